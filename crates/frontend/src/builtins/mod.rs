@@ -1,0 +1,71 @@
+//! OpenCL C's built-in functions, written in terms of the IR's operations.
+
+mod common;
+mod conversions;
+mod geometric;
+mod integer;
+mod math;
+mod memory;
+mod names;
+mod relational;
+mod work_items;
+
+use gridstep_ir::{Builder, Predicate, Type, Value, Values};
+
+/// A call to a function that the program does not define.
+pub struct Call<'a> {
+    /// The name as the source has it.
+    pub name: &'a str,
+    /// Whether the first parameter is, or points to, a signed integer type.
+    signed: bool,
+    /// The components of each argument.
+    args: &'a [Values],
+    results: &'a [Type],
+}
+
+impl<'a> Call<'a> {
+    /// None if the symbol cannot be a built-in.
+    pub fn new(symbol: &'a str, args: &'a [Values], results: &'a [Type]) -> Option<Self> {
+        names::source_name(symbol).map(|(name, signed)| Self { name, signed, args, results })
+    }
+
+    /// The arguments, if all are scalars.
+    fn scalars(&self) -> Option<Values> {
+        self.args.iter().map(|arg| if let [scalar] = arg[..] { Some(scalar) } else { None }).collect()
+    }
+
+    /// Computes each component of the result from the matching one of each argument. Scalars go with every component.
+    fn componentwise(&self, mut component: impl FnMut(&[Value], Type) -> Option<Value>) -> Option<Values> {
+        let operands = |index: usize| self.args.iter().map(|arg| arg.get(index).or(arg.first()).copied()).collect();
+        let results = self.results.iter().enumerate().map(|(index, &ty)| {
+            let operands: Option<Values> = operands(index);
+            component(&operands?, ty)
+        });
+        results.collect::<Option<Values>>().filter(|results| !results.is_empty())
+    }
+}
+
+/// None if the function is not supported.
+pub fn expand(builder: &mut Builder, call: &Call) -> Option<Values> {
+    let on_floats =
+        call.args.first().and_then(|arg| arg.first()).is_some_and(|&first| builder.type_of(first).is_float());
+    let everywhere = [work_items::expand, memory::expand, conversions::expand, relational::expand];
+    let by_type: &[_] = if on_floats { &[common::expand, geometric::expand, math::expand] } else { &[integer::expand] };
+    everywhere.iter().chain(by_type).find_map(|family| family(builder, call))
+}
+
+/// The component at an index that may vary.
+pub fn pick(builder: &mut Builder, components: &[Value], index: Value) -> Option<Value> {
+    if let Some(index) = builder.function.as_constant(index) {
+        return components.get(index as usize).copied();
+    }
+    let (&first, rest) = components.split_first()?;
+    Some(rest.iter().zip(1..).fold(first, |chosen, (&component, place)| {
+        let is_here = builder.compare_with(Predicate::Eq, index, f64::from(place));
+        builder.select(is_here, component, chosen)
+    }))
+}
+
+fn one(value: Value) -> Option<Values> {
+    Some(Values::from_slice(&[value]))
+}

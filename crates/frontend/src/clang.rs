@@ -1,0 +1,125 @@
+//! Finding and running the user's clang.
+
+use crate::Options;
+use std::io::{self, Seek, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+const OLDEST: u32 = 15;
+/// Suffixes up to this one are looked for on PATH.
+const NEWEST: u32 = 40;
+
+/// The extensions that kernels may use.
+pub const EXTENSIONS: &[&str] = &[
+    "cl_khr_byte_addressable_store",
+    "cl_khr_fp64",
+    "cl_khr_global_int32_base_atomics",
+    "cl_khr_global_int32_extended_atomics",
+    "cl_khr_local_int32_base_atomics",
+    "cl_khr_local_int32_extended_atomics",
+    "cl_khr_int64_base_atomics",
+    "cl_khr_int64_extended_atomics",
+];
+
+/// The optional features of OpenCL C 3.0 that kernels may use.
+pub const FEATURES: &[&str] = &["__opencl_c_fp64", "__opencl_c_int64"];
+
+/// Each flag keeps something that clang would otherwise hide or optimise away: see docs/architecture.md.
+const FLAGS: &str = "-x cl --target=spir64-unknown-unknown -O0 -U__SPIR__ -U__SPIR64__ -D__OPENCL_VERSION__=300 \
+    -fno-color-diagnostics -fno-crash-diagnostics -fno-discard-value-names -cl-kernel-arg-info -ffp-contract=off \
+    -Xclang -disable-llvm-passes -Xclang -fsanitize-address-use-after-scope";
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum ClangError {
+    #[error(
+        "no clang {OLDEST} or newer is on PATH; install one (`sudo apt-get install clang-19`) or name it in GRIDSTEP_CLANG"
+    )]
+    Missing,
+    #[error("GRIDSTEP_CLANG names `{0}`, which is not a working clang {OLDEST} or newer; correct or unset it")]
+    Unusable(PathBuf),
+    #[error("cannot run `{0}`: {1}; `gridstep doctor` checks the set-up")]
+    Failed(PathBuf, String),
+}
+
+#[derive(Clone, Debug)]
+pub struct Clang {
+    pub path: PathBuf,
+    pub major_version: u32,
+}
+
+pub(crate) struct Output {
+    /// None if the source did not compile.
+    pub text: Option<Vec<u8>>,
+    pub diagnostics: String,
+}
+
+impl Clang {
+    /// The one named by `GRIDSTEP_CLANG`, else `clang` if it is new enough, else the highest `clang-N`.
+    pub fn find() -> Result<Self, ClangError> {
+        if let Some(named) = std::env::var_os("GRIDSTEP_CLANG").filter(|named| !named.is_empty()) {
+            return Self::probe(Path::new(&named)).ok_or(ClangError::Unusable(named.into()));
+        }
+        let suffixed = (OLDEST..=NEWEST).rev().map(|version| format!("clang-{version}"));
+        let mut names = std::iter::once("clang".to_owned()).chain(suffixed);
+        names.find_map(|name| Self::probe(Path::new(&name))).ok_or(ClangError::Missing)
+    }
+
+    fn probe(name: &Path) -> Option<Self> {
+        let path = which::which(name).ok()?;
+        let (stdout, _) = run(Command::new(&path).arg("-dumpversion"), b"").ok()?;
+        let major_version = String::from_utf8_lossy(&stdout).split('.').next()?.trim().parse().ok()?;
+        (major_version >= OLDEST).then_some(Self { path, major_version })
+    }
+
+    pub(crate) fn emit_llvm(&self, source: &[u8], options: &Options) -> Result<Output, ClangError> {
+        self.compile(source, options, &["-g", "-S", "-emit-llvm"])
+    }
+
+    /// The source with the files that it includes written into it, under line markers.
+    pub fn inline_includes(&self, source: &[u8], options: &Options) -> Result<Option<Vec<u8>>, ClangError> {
+        Ok(self.compile(source, options, &["-E", "-frewrite-includes", "-cl-no-stdinc"])?.text)
+    }
+
+    fn compile(&self, source: &[u8], options: &Options, action: &[&str]) -> Result<Output, ClangError> {
+        let mut command = Command::new(&self.path);
+        command.args(FLAGS.split_whitespace()).args(action).arg(format!("-cl-std={}", options.standard));
+        if !options.is_cpp() {
+            command.arg("-fgnu89-inline");
+        }
+        match self.major_version {
+            15 => command.args(["-Xclang", "-opaque-pointers"]),
+            16 => &mut command,
+            // They would be lines of the string, not of the user's file.
+            _ => command.arg("-fno-diagnostics-show-line-numbers"),
+        };
+        let features = FEATURES.iter().filter(|_| options.has_feature_macros());
+        let enabled: Vec<&str> = EXTENSIONS.iter().chain(features).copied().collect();
+        command.args(["-Xclang", &format!("-cl-ext=-all,+{}", enabled.join(",+"))]);
+        command.args(enabled.iter().map(|name| format!("-D{name}=1")));
+        command.args(&options.arguments).args(["-o", "-", "-"]);
+
+        let (stdout, stderr) =
+            run(&mut command, source).map_err(|error| ClangError::Failed(self.path.clone(), error.to_string()))?;
+        let diagnostics = String::from_utf8_lossy(&stderr).into_owned();
+        Ok(Output { text: Some(stdout).filter(|text| !text.is_empty()), diagnostics })
+    }
+}
+
+/// Gives a command's two outputs.
+///
+/// This runs inside the user's process, which may reap children itself or die of SIGPIPE. So it uses files instead of
+/// pipes, and does not rely on the exit status: clang writes nothing to standard output if it fails.
+fn run(command: &mut Command, input: &[u8]) -> io::Result<(Vec<u8>, Vec<u8>)> {
+    let (mut stdin, mut stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    stdin.write_all(input)?;
+    stdin.rewind()?;
+    command.env_remove("LD_PRELOAD").stdin(stdin).stdout(Stdio::piped()).stderr(stderr.try_clone()?);
+    let mut child = command.spawn()?;
+    let mut outputs = (Vec::new(), Vec::new());
+    let copied = child.stdout.take().map(|mut stdout| io::copy(&mut stdout, &mut outputs.0));
+    let _ = child.wait();
+    copied.transpose()?;
+    stderr.rewind()?;
+    io::copy(&mut stderr, &mut outputs.1)?;
+    Ok(outputs)
+}

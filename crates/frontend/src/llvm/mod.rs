@@ -1,0 +1,13 @@
+//! Reads the part of LLVM's text that clang writes without optimisation, with opaque pointers.
+
+mod instructions;
+mod layout;
+mod lexer;
+mod metadata;
+mod parser;
+mod syntax;
+mod values;
+
+pub use layout::Layouts;
+pub use parser::parse;
+pub use syntax::*;

@@ -1,0 +1,205 @@
+//! The cursor, and the items of a module.
+
+use super::lexer::Token;
+use super::{Block, Function, Global, Module, Operand, Ty, Typed};
+use logos::{Lexer, Logos};
+
+/// Deeper nesting is refused, so that the stack cannot overflow.
+const DEEPEST: u32 = 200;
+
+#[derive(Debug, thiserror::Error)]
+#[error("expected {expected} in `{line}`")]
+pub struct SyntaxError {
+    expected: String,
+    line: String,
+}
+
+pub(super) type Parsed<T> = Result<T, SyntaxError>;
+
+pub(super) struct Parser<'a> {
+    lexer: Lexer<'a, Token<'a>>,
+    pub token: Token<'a>,
+    depth: u32,
+}
+
+pub fn parse(text: &str) -> Parsed<Module<'_>> {
+    let mut parser = Parser { lexer: Token::lexer(text), token: Token::End, depth: 0 };
+    let mut module = Module::default();
+    parser.advance();
+    loop {
+        match parser.advance() {
+            Token::End => return Ok(module),
+            Token::Mark('\n') => continue,
+            Token::Local(name) => {
+                parser.expect('=')?;
+                parser.advance();
+                module.types.push((name, if parser.eat_word("opaque") { Ty::Void } else { parser.ty()? }));
+            }
+            Token::Global(name) => module.globals.extend(parser.global(name)?),
+            Token::Word("define") => module.functions.push(parser.function()?),
+            Token::Meta(id) => {
+                if let Ok(id) = id.parse() {
+                    parser.expect('=')?;
+                    parser.eat_word("distinct");
+                    module.metadata.insert(id, parser.meta()?);
+                }
+            }
+            _ => {}
+        }
+        parser.skip_line();
+    }
+}
+
+impl<'a> Parser<'a> {
+    /// Moves on, and returns the token that was current.
+    pub fn advance(&mut self) -> Token<'a> {
+        let next = self.lexer.next().map_or(Token::End, |token| token.unwrap_or(Token::Mark('?')));
+        std::mem::replace(&mut self.token, next)
+    }
+
+    pub fn peek(&self) -> Token<'a> {
+        self.lexer.clone().next().and_then(Result::ok).unwrap_or(Token::End)
+    }
+
+    pub fn fail<T>(&self, expected: &str) -> Parsed<T> {
+        let (source, at) = (self.lexer.source(), self.lexer.span().start);
+        let start = source[..at].rfind('\n').map_or(0, |newline| newline + 1);
+        let line = source[start..].lines().next().unwrap_or_default().trim().chars().take(200).collect();
+        Err(SyntaxError { expected: expected.to_owned(), line })
+    }
+
+    pub fn eat(&mut self, mark: char) -> bool {
+        self.token == Token::Mark(mark) && self.advance() != Token::End
+    }
+
+    pub fn eat_word(&mut self, word: &str) -> bool {
+        self.token == Token::Word(word) && self.advance() != Token::End
+    }
+
+    pub fn expect(&mut self, mark: char) -> Parsed<()> {
+        if self.eat(mark) { Ok(()) } else { self.fail(&format!("`{mark}`")) }
+    }
+
+    pub fn number<T: std::str::FromStr>(&mut self) -> Parsed<T> {
+        match self.advance() {
+            Token::Number(digits) | Token::Meta(digits) => digits.parse().or_else(|_| self.fail("a number")),
+            _ => self.fail("a number"),
+        }
+    }
+
+    pub fn at_line_end(&self) -> bool {
+        matches!(self.token, Token::Mark('\n') | Token::End)
+    }
+
+    pub fn skip_line(&mut self) {
+        while !self.at_line_end() {
+            self.advance();
+        }
+    }
+
+    /// Skips a parenthesised group, if one starts here.
+    pub fn skip_group(&mut self) {
+        let mut open = u32::from(self.eat('('));
+        while open > 0 && !self.at_line_end() {
+            match self.advance() {
+                Token::Mark('(') => open += 1,
+                Token::Mark(')') => open -= 1,
+                _ => {}
+            }
+        }
+    }
+
+    pub fn nested<T>(&mut self, item: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+        if self.depth == DEEPEST {
+            return self.fail("less nesting");
+        }
+        self.depth += 1;
+        let parsed = item(self);
+        self.depth -= 1;
+        parsed
+    }
+
+    /// Items separated by commas, up to and including the closing mark.
+    pub fn list<T>(&mut self, close: char, mut item: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+        let mut items = Vec::new();
+        while !self.eat(close) {
+            if !items.is_empty() {
+                self.expect(',')?;
+            }
+            items.push(self.nested(&mut item)?);
+        }
+        Ok(items)
+    }
+
+    /// Reads the rest of a line for its alignment and debug attachment.
+    pub fn trailer(&mut self) -> Parsed<(Option<u32>, Option<u32>)> {
+        let (mut align, mut debug) = (None, None);
+        while !self.at_line_end() {
+            match self.advance() {
+                Token::Word("align") => align = Some(self.number()?),
+                Token::Meta("dbg") => debug = Some(self.number()?),
+                _ => {}
+            }
+        }
+        Ok((align, debug))
+    }
+
+    /// A variable. Aliases give none.
+    fn global(&mut self, name: &'a str) -> Parsed<Option<Global<'a>>> {
+        let (mut space, mut external) = (0, false);
+        while !self.eat_word("global") && !self.eat_word("constant") {
+            if self.at_line_end() {
+                return Ok(None);
+            }
+            match self.advance() {
+                Token::Word("addrspace") if self.eat('(') => space = self.number()?,
+                Token::Word("external" | "extern_weak") => external = true,
+                _ => {}
+            }
+        }
+        let ty = self.ty()?;
+        let initial = if external { None } else { Some(self.operand()?) };
+        let (align, debug) = self.trailer()?;
+        Ok(Some(Global { name, space, ty, initial, align, debug }))
+    }
+
+    fn function(&mut self) -> Parsed<Function<'a>> {
+        let is_kernel = self.flags().contains(&"spir_kernel");
+        let returns = self.ty()?;
+        let Token::Global(name) = self.advance() else { return self.fail("a function's name") };
+        self.expect('(')?;
+        let mut params = self.list(')', |parser| {
+            if parser.eat_word("...") { Ok(Typed::new(Ty::Void, Operand::Undef)) } else { parser.typed() }
+        })?;
+        params.retain(|param| param.ty != Ty::Void);
+        let mut attachments = Vec::new();
+        while !self.at_line_end() {
+            if let Token::Meta(key) = self.advance() {
+                attachments.push((key, self.number()?));
+            }
+        }
+        Ok(Function { name, is_kernel, returns, params, attachments, blocks: self.blocks()? })
+    }
+
+    fn blocks(&mut self) -> Parsed<Vec<Block<'a>>> {
+        let mut blocks: Vec<Block> = Vec::new();
+        while !self.eat('}') {
+            match self.token {
+                Token::End => return self.fail("`}`"),
+                Token::Mark('\n') => drop(self.advance()),
+                Token::Word(label) | Token::Number(label) | Token::Text(label) if self.peek() == Token::Mark(':') => {
+                    blocks.push(Block { label, instructions: Vec::new() });
+                    self.skip_line();
+                }
+                _ => {
+                    let instruction = self.statement()?;
+                    match blocks.last_mut() {
+                        Some(block) => block.instructions.push(instruction),
+                        None => blocks.push(Block { label: "", instructions: vec![instruction] }),
+                    }
+                }
+            }
+        }
+        Ok(blocks)
+    }
+}

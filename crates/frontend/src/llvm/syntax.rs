@@ -1,0 +1,191 @@
+use rustc_hash::FxHashMap;
+use std::rc::Rc;
+
+#[derive(Default)]
+pub struct Module<'a> {
+    pub types: Vec<(&'a str, Ty<'a>)>,
+    pub globals: Vec<Global<'a>>,
+    pub functions: Vec<Function<'a>>,
+    pub metadata: FxHashMap<u32, Meta<'a>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Ty<'a> {
+    #[default]
+    Void,
+    Int(u32),
+    Float(u32),
+    /// A pointer, or a handle such as an image.
+    Ptr,
+    Vector(u64, Rc<Ty<'a>>),
+    Array(u64, Rc<Ty<'a>>),
+    Struct {
+        packed: bool,
+        fields: Rc<[Ty<'a>]>,
+    },
+    Named(&'a str),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Operand<'a> {
+    Local(&'a str),
+    Global(&'a str),
+    Int(i128),
+    Float(f64),
+    /// Zero or null, in every element.
+    Zero,
+    Undef,
+    Aggregate(Vec<Typed<'a>>),
+    Splat(Box<Typed<'a>>),
+    Bytes(Vec<u8>),
+    Expression(Box<Instruction<'a>>),
+    Meta(Box<Meta<'a>>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Typed<'a> {
+    pub ty: Ty<'a>,
+    pub operand: Operand<'a>,
+    pub attributes: Attributes<'a>,
+}
+
+/// Those attributes of a parameter or argument that matter here.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Attributes<'a> {
+    pub align: Option<u32>,
+    /// The type of a struct that is passed by address, for the callee to copy.
+    pub by_value: Option<Ty<'a>>,
+    /// The type of a struct that is returned through this address.
+    pub returned: Option<Ty<'a>>,
+}
+
+/// Any instruction or constant expression.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Instruction<'a> {
+    pub result: Option<&'a str>,
+    pub opcode: &'a str,
+    /// Bare words, such as a predicate or `volatile`.
+    pub flags: Vec<&'a str>,
+    /// The type that is allocated, loaded, indexed, converted to or returned.
+    pub ty: Ty<'a>,
+    /// A call's callee comes last.
+    pub operands: Vec<Typed<'a>>,
+    /// Targets; or, in a phi, the block of each operand. A switch's default comes first.
+    pub labels: Vec<&'a str>,
+    pub indices: Vec<u64>,
+    pub align: Option<u32>,
+    pub location: Option<u32>,
+}
+
+pub struct Global<'a> {
+    pub name: &'a str,
+    pub space: u32,
+    pub ty: Ty<'a>,
+    pub initial: Option<Operand<'a>>,
+    pub align: Option<u32>,
+    pub debug: Option<u32>,
+}
+
+pub struct Function<'a> {
+    pub name: &'a str,
+    pub is_kernel: bool,
+    pub returns: Ty<'a>,
+    pub params: Vec<Typed<'a>>,
+    pub attachments: Vec<(&'a str, u32)>,
+    pub blocks: Vec<Block<'a>>,
+}
+
+pub struct Block<'a> {
+    pub label: &'a str,
+    pub instructions: Vec<Instruction<'a>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Meta<'a> {
+    Ref(u32),
+    Int(i128),
+    Text(String),
+    /// A name such as `DW_TAG_member` or `null`, or several joined by `|`.
+    Words(Vec<&'a str>),
+    Value(Typed<'a>),
+    /// A tuple has an empty kind and empty keys.
+    Node {
+        kind: &'a str,
+        fields: Vec<(&'a str, Meta<'a>)>,
+    },
+}
+
+impl<'a> Typed<'a> {
+    pub fn new(ty: Ty<'a>, operand: Operand<'a>) -> Self {
+        Self { ty, operand, attributes: Attributes::default() }
+    }
+}
+
+impl<'a> Instruction<'a> {
+    pub fn callee(&self) -> Option<&'a str> {
+        match (self.opcode, &self.operands.last()?.operand) {
+            ("call", Operand::Global(name)) => Some(name),
+            _ => None,
+        }
+    }
+}
+
+impl Function<'_> {
+    pub fn attachment(&self, name: &str) -> Option<u32> {
+        self.attachments.iter().find(|(key, _)| *key == name).map(|&(_, id)| id)
+    }
+}
+
+impl<'a> Module<'a> {
+    /// The elements of a tuple.
+    pub fn elements(&self, tuple: Option<u32>) -> impl Iterator<Item = &Meta<'a>> {
+        let fields = match tuple.and_then(|id| self.metadata.get(&id)) {
+            Some(Meta::Node { fields, .. }) => &fields[..],
+            _ => &[],
+        };
+        fields.iter().map(|(_, element)| element)
+    }
+}
+
+impl<'a> Meta<'a> {
+    pub fn kind(&self) -> &'a str {
+        if let Self::Node { kind, .. } = self { kind } else { "" }
+    }
+
+    pub fn field(&self, key: &str) -> Option<&Self> {
+        let Self::Node { fields, .. } = self else { return None };
+        fields.iter().find(|(name, _)| *name == key).map(|(_, value)| value)
+    }
+
+    pub fn as_ref(&self) -> Option<u32> {
+        if let Self::Ref(id) = self { Some(*id) } else { None }
+    }
+
+    pub fn as_int(&self) -> Option<i128> {
+        match self {
+            Self::Int(value) | Self::Value(Typed { operand: Operand::Int(value), .. }) => Some(*value),
+            _ => None,
+        }
+    }
+
+    pub fn as_text(&self) -> &str {
+        if let Self::Text(text) = self { text } else { "" }
+    }
+
+    pub fn reference(&self, key: &str) -> Option<u32> {
+        self.field(key)?.as_ref()
+    }
+
+    /// A field that LLVM leaves out when it is zero.
+    pub fn number(&self, key: &str) -> u64 {
+        self.field(key).and_then(Self::as_int).unwrap_or(0) as u64
+    }
+
+    pub fn text(&self, key: &str) -> &str {
+        self.field(key).map_or("", Self::as_text)
+    }
+
+    pub fn words(&self, key: &str) -> &[&'a str] {
+        if let Some(Self::Words(words)) = self.field(key) { words } else { &[] }
+    }
+}

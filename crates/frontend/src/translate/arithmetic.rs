@@ -1,0 +1,186 @@
+//! Instructions that only compute, one scalar at a time.
+
+use super::Unsupported;
+use super::function::Translator;
+use crate::builtins::pick;
+use crate::llvm::{Instruction, Ty};
+use gridstep_ir::{BinaryMath, BinaryOp, Builder, Conversion, Predicate, Rounding, Type, UnaryOp, Value, Values};
+use std::ops::Range;
+
+fn binary_op(opcode: &str) -> Option<BinaryOp> {
+    use BinaryOp::*;
+    Some(match opcode {
+        "add" => Add,
+        "sub" => Sub,
+        "mul" => Mul,
+        "sdiv" => Sdiv,
+        "udiv" => Udiv,
+        "srem" => Srem,
+        "urem" => Urem,
+        "and" => And,
+        "or" => Or,
+        "xor" => Xor,
+        "shl" => Shl,
+        "lshr" => Lshr,
+        "ashr" => Ashr,
+        "fadd" => Fadd,
+        "fsub" => Fsub,
+        "fmul" => Fmul,
+        "fdiv" => Fdiv,
+        "frem" => Math(BinaryMath::Fmod),
+        _ => return None,
+    })
+}
+
+fn conversion(opcode: &str) -> Option<Conversion> {
+    Some(match opcode {
+        "trunc" | "zext" | "ptrtoint" | "inttoptr" | "addrspacecast" => Conversion::Resize,
+        "sext" => Conversion::SignExtend,
+        "fptrunc" | "fpext" => Conversion::Float(Rounding::Nearest),
+        "fptosi" => Conversion::FloatToSigned,
+        "fptoui" => Conversion::FloatToUnsigned,
+        "sitofp" => Conversion::SignedToFloat(Rounding::Nearest),
+        "uitofp" => Conversion::UnsignedToFloat(Rounding::Nearest),
+        _ => return None,
+    })
+}
+
+/// Converts, taking a pointer on either side as a 64-bit integer.
+fn convert(builder: &mut Builder, conversion: Conversion, value: Value, to: Type) -> Value {
+    let as_number = |ty| if ty == Type::Ptr { Type::I64 } else { ty };
+    if builder.type_of(value) == to {
+        return value;
+    }
+    let number = builder.bitcast(value, as_number(builder.type_of(value)));
+    let converted = builder.convert(conversion, number, as_number(to));
+    builder.bitcast(converted, to)
+}
+
+fn compare(builder: &mut Builder, condition: &str, a: Value, b: Value) -> Option<Value> {
+    use Predicate::*;
+    let is_float = builder.type_of(a).is_float();
+    let (predicate, swapped, negated) = match (condition, is_float) {
+        ("eq", _) => (Eq, false, false),
+        ("ne", _) => (Ne, false, false),
+        ("slt" | "sgt", _) => (Slt, condition == "sgt", false),
+        ("sle" | "sge", _) => (Sle, condition == "sge", false),
+        ("ult" | "ugt", false) => (Ult, condition == "ugt", false),
+        ("ule" | "uge", false) => (Ule, condition == "uge", false),
+        ("oeq", _) => (Feq, false, false),
+        ("une", _) => (Fne, false, false),
+        ("olt" | "ogt", _) => (Flt, condition == "ogt", false),
+        ("ole" | "oge", _) => (Fle, condition == "oge", false),
+        ("uge" | "ule", true) => (Flt, condition == "ule", true),
+        ("ugt" | "ult", true) => (Fle, condition == "ult", true),
+        ("uno" | "ord", _) => (Unordered, false, condition == "ord"),
+        ("one" | "ueq", _) => {
+            let (less, greater) = (builder.compare(Flt, a, b), builder.compare(Flt, b, a));
+            let differ = builder.binary(BinaryOp::Or, less, greater);
+            return Some(if condition == "one" { differ } else { builder.not(differ) });
+        }
+        _ => return None,
+    };
+    let result = if swapped { builder.compare(predicate, b, a) } else { builder.compare(predicate, a, b) };
+    Some(if negated { builder.not(result) } else { result })
+}
+
+/// Reinterprets scalars as others of the same total size, lowest bits first.
+fn regroup(builder: &mut Builder, values: &[Value], to: &[Type]) -> Option<Values> {
+    let (from, target) = (builder.type_of(*values.first()?).as_int(), *to.first()?);
+    if from.bits() == target.bits() {
+        return Some(values.iter().map(|&value| builder.bitcast(value, target)).collect());
+    }
+    let ints: Values = values.iter().map(|&value| builder.bitcast(value, from)).collect();
+    let mut regrouped = Values::new();
+    for start in (0..to.len() as u32).map(|index| index * target.bits()) {
+        let first = (start / from.bits()) as usize;
+        let low = builder.binary_with(BinaryOp::Lshr, *ints.get(first)?, (start % from.bits()).into());
+        let mut bits = builder.resize(low, target.as_int(), false);
+        for index in 1..target.bits() / from.bits() {
+            let piece = builder.resize(*ints.get(first + index as usize)?, target.as_int(), false);
+            let placed = builder.binary_with(BinaryOp::Shl, piece, (index * from.bits()).into());
+            bits = builder.binary(BinaryOp::Or, bits, placed);
+        }
+        regrouped.push(builder.bitcast(bits, target));
+    }
+    Some(regrouped)
+}
+
+impl<'a> Translator<'a, '_, '_> {
+    pub fn arithmetic(&mut self, inst: &'a Instruction<'a>) -> Result<Values, Unsupported> {
+        let operands = inst.operands.iter().map(|operand| self.values(operand)).collect::<Result<Vec<_>, _>>()?;
+        let to = self.context.layouts.scalar_types(&inst.ty)?;
+        self.compute(inst, &operands, &to).ok_or_else(|| format!("the LLVM instruction `{}`", inst.opcode))
+    }
+
+    fn compute(&mut self, inst: &'a Instruction<'a>, operands: &[Values], to: &[Type]) -> Option<Values> {
+        let builder = &mut self.builder;
+        Some(match (inst.opcode, operands) {
+            ("freeze", [a]) => a.clone(),
+            ("fneg", [a]) => a.iter().map(|&a| builder.unary(UnaryOp::Neg, a)).collect(),
+            ("bitcast", [a]) => regroup(builder, a, to)?,
+            ("icmp" | "fcmp", [a, b]) => {
+                let condition = inst.flags.last()?;
+                a.iter().zip(b).map(|(&a, &b)| compare(builder, condition, a, b)).collect::<Option<_>>()?
+            }
+            ("select", [conditions, a, b]) => {
+                let triples = conditions.iter().cycle().zip(a).zip(b);
+                triples.map(|((&condition, &a), &b)| builder.select(condition, a, b)).collect()
+            }
+            ("extractelement", [vector, index]) => Values::from_slice(&[pick(builder, vector, *index.first()?)?]),
+            ("insertelement", [vector, component, index]) => {
+                self.insert(vector, *component.first()?, *index.first()?)?
+            }
+            ("shufflevector", [a, b, mask]) => {
+                let (both, ty) = ([&a[..], &b[..]].concat(), builder.type_of(*a.first()?));
+                let choose = |index: &Value| match self.builder.function.as_constant(*index) {
+                    Some(index) => both.get(index as usize).copied(),
+                    None => Some(self.unset(ty)),
+                };
+                mask.iter().map(choose).collect::<Option<_>>()?
+            }
+            ("extractvalue", [aggregate]) => {
+                aggregate.get(self.scalar_range(&inst.operands[0].ty, &inst.indices)?)?.into()
+            }
+            ("insertvalue", [aggregate, part]) => {
+                let range = self.scalar_range(&inst.operands[0].ty, &inst.indices)?;
+                aggregate.get(..range.start)?.iter().chain(part).chain(aggregate.get(range.end..)?).copied().collect()
+            }
+            (opcode, [a]) => {
+                let conversion = conversion(opcode)?;
+                a.iter().zip(to).map(|(&a, &to)| convert(builder, conversion, a, to)).collect()
+            }
+            (opcode, [a, b]) => {
+                let op = binary_op(opcode)?;
+                a.iter().zip(b).map(|(&a, &b)| builder.binary(op, a, b)).collect()
+            }
+            _ => return None,
+        })
+    }
+
+    fn insert(&mut self, vector: &Values, component: Value, index: Value) -> Option<Values> {
+        let mut result = vector.clone();
+        if let Some(index) = self.builder.function.as_constant(index) {
+            *result.get_mut(index as usize)? = component;
+            return Some(result);
+        }
+        for (place, old) in (0..).zip(&mut result) {
+            let is_here = self.builder.compare_with(Predicate::Eq, index, f64::from(place));
+            *old = self.builder.select(is_here, component, *old);
+        }
+        self.memory.note_insert(vector, &result, index, component);
+        Some(result)
+    }
+
+    /// Which of an aggregate's scalars make up the part at `indices`.
+    fn scalar_range(&self, aggregate: &Ty<'a>, indices: &[u64]) -> Option<Range<usize>> {
+        let layouts = &self.context.layouts;
+        let count = |ty| layouts.scalars(ty).map_or(0, |scalars| scalars.len());
+        let (mut start, mut ty) = (0, aggregate);
+        for &index in indices {
+            start += layouts.elements(ty).take(index as usize).map(|(_, before)| count(before)).sum::<usize>();
+            ty = layouts.elements(ty).nth(index as usize)?.1;
+        }
+        Some(start..start + count(ty))
+    }
+}

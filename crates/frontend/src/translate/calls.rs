@@ -1,0 +1,47 @@
+use super::Unsupported;
+use super::function::{Translator, marked_name};
+use crate::builtins::{self, Call};
+use crate::llvm::{Instruction, Typed};
+use gridstep_ir::{Op, Type, Values};
+
+impl<'a> Translator<'a, '_, '_> {
+    pub fn call(&mut self, inst: &'a Instruction<'a>, operands: &'a [Typed<'a>]) -> Result<Values, Unsupported> {
+        let callee = inst.callee().ok_or("calls through pointers")?;
+        if callee.starts_with("llvm.dbg.") {
+            return Ok(Values::new());
+        }
+        if let Some(marker) = callee.strip_prefix("llvm.lifetime.") {
+            if let Some(&slot) = marked_name(inst).and_then(|name| self.slots.get(name)) {
+                let op = if marker.starts_with("start") { Op::LifetimeStart(slot) } else { Op::LifetimeEnd(slot) };
+                self.builder.emit(op, &[], &[]);
+            }
+            return Ok(Values::new());
+        }
+        self.memory.forget_last_load();
+        let args = operands.iter().map(|operand| self.values(operand)).collect::<Result<Vec<_>, _>>()?;
+        let flat: Values = args.iter().flatten().copied().collect();
+        let results = self.context.layouts.scalar_types(&inst.ty)?;
+
+        if let Some(&(func, _)) = self.context.functions.get(callee) {
+            return Ok(self.builder.emit(Op::Call(func), &flat, &results));
+        }
+        let intrinsic = callee.strip_prefix("llvm.").and_then(|rest| rest.split('.').next());
+        if let (Some(kind @ ("memcpy" | "memmove" | "memset")), &[to, from, size, ..]) = (intrinsic, &flat[..]) {
+            let size = self.builder.resize(size, Type::I64, false);
+            let align = |index: usize| operands[index].attributes.align.unwrap_or(1);
+            if kind == "memset" {
+                self.fill(to, from, size)
+            } else {
+                self.copy((to, align(0)), (from, align(1)), size)
+            }
+            return Ok(Values::new());
+        }
+        let Some(call) = Call::new(callee, &args, &results) else {
+            self.missing.push((self.builder.loc, callee));
+            return Ok(self.builder.emit(Op::Unsupported(callee.to_owned()), &[], &results));
+        };
+        let expanded = builtins::expand(&mut self.builder, &call);
+        let expanded = expanded.filter(|values| self.builder.function.types_of(values) == results);
+        Ok(expanded.unwrap_or_else(|| self.builder.emit(Op::Unsupported(format!("`{}`", call.name)), &[], &results)))
+    }
+}

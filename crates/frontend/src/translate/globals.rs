@@ -1,0 +1,98 @@
+//! Variables outside functions, and their initial bytes.
+
+use super::{Context, DebugReader};
+use crate::llvm::{self, Operand, Ty};
+use gridstep_ir::{Global, GlobalData, Relocation, Space, Type, eval};
+
+pub(super) fn translate<'a>(
+    context: &Context<'a>,
+    debug: &mut DebugReader,
+    global: &llvm::Global<'a>,
+) -> Result<GlobalData, String> {
+    let mut data = GlobalData {
+        space: match global.space {
+            2 => Space::Constant,
+            3 => Space::Local,
+            _ => Space::Global,
+        },
+        size: context.layouts.size(&global.ty),
+        align: global.align.unwrap_or_else(|| context.layouts.align(&global.ty)),
+        initial: Vec::new(),
+        relocations: Vec::new(),
+        variable: global.debug.and_then(|id| debug.global_variable(id)),
+    };
+    write(context, &mut data, 0, &global.ty, global.initial.as_ref().unwrap_or(&Operand::Zero))
+        .ok_or_else(|| format!("error: gridstep does not support the initial value of `{}`", global.name))?;
+    Ok(data)
+}
+
+fn write<'a>(
+    context: &Context<'a>,
+    data: &mut GlobalData,
+    offset: u64,
+    ty: &Ty<'a>,
+    value: &Operand<'a>,
+) -> Option<()> {
+    let size = context.layouts.size(ty) as usize;
+    let mut put = |bytes: &[u8]| {
+        data.initial.resize(offset as usize, 0);
+        data.initial.extend(bytes);
+    };
+    match value {
+        Operand::Zero | Operand::Undef => {}
+        Operand::Bytes(bytes) => put(bytes),
+        Operand::Int(value) => put(value.to_le_bytes().get(..size)?),
+        Operand::Float(value) => {
+            let ty = [Type::F16, Type::F32, Type::F64].into_iter().find(|ty| ty.bytes() as usize == size)?;
+            put(&eval::from_f64(ty, *value).to_le_bytes()[..size]);
+        }
+        Operand::Aggregate(elements) => {
+            for ((start, ty), element) in context.layouts.elements(ty).zip(elements) {
+                write(context, data, offset + start, ty, &element.operand)?;
+            }
+        }
+        Operand::Splat(element) => {
+            for (start, ty) in context.layouts.elements(ty) {
+                write(context, data, offset + start, ty, &element.operand)?;
+            }
+        }
+        _ => match address(context, value).filter(|_| size == 8)? {
+            (Some(target), addend) => data.relocations.push(Relocation { offset, target, addend }),
+            (None, bits) => put(&bits.to_le_bytes()),
+        },
+    }
+    Some(())
+}
+
+/// A constant address, as an optional global and a distance from it.
+fn address<'a>(context: &Context<'a>, value: &Operand<'a>) -> Option<(Option<Global>, i64)> {
+    let expression = match value {
+        Operand::Zero => return Some((None, 0)),
+        Operand::Int(bits) => return Some((None, *bits as i64)),
+        Operand::Global(name) => return Some((Some(context.globals.get(name)?.0), 0)),
+        Operand::Expression(expression) => expression,
+        _ => return None,
+    };
+    let (base, indices) = expression.operands.split_first()?;
+    let (target, mut distance) = address(context, &base.operand)?;
+    match expression.opcode {
+        "bitcast" | "addrspacecast" | "ptrtoint" | "inttoptr" => {}
+        "getelementptr" => {
+            let mut ty = &expression.ty;
+            for (depth, index) in indices.iter().enumerate() {
+                let Operand::Int(index) = index.operand else { return None };
+                let step;
+                (step, ty) = match context.layouts.resolve(ty) {
+                    _ if depth == 0 => (index * i128::from(context.layouts.size(ty)), ty),
+                    Ty::Array(_, element) | Ty::Vector(_, element) => {
+                        (index * i128::from(context.layouts.size(element)), &**element)
+                    }
+                    _ => context.layouts.elements(ty).nth(index as usize).map(|(start, ty)| (start.into(), ty))?,
+                };
+                distance = distance.wrapping_add(step as i64);
+            }
+        }
+        _ => return None,
+    }
+    Some((target, distance))
+}

@@ -1,0 +1,93 @@
+use crate::{Conversion, Rounding, Type};
+use half::f16;
+use std::cmp::Ordering;
+
+/// The exact value of a float of any width.
+#[inline(always)]
+pub fn to_f64(ty: Type, bits: u64) -> f64 {
+    match ty {
+        Type::F16 => f16::from_bits(bits as u16).to_f64_const(),
+        Type::F32 => f64::from(f32::from_bits(bits as u32)),
+        _ => f64::from_bits(bits),
+    }
+}
+
+/// The nearest float of the given width.
+#[inline(always)]
+pub fn from_f64(ty: Type, value: f64) -> u64 {
+    match ty {
+        Type::F16 => nearest_half(value),
+        Type::F32 => u64::from((value as f32).to_bits()),
+        _ => value.to_bits(),
+    }
+}
+
+/// `f16::from_f64` drops low bits and so misrounds near ties. Rounding to odd on the way keeps their effect.
+fn nearest_half(value: f64) -> u64 {
+    let single = float_to_float(Type::F32, value, Rounding::Zero) as u32;
+    let inexact = f64::from(f32::from_bits(single)) != value;
+    u64::from(f16::from_f32(f32::from_bits(single | u32::from(inexact))).to_bits())
+}
+
+/// Turns the nearest result into the directed one, given how it compares with the exact value.
+#[inline(always)]
+fn direct(ty: Type, nearest: u64, against_exact: Option<Ordering>, rounding: Rounding) -> u64 {
+    let negative = nearest & ty.sign_bit() != 0;
+    match (rounding, against_exact, negative) {
+        (Rounding::Zero | Rounding::Down, Some(Ordering::Greater), false)
+        | (Rounding::Zero | Rounding::Up, Some(Ordering::Less), true) => nearest - 1,
+        (Rounding::Up, Some(Ordering::Less), false) | (Rounding::Down, Some(Ordering::Greater), true) => nearest + 1,
+        _ => nearest,
+    }
+}
+
+#[inline(always)]
+fn float_to_float(to: Type, value: f64, rounding: Rounding) -> u64 {
+    let nearest = from_f64(to, value);
+    direct(to, nearest, to_f64(to, nearest).partial_cmp(&value), rounding)
+}
+
+#[inline(always)]
+fn int_to_float(to: Type, exact: i128, single: f32, double: f64, rounding: Rounding) -> u64 {
+    // Going through a double would round a 64-bit integer twice.
+    let nearest = if to == Type::F32 { u64::from(single.to_bits()) } else { from_f64(to, double) };
+    if rounding == Rounding::Nearest {
+        return nearest;
+    }
+    direct(to, nearest, Some((to_f64(to, nearest) as i128).cmp(&exact)), rounding)
+}
+
+#[inline(always)]
+pub fn convert(conversion: Conversion, from: Type, to: Type, a: u64) -> u64 {
+    let signed = from.signed(a);
+    let largest = (to.ones() >> 1) as i64;
+    let bits = match conversion {
+        Conversion::Resize | Conversion::Bitcast => a,
+        Conversion::SignExtend => signed as u64,
+        Conversion::FloatToSigned => (to_f64(from, a) as i64).clamp(!largest, largest) as u64,
+        Conversion::FloatToUnsigned => (to_f64(from, a) as u64).min(to.ones()),
+        Conversion::SignedToFloat(rounding) => int_to_float(to, signed.into(), signed as f32, signed as f64, rounding),
+        Conversion::UnsignedToFloat(rounding) => int_to_float(to, a.into(), a as f32, a as f64, rounding),
+        Conversion::Float(rounding) => float_to_float(to, to_f64(from, a), rounding),
+    };
+    bits & to.ones()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn halves_round_once() {
+        assert_eq!(from_f64(Type::F16, 1.0 + 2f64.powi(-11) + 2f64.powi(-40)), 0x3c01);
+        assert_eq!(from_f64(Type::F16, 1.0 + 2f64.powi(-11)), 0x3c00);
+    }
+
+    #[test]
+    fn directed_rounding_stops_short_of_infinity() {
+        let narrow = |value: f64, rounding| convert(Conversion::Float(rounding), Type::F64, Type::F32, value.to_bits());
+        assert_eq!(narrow(1e300, Rounding::Zero), u64::from(f32::MAX.to_bits()));
+        assert_eq!(narrow(1e300, Rounding::Up), u64::from(f32::INFINITY.to_bits()));
+        assert_eq!(narrow(-1e-300, Rounding::Down), 0x8000_0001);
+    }
+}
