@@ -22,10 +22,11 @@ pub const EXTENSIONS: &[&str] = &[
 ];
 
 /// The optional features of OpenCL C 3.0 that kernels may use.
-pub const FEATURES: &[&str] = &["__opencl_c_fp64", "__opencl_c_int64"];
+pub const FEATURES: &[&str] = &["__opencl_c_fp64", "__opencl_c_images", "__opencl_c_int64"];
 
 /// Each flag keeps something that clang would otherwise hide or optimise away: see docs/architecture.md.
 const FLAGS: &str = "-x cl --target=spir64-unknown-unknown -O0 -U__SPIR__ -U__SPIR64__ -D__OPENCL_VERSION__=300 \
+    -D__IMAGE_SUPPORT__=1 \
     -fno-color-diagnostics -fno-crash-diagnostics -fno-discard-value-names -cl-kernel-arg-info -ffp-contract=off \
     -Xclang -disable-llvm-passes -Xclang -fsanitize-address-use-after-scope";
 

@@ -1,5 +1,6 @@
 //! The options of `clBuildProgram`.
 
+use crate::Hazards;
 use std::path::PathBuf;
 
 const STANDARDS: &[&str] = &["CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0", "CLC++", "CLC++1.0", "CLC++2021"];
@@ -38,11 +39,13 @@ pub struct Options {
     pub(crate) standard: String,
     pub(crate) arguments: Vec<String>,
     pub include_folders: Vec<PathBuf>,
+    pub hazards: Hazards,
 }
 
 impl Options {
     pub fn parse(text: &str) -> Result<Self, InvalidOption> {
-        let mut options = Self { standard: "CL1.2".into(), arguments: Vec::new(), include_folders: Vec::new() };
+        let (arguments, include_folders, hazards) = Default::default();
+        let mut options = Self { standard: "CL1.2".into(), arguments, include_folders, hazards };
         let mut words = shlex::split(&text.replace('\r', " ")).ok_or(InvalidOption::UnclosedQuote)?.into_iter();
         while let Some(word) = words.next() {
             if let Some((flag @ ("-D" | "-U" | "-I"), attached)) = word.split_at_checked(2) {

@@ -49,6 +49,12 @@ payload! {
         Fill,
         /// `pointer, operand`, or `pointer, expected, desired`. The old value is a result only if the source uses it.
         Atomic(AtomicOp),
+        /// `to, from, count, to_stride, from_stride, event`: the group copies elements of this size in the background.
+        /// Gives the event that stands for the copy, which is the operand unless that is null.
+        GroupCopy(u32),
+        /// `events, count`: the work-item waits for the copies that an array of events stands for.
+        WaitForCopies,
+        Image(ImageOp),
         /// Makes the slot accessible and undefined.
         LifetimeStart(Slot),
         LifetimeEnd(Slot),
@@ -58,6 +64,8 @@ payload! {
         Barrier(Spaces),
         /// `value`: reports it if it is unfit for this use, and gives a value that the program can go on with.
         Check(Check),
+        /// `condition`: warns if it is true and defined.
+        Warn(Hazard),
         Call(Func),
         /// `format, components…`, with the number of components in each argument. Gives 0.
         Print(Vec<u8>),
@@ -171,6 +179,22 @@ payload! {
     #[derive(Copy)]
     pub enum AtomicOp {
         Add, Sub, And, Or, Xor, Smin, Smax, Umin, Umax, Exchange, CompareExchange,
+    }
+
+    /// Coordinates and colours are always three and four values. Their type says how the pixel is converted.
+    #[derive(Copy)]
+    pub enum ImageOp {
+        /// `image, sampler, x, y, z`. The sampler is a set of OpenCL's `CLK_` bits.
+        Read,
+        /// `image, x, y, z, colour…`, and whether an integer colour is signed.
+        Write(bool),
+        /// `image`: gives its width, height, depth, number of layers, channel order and channel type.
+        Describe,
+    }
+
+    #[derive(Copy)]
+    pub enum Hazard {
+        SignedOverflow, ConversionOutOfRange, MadeNan, MadeInfinity,
     }
 
     /// The memory that a fence or barrier orders.

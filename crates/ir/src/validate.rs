@@ -10,8 +10,8 @@
 use crate::analysis::Flow;
 use crate::debug::{Position, ScopeData, SourceType, TypeData};
 use crate::{
-    Access, AtomicOp, BinaryOp, Block, Conversion, DebugInfo, EntityRef, ExitKind, Function, Kernel, Module, Op,
-    ParameterKind, Predicate, Type, UnaryOp, Value,
+    Access, AtomicOp, BinaryOp, Block, Conversion, DebugInfo, EntityRef, ExitKind, Function, ImageOp, Kernel, Module,
+    Op, ParameterKind, Predicate, Type, UnaryOp, Value,
 };
 use rustc_hash::FxHashMap;
 
@@ -159,6 +159,8 @@ fn is_well_typed(module: &Module, function: &Function, op: &Op, args: &[Type], r
                 && matches!(operands[0], I32 | I64)
                 && operands.iter().chain(results).all(|&ty| ty == operands[0])
         }
+        (Op::Image(ImageOp::Read), &[Ptr, I32, x, y, z], colour) => is_vector(&[x, y, z], 3) && is_vector(colour, 4),
+        (Op::Image(ImageOp::Write(_)), [Ptr, I32, I32, I32, colour @ ..], []) => is_vector(colour, 4),
         (Op::Call(callee), _, _) => (module.functions.get(*callee))
             .is_some_and(|callee| callee.types_of(callee.params()) == args && callee.returns == results),
         (Op::Print(counts), [Ptr, rest @ ..], [I32]) => {
@@ -168,11 +170,19 @@ fn is_well_typed(module: &Module, function: &Function, op: &Op, args: &[Type], r
         | (Op::Offset(_), [Ptr, I32 | I64], [Ptr])
         | (Op::Narrow(_) | Op::Enclose(_), [Ptr], [Ptr])
         | (Op::Fill, [Ptr, I8, I64], [])
+        | (Op::GroupCopy(_), [Ptr, Ptr, I64, I64, I64, I64], [I64])
+        | (Op::WaitForCopies, [Ptr, I32], [])
+        | (Op::Image(ImageOp::Describe), [Ptr], [I32, I32, I32, I32, I32, I32])
+        | (Op::Warn(_), [Bool], [])
         | (Op::Fence(_), [], [])
         | (Op::Barrier(_), [] | [I64], [])
         | (Op::Unsupported(_), [], _) => true,
         _ => false,
     }
+}
+
+fn is_vector(types: &[Type], count: usize) -> bool {
+    types == vec![Type::I32; count] || types == vec![Type::F32; count]
 }
 
 fn is_access_to(access: &Access, types: &[Type]) -> bool {

@@ -2,7 +2,9 @@
 
 mod common;
 mod conversions;
+mod copies;
 mod geometric;
+mod images;
 mod integer;
 mod math;
 mod memory;
@@ -18,6 +20,8 @@ pub struct Call<'a> {
     pub name: &'a str,
     /// Whether the first parameter is, or points to, a signed integer type.
     signed: bool,
+    /// The parameters' types, mangled.
+    params: &'a str,
     /// The components of each argument.
     args: &'a [Values],
     results: &'a [Type],
@@ -26,7 +30,7 @@ pub struct Call<'a> {
 impl<'a> Call<'a> {
     /// None if the symbol cannot be a built-in.
     pub fn new(symbol: &'a str, args: &'a [Values], results: &'a [Type]) -> Option<Self> {
-        names::source_name(symbol).map(|(name, signed)| Self { name, signed, args, results })
+        names::source_name(symbol).map(|(name, signed, params)| Self { name, signed, params, args, results })
     }
 
     /// The arguments, if all are scalars.
@@ -49,7 +53,8 @@ impl<'a> Call<'a> {
 pub fn expand(builder: &mut Builder, call: &Call) -> Option<Values> {
     let on_floats =
         call.args.first().and_then(|arg| arg.first()).is_some_and(|&first| builder.type_of(first).is_float());
-    let everywhere = [work_items::expand, memory::expand, conversions::expand, relational::expand];
+    let everywhere =
+        [work_items::expand, memory::expand, conversions::expand, relational::expand, images::expand, copies::expand];
     let by_type: &[_] = if on_floats { &[common::expand, geometric::expand, math::expand] } else { &[integer::expand] };
     everywhere.iter().chain(by_type).find_map(|family| family(builder, call))
 }

@@ -17,16 +17,20 @@ const INTRINSICS: &[(&str, &str, bool)] = &[
     ("umax", "max", false),
 ];
 
-/// The source's name, and whether the first parameter is signed. None for a plain C name, which is the user's own.
-pub(super) fn source_name(symbol: &str) -> Option<(&str, bool)> {
+/// The source's name, whether the first parameter is signed, and the mangled parameters. None for a plain C name,
+/// which is the user's own.
+pub(super) fn source_name(symbol: &str) -> Option<(&str, bool, &str)> {
     if let Some(intrinsic) = symbol.strip_prefix("llvm.") {
         let name = intrinsic.split('.').next()?;
-        return Some(INTRINSICS.iter().find(|entry| entry.0 == name).map_or((name, false), |entry| (entry.1, entry.2)));
+        return Some(
+            INTRINSICS.iter().find(|entry| entry.0 == name).map_or((name, false, ""), |entry| (entry.1, entry.2, "")),
+        );
     }
     if let Some(mangled) = symbol.strip_prefix("_Z") {
-        return Some(counted(mangled).map_or((symbol, false), |(name, params)| (name, starts_signed(params))));
+        let (name, params) = counted(mangled).unwrap_or((symbol, ""));
+        return Some((name, first_element(params).1.starts_with(['c', 'a', 's', 'i', 'l', 'x']), params));
     }
-    (symbol == "printf" || symbol.starts_with("__")).then_some((symbol, false))
+    (symbol == "printf" || symbol.starts_with("__")).then_some((symbol, false, ""))
 }
 
 /// Splits off a name that its length precedes.
@@ -35,15 +39,25 @@ fn counted(text: &str) -> Option<(&str, &str)> {
     rest.split_at_checked(text[..text.len() - rest.len()].parse().ok()?)
 }
 
-fn starts_signed(mut params: &str) -> bool {
-    loop {
-        params = params.trim_start_matches(['P', 'K', 'V', 'r']);
-        if let Some((_, rest)) = params.strip_prefix('U').and_then(counted) {
-            params = rest;
-        } else if let Some((_, element)) = params.strip_prefix("Dv").and_then(|vector| vector.split_once('_')) {
-            params = element;
-        } else {
-            return params.starts_with(['c', 'a', 's', 'i', 'l', 'x']);
-        }
+/// Of what the first parameter is or points to: the number of components, and the text from their type on.
+fn first_element(params: &str) -> (u32, &str) {
+    let params = params.trim_start_matches(['P', 'K', 'V', 'r']);
+    if let Some((_, rest)) = params.strip_prefix('U').and_then(counted) {
+        return first_element(rest);
     }
+    let vector = params.strip_prefix("Dv").and_then(|vector| vector.split_once('_'));
+    vector.and_then(|(count, element)| Some((count.parse().ok()?, element))).unwrap_or((1, params))
+}
+
+/// The size of what the first parameter is or points to.
+pub(super) fn first_size(params: &str) -> Option<u32> {
+    let (count, element) = first_element(params);
+    let size = match element.chars().next()? {
+        'c' | 'a' | 'h' => 1,
+        's' | 't' | 'D' => 2,
+        'i' | 'j' | 'f' => 4,
+        'l' | 'm' | 'd' => 8,
+        _ => return None,
+    };
+    Some(count.next_power_of_two() * size)
 }

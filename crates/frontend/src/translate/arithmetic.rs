@@ -110,7 +110,10 @@ impl<'a> Translator<'a, '_, '_> {
     pub fn arithmetic(&mut self, inst: &'a Instruction<'a>) -> Result<Values, Unsupported> {
         let operands = inst.operands.iter().map(|operand| self.values(operand)).collect::<Result<Vec<_>, _>>()?;
         let to = self.context.layouts.scalar_types(&inst.ty)?;
-        self.compute(inst, &operands, &to).ok_or_else(|| format!("the LLVM instruction `{}`", inst.opcode))
+        let results =
+            self.compute(inst, &operands, &to).ok_or_else(|| format!("the LLVM instruction `{}`", inst.opcode))?;
+        self.context.hazards.watch(&mut self.builder, (inst.opcode, inst.flags.contains(&"nsw")), &operands, &results);
+        Ok(results)
     }
 
     fn compute(&mut self, inst: &'a Instruction<'a>, operands: &[Values], to: &[Type]) -> Option<Values> {

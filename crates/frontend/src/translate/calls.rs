@@ -42,6 +42,9 @@ impl<'a> Translator<'a, '_, '_> {
         };
         let expanded = builtins::expand(&mut self.builder, &call);
         let expanded = expanded.filter(|values| self.builder.function.types_of(values) == results);
+        expanded
+            .iter()
+            .for_each(|results| self.context.hazards.watch(&mut self.builder, (call.name, false), &args, results));
         Ok(expanded.unwrap_or_else(|| self.builder.emit(Op::Unsupported(format!("`{}`", call.name)), &[], &results)))
     }
 }

@@ -5,9 +5,12 @@ mod calls;
 mod debug;
 mod function;
 mod globals;
+mod hazards;
 mod kernels;
 mod memory;
 mod pointers;
+
+pub use hazards::Hazards;
 
 use crate::SourceMap;
 use crate::llvm::{self, Layouts};
@@ -25,12 +28,13 @@ type Unsupported = String;
 struct Context<'a> {
     syntax: &'a llvm::Module<'a>,
     layouts: Layouts<'a>,
+    hazards: Hazards,
     functions: FxHashMap<&'a str, (Func, &'a llvm::Function<'a>)>,
     globals: FxHashMap<&'a str, (Global, &'a llvm::Global<'a>)>,
 }
 
 /// On failure, gives lines for the build log.
-pub fn translate<'a>(syntax: &'a llvm::Module<'a>, sources: &SourceMap) -> Result<Module, String> {
+pub fn translate<'a>(syntax: &'a llvm::Module<'a>, sources: &SourceMap, hazards: Hazards) -> Result<Module, String> {
     let has_separate_body = |kernel: &llvm::Function| {
         syntax.functions.iter().any(|body| body.name.strip_prefix(KERNEL_BODY_PREFIX) == Some(kernel.name))
     };
@@ -39,6 +43,7 @@ pub fn translate<'a>(syntax: &'a llvm::Module<'a>, sources: &SourceMap) -> Resul
     let context = Context {
         syntax,
         layouts: Layouts::new(syntax),
+        hazards,
         functions: bodies.iter().enumerate().map(|(index, &body)| (body.name, (Func::new(index), body))).collect(),
         globals: defined
             .clone()

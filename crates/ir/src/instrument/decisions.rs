@@ -4,7 +4,9 @@
 //! condition is undefined, so is the value.
 
 use crate::analysis::Flow;
-use crate::{Access, BinaryOp, Block, Check, Function, Inst, Loc, Op, SecondaryMap, Slot, SlotData, Type, Value};
+use crate::{
+    Access, BinaryOp, Block, Check, Function, ImageOp, Inst, Loc, Op, SecondaryMap, Slot, SlotData, Type, Value,
+};
 use rustc_hash::FxHashSet;
 
 pub(super) fn check_decisions(function: &mut Function) {
@@ -55,7 +57,11 @@ fn blocks_without_effects(function: &Function) -> FxHashSet<Block> {
     let is_temporary =
         |pointer| super::seeds::slot_of(&definitions, pointer).is_some_and(|slot| is_nameless(function, slot));
     let is_quiet = |inst: &Inst| match inst.op {
-        Op::Load(_) | Op::LifetimeStart(_) | Op::LifetimeEnd(_) => true,
+        Op::Load(_)
+        | Op::Warn(_)
+        | Op::Image(ImageOp::Read | ImageOp::Describe)
+        | Op::LifetimeStart(_)
+        | Op::LifetimeEnd(_) => true,
         Op::Store(_) => is_temporary(inst.args[0]),
         ref op => op.is_pure(),
     };

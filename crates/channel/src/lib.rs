@@ -1,0 +1,92 @@
+//! What the launcher and the driver say to each other. Both come from one build, so none of this is a stored format.
+//!
+//! Settings go down through the environment, which every child process inherits. Each process that uses the device
+//! connects to the launcher's socket and sends [`Message`]s, one a line, as JSON.
+
+use gridstep_report::{Finding, Id, Kinds, Location};
+use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
+use std::time::Duration;
+
+/// Holds [`Settings`] as JSON.
+pub const SETTINGS_VARIABLE: &str = "GRIDSTEP_SETTINGS";
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    /// The launcher's, in the abstract namespace.
+    pub socket: Option<String>,
+    pub checks: Kinds,
+    pub strict_races: bool,
+    pub seed: u64,
+    pub threads: Option<usize>,
+    pub timeout: Option<Duration>,
+    /// Patterns for the names of the kernels to check. Without any, all are checked.
+    pub kernels: Vec<String>,
+    pub source_folders: Vec<PathBuf>,
+    pub skips_passes: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Message {
+    /// The first from each process, with its command line.
+    Hello(String),
+    Launch {
+        is_checked: bool,
+    },
+    /// In groups. A launch that has reported any progress ends with `done` equal to `total`.
+    Progress {
+        kernel: String,
+        done: u64,
+        total: u64,
+    },
+    Finding(Box<Finding>),
+    Repeat {
+        id: Id,
+        count: u64,
+    },
+    /// Text for the user that is no finding, such as a compiler's errors.
+    Notice(String),
+    Crash(Crash),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Crash {
+    /// "SIGSEGV at address 0x10, inside clEnqueueReadBuffer"
+    pub cause: String,
+    pub frames: Vec<Location>,
+}
+
+impl Message {
+    /// Whether the sender waits for a byte in reply, so that what follows in the program comes after the report.
+    pub fn is_acknowledged(&self) -> bool {
+        matches!(self, Self::Hello(_) | Self::Finding(_) | Self::Notice(_) | Self::Crash(_))
+    }
+}
+
+impl std::fmt::Display for Crash {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "gridstep: the program crashed: {}", self.cause)?;
+        for frame in &self.frames {
+            let function = frame.function.as_deref().unwrap_or("an unnamed function");
+            let place = frame.line.map(|_| format!(" at {frame}")).unwrap_or_default();
+            write!(out, "\n    in {}", gridstep_report::printable(&format!("{function}{place}")))?;
+        }
+        Ok(())
+    }
+}
+
+fn home() -> Option<PathBuf> {
+    std::env::var_os("GRIDSTEP_HOME").filter(|home| !home.is_empty()).and_then(|home| std::path::absolute(home).ok())
+}
+
+/// Where the driver is unpacked.
+pub fn data_folder() -> Option<PathBuf> {
+    home().or_else(|| Some(dirs::data_dir()?.join("gridstep")))
+}
+
+/// Where sources that match no file are saved.
+pub fn cache_folder() -> PathBuf {
+    let cache = home().map(|home| home.join("cache")).or_else(|| Some(dirs::cache_dir()?.join("gridstep")));
+    cache.unwrap_or_else(|| ".gridstep".into())
+}

@@ -1,0 +1,160 @@
+//! Finds what is live at each block, and numbers the registers.
+//!
+//! Those that live within one block come first and are reused, which keeps a wave in the cache. No other split can
+//! have a value in them, so they are written without regard to the mask.
+
+use super::lower::Draft;
+use super::{Block, Exit, Routine, Step, steering};
+use crate::lanes::{Head, Operand, Reg};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::sync::Arc;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Use,
+    Definition,
+}
+
+/// Visits a step's operands and then its results.
+fn visit_step(step: &mut Step, visit: &mut impl FnMut(&mut Operand, Role)) {
+    match step {
+        Step::Compute(compute) => {
+            compute.args.iter_mut().for_each(|arg| visit(arg, Role::Use));
+            visit(&mut compute.result, Role::Definition);
+        }
+        Step::Copy { to, from } | Step::Check { to, from, .. } => {
+            visit(from, Role::Use);
+            visit(to, Role::Definition);
+        }
+        Step::Load(_) | Step::Store(_) => {
+            let role = if matches!(step, Step::Load(_)) { Role::Definition } else { Role::Use };
+            let (Step::Load(transfer) | Step::Store(transfer)) = step else { return };
+            visit(&mut transfer.pointer.address, Role::Use);
+            visit(&mut transfer.pointer.provenance, Role::Use);
+            for part in &mut transfer.parts {
+                [&mut part.value].into_iter().chain(&mut part.provenance).for_each(|operand| visit(operand, role));
+            }
+        }
+        Step::Other(other) => {
+            other.args.iter_mut().for_each(|arg| visit(arg, Role::Use));
+            other.results.iter_mut().for_each(|result| visit(result, Role::Definition));
+        }
+    }
+}
+
+/// Visits every operand of a block in order, with the index of its step. The exit counts as the last step.
+fn visit_block(block: &mut Block, mut visit: impl FnMut(usize, &mut Operand, Role)) {
+    for (index, step) in block.steps.iter_mut().enumerate() {
+        visit_step(step, &mut |operand, role| visit(index, operand, role));
+    }
+    let (uses, definitions): (&mut [Operand], &mut [Operand]) = match &mut block.exit {
+        Exit::Branch { condition: only, .. } | Exit::Switch { value: only, .. } => {
+            (std::slice::from_mut(only), &mut [])
+        }
+        Exit::Call { args, results, .. } => (args, results),
+        Exit::Barrier { token, .. } => (token.as_mut_slice(), &mut []),
+        Exit::Return(values) => (values, &mut []),
+        Exit::Jump(_) | Exit::Trap => (&mut [], &mut []),
+    };
+    uses.iter_mut().for_each(|operand| visit(block.steps.len(), operand, Role::Use));
+    definitions.iter_mut().for_each(|operand| visit(block.steps.len(), operand, Role::Definition));
+}
+
+fn predecessors(blocks: &[Block]) -> Vec<Vec<usize>> {
+    let mut predecessors = vec![Vec::new(); blocks.len()];
+    for (index, block) in blocks.iter().enumerate() {
+        block.exit.targets(index).into_iter().for_each(|target| predecessors[target as usize].push(index));
+    }
+    predecessors
+}
+
+/// Fills in the live lists, and returns the registers that are needed across blocks.
+fn find_live(draft: &mut Draft, is_kernel: bool) -> FxHashSet<Reg> {
+    let mut defined: FxHashSet<(usize, Reg)> = FxHashSet::default();
+    let mut pending: Vec<(usize, Operand)> = Vec::new();
+    let mut definitions = vec![0; draft.constants.len()];
+    for (index, block) in draft.blocks.iter_mut().enumerate() {
+        visit_block(block, |_, operand, role| match role {
+            Role::Definition => definitions[operand.reg as usize] += u32::from(defined.insert((index, operand.reg))),
+            Role::Use if !defined.contains(&(index, operand.reg)) => pending.push((index, *operand)),
+            Role::Use => {}
+        });
+    }
+    // The whole wave runs a kernel's first block, once. What only that sets is the same for every split.
+    let is_settled = |reg: Reg| {
+        let is_set_elsewhere = definitions[reg as usize] > u32::from(defined.contains(&(0, reg)));
+        let is_call_result =
+            matches!(&draft.blocks[0].exit, Exit::Call { results, .. } if results.iter().any(|r| r.reg == reg));
+        draft.constants[reg as usize].is_some() || (is_kernel && !is_set_elsewhere && !is_call_result)
+    };
+    let mut shared: FxHashSet<Reg> = pending.iter().map(|(_, operand)| operand.reg).collect();
+    pending.retain(|(_, operand)| !is_settled(operand.reg));
+
+    let predecessors = predecessors(&draft.blocks);
+    let mut seen = FxHashSet::default();
+    while let Some((block, operand)) = pending.pop() {
+        if seen.insert((block, operand.reg)) {
+            draft.blocks[block].live.push(operand);
+            let upstream = predecessors[block].iter().filter(|&&from| !defined.contains(&(from, operand.reg)));
+            pending.extend(upstream.map(|&from| (from, operand)));
+        }
+    }
+    shared.extend(draft.params.iter().map(|param| param.reg));
+    shared
+}
+
+pub(super) fn allocate(mut draft: Draft, is_kernel: bool, is_recursive: bool) -> Routine {
+    let shared = find_live(&mut draft, is_kernel);
+    let loops = steering::outermost_loops(&draft.blocks).into_iter();
+    let loops: Vec<_> =
+        loops.map(|range| (steering::steering_registers(&draft.blocks[range.clone()]), range)).collect();
+    let mut first_shared = 0;
+    // The numbers are kept aside until all are known, since virtual and final ones would be confused.
+    let mut numbers: Vec<FxHashMap<Reg, Reg>> = Vec::new();
+    for block in &mut draft.blocks {
+        let mut last_use: FxHashMap<Reg, usize> = FxHashMap::default();
+        visit_block(block, |step, operand, _| {
+            last_use.extend((!shared.contains(&operand.reg)).then_some((operand.reg, step)))
+        });
+        let mut ending: Vec<(usize, Reg)> = last_use.iter().map(|(&reg, &step)| (step, reg)).collect();
+        ending.sort_by(|a, b| b.cmp(a));
+        let (mut assigned, mut free, mut count) = (FxHashMap::default(), Vec::new(), 0);
+        visit_block(block, |step, operand, _| {
+            // A register is freed only after its last step, so that no result overwrites an operand.
+            while let Some((_, reg)) = ending.pop_if(|(last, _)| *last < step) {
+                free.push(assigned[&reg]);
+            }
+            if last_use.contains_key(&operand.reg) {
+                assigned.entry(operand.reg).or_insert_with(|| {
+                    count += Reg::from(free.is_empty());
+                    free.pop().unwrap_or(count - 1)
+                });
+            }
+        });
+        first_shared = first_shared.max(count);
+        numbers.push(assigned);
+    }
+
+    let mut initial = vec![Head::default(); first_shared as usize];
+    let mut shared_numbers: FxHashMap<Reg, Reg> = FxHashMap::default();
+    let mut renumber = |operand: &mut Operand, within_block: Option<&Reg>| {
+        operand.reg = *within_block.unwrap_or_else(|| {
+            shared_numbers.entry(operand.reg).or_insert_with(|| {
+                initial.push(Head { bits: draft.constants[operand.reg as usize].unwrap_or(0), ..Head::default() });
+                initial.len() as Reg - 1
+            })
+        });
+    };
+    for (block, numbers) in draft.blocks.iter_mut().zip(&numbers) {
+        visit_block(block, |_, operand, _| renumber(operand, numbers.get(&operand.reg)));
+        block.live.iter_mut().for_each(|operand| renumber(operand, None));
+    }
+    draft.params.iter_mut().for_each(|operand| renumber(operand, None));
+    for (registers, range) in loops {
+        let mut numbers: Vec<Reg> = registers.iter().filter_map(|reg| shared_numbers.get(reg).copied()).collect();
+        numbers.sort_unstable();
+        let numbers: Arc<[Reg]> = numbers.into();
+        draft.blocks[range].iter_mut().for_each(|block| block.steering = Some(Arc::clone(&numbers)));
+    }
+    Routine { blocks: draft.blocks, params: draft.params, initial, first_shared, is_recursive }
+}

@@ -1,0 +1,246 @@
+//! Turns a function's instructions into steps on virtual registers.
+
+use super::values::Registry;
+use super::{Action, Block, Exit, Other, Part, Site, SiteData, Step, Tables, Transfer, layout};
+use crate::lanes::{Compute, Operand, kernel_for};
+use crate::memory::Provenance;
+use gridstep_ir::{
+    self as ir, Access, AtomicOp, Conversion, Func, Function, ImageOp, Inst, Loc, Mode, Op, Type, Value,
+};
+use rustc_hash::FxHashMap;
+
+/// A routine whose registers are still virtual.
+pub(super) struct Draft {
+    pub blocks: Vec<Block>,
+    pub params: Vec<Operand>,
+    /// For each register, its value if it is a constant.
+    pub constants: Vec<Option<u64>>,
+}
+
+struct Lowerer<'a> {
+    function: &'a Function,
+    registry: Registry<'a>,
+    tables: &'a mut Tables,
+    steps: Vec<Step>,
+}
+
+/// `routines` lists the functions in the order of their routines.
+pub(super) fn lower(function: &Function, routines: &[Func], tables: &mut Tables) -> Draft {
+    let mut function = function.clone();
+    let order = layout::lay_out(&mut function);
+    let function = &function;
+    // A split can wait only at the start of a block, so calls and barriers end theirs.
+    let mut starts: FxHashMap<ir::Block, u32> = FxHashMap::default();
+    order.iter().fold(0, |start, &block| {
+        starts.insert(block, start);
+        let waits = function.blocks[block].insts.iter().filter(|inst| matches!(inst.op, Op::Call(_) | Op::Barrier(_)));
+        start + 1 + waits.count() as u32
+    });
+
+    let mut lowerer = Lowerer { function, registry: Registry::new(function, &order), tables, steps: Vec::new() };
+    let mut blocks = Vec::new();
+    let mut end_block = |lowerer: &mut Lowerer, exit, exit_loc| {
+        blocks.push(Block {
+            steps: std::mem::take(&mut lowerer.steps),
+            exit,
+            live: Vec::new(),
+            exit_loc,
+            steering: None,
+        });
+    };
+    for data in order.iter().map(|&block| &function.blocks[block]) {
+        for inst in &data.insts {
+            let registry = &lowerer.registry;
+            let exit = match inst.op {
+                Op::Barrier(spaces) => Exit::Barrier { spaces, token: registry.list(&inst.args).pop() },
+                Op::Call(callee) => {
+                    let routine = routines.iter().position(|&func| func == callee).unwrap_or_default() as u32;
+                    Exit::Call { routine, args: registry.list(&inst.args), results: registry.list(&inst.results) }
+                }
+                _ => {
+                    lowerer.instruction(inst);
+                    continue;
+                }
+            };
+            end_block(&mut lowerer, exit, inst.loc);
+        }
+        let exit = lowerer.exit(&data.exit, &starts);
+        end_block(&mut lowerer, exit, data.exit.loc);
+    }
+    let registry = &lowerer.registry;
+    let constants = (0..registry.count()).map(|reg| registry.constant(reg)).collect();
+    Draft { blocks, params: registry.list(function.params()), constants }
+}
+
+impl Lowerer<'_> {
+    fn exit(&mut self, exit: &ir::Exit, starts: &FxHashMap<ir::Block, u32>) -> Exit {
+        let target = |index: usize| starts[&exit.edges[index].target];
+        match &exit.kind {
+            ir::ExitKind::Branch => {
+                Exit::Branch { condition: self.registry.value(exit.args[0]), targets: [target(0), target(1)] }
+            }
+            ir::ExitKind::Switch(values) if !values.is_empty() => {
+                let mut cases: Vec<_> =
+                    values.iter().enumerate().map(|(index, &value)| (value, target(index))).collect();
+                cases.sort();
+                Exit::Switch { value: self.registry.value(exit.args[0]), cases, default: target(values.len()) }
+            }
+            ir::ExitKind::Jump | ir::ExitKind::Switch(_) => {
+                self.pass_values(&self.function.blocks[exit.edges[0].target].params, &exit.edges[0].args);
+                Exit::Jump(target(0))
+            }
+            ir::ExitKind::Return => Exit::Return(self.registry.list(&exit.args)),
+            ir::ExitKind::Trap => Exit::Trap,
+        }
+    }
+
+    /// Copies arguments to parameters as if all at once.
+    fn pass_values(&mut self, params: &[Value], args: &[Value]) {
+        let pairs = self.registry.list(params).into_iter().zip(self.registry.list(args));
+        let mut copies: Vec<(Operand, Operand)> = pairs.filter(|(to, from)| to.reg != from.reg).collect();
+        for index in 0..copies.len() {
+            let (to, from) = copies[index];
+            let later = &mut copies[index + 1..];
+            if later.iter().any(|(_, source)| source.reg == to.reg) {
+                let saved = self.registry.temporary(to.class);
+                self.steps.push(Step::Copy { to: saved, from: to });
+                later.iter_mut().filter(|(_, source)| source.reg == to.reg).for_each(|(_, source)| *source = saved);
+            }
+            self.steps.push(Step::Copy { to, from });
+        }
+    }
+
+    fn site(&mut self, loc: Loc, commutes_as: Option<AtomicOp>) -> Site {
+        self.tables.sites.push(SiteData { loc, commutes_as });
+        self.tables.sites.len() as Site - 1
+    }
+
+    fn instruction(&mut self, inst: &Inst) {
+        let type_of = |value: &Value| self.function.type_of(*value);
+        let (args, mut results) = (self.registry.list(&inst.args), self.registry.list(&inst.results));
+        let action = match inst.op {
+            Op::Convert(Conversion::Bitcast) if type_of(&inst.results[0]) == Type::Ptr => Action::LookUp,
+            Op::Convert(Conversion::Bitcast) | Op::Call(_) | Op::Barrier(_) => return,
+            Op::Unary(_)
+            | Op::Binary(_)
+            | Op::Fma
+            | Op::Compare(_)
+            | Op::Convert(_)
+            | Op::Select
+            | Op::Taint
+            | Op::Offset(_) => {
+                return self.arithmetic(inst);
+            }
+            Op::Check(check) => {
+                let ty = type_of(&inst.args[0]);
+                return self.steps.push(Step::Check { check, to: results[0], from: args[0], ty, loc: inst.loc });
+            }
+            Op::Load(ref access) => {
+                self.tables.can_acquire |= access.mode == Mode::Volatile;
+                let transfer = self.transfer(inst, access, &inst.results);
+                return self.steps.push(Step::Load(transfer));
+            }
+            Op::Store(ref access) => {
+                let transfer = self.transfer(inst, access, &inst.args[1..]);
+                return self.steps.push(Step::Store(transfer));
+            }
+            Op::Undefined(variable) => Action::Undefined(variable, type_of(&inst.results[0])),
+            Op::Query(query) => Action::Query(query),
+            Op::SlotAddress(slot) => Action::SlotAddress(slot),
+            Op::GlobalAddress(global) => {
+                self.tables.globals.insert(global);
+                Action::GlobalAddress(global)
+            }
+            Op::Narrow(ref member) => {
+                let known = self.tables.members.iter().position(|known| known == member);
+                self.tables.members.extend(known.is_none().then(|| member.clone()));
+                let index = known.unwrap_or(self.tables.members.len() - 1);
+                // Past the limit, pointers keep the bounds that they have.
+                if index < Provenance::MOST_MEMBERS { Action::Narrow(index as u32) } else { Action::Enclose(0) }
+            }
+            Op::Enclose(size) => Action::Enclose(size),
+            Op::Copy(align) => Action::CopyBytes(self.site(inst.loc, None), align),
+            Op::Fill => Action::Fill(self.site(inst.loc, None)),
+            Op::Atomic(op) => {
+                self.tables.can_acquire |= !results.is_empty();
+                let kind = if op == AtomicOp::Sub { AtomicOp::Add } else { op };
+                let commutes_as = (results.is_empty() && op.combiner().is_some()).then_some(kind);
+                Action::Atomic(self.site(inst.loc, commutes_as), op, type_of(&inst.args[1]))
+            }
+            Op::GroupCopy(element) => Action::GroupCopy(self.site(inst.loc, None), element),
+            Op::WaitForCopies => Action::WaitForCopies(self.site(inst.loc, None)),
+            Op::Image(op) => {
+                let (coordinates, colour) = match op {
+                    ImageOp::Read => (type_of(&inst.args[2]), type_of(&inst.results[0])),
+                    ImageOp::Write(_) => (Type::I32, type_of(&inst.args[4])),
+                    ImageOp::Describe => (Type::I32, Type::I32),
+                };
+                Action::Image(self.site(inst.loc, None), op, coordinates, colour)
+            }
+            Op::LifetimeStart(slot) => Action::LifetimeStart(slot),
+            Op::LifetimeEnd(slot) => Action::LifetimeEnd(slot),
+            Op::Fence(spaces) => Action::Fence(spaces),
+            Op::Warn(hazard) => Action::Warn(hazard),
+            Op::Print(ref counts) => {
+                let mut types = inst.args[1..].iter().map(type_of);
+                let arguments = counts.iter().map(|&count| types.by_ref().take(count.into()).collect()).collect();
+                Action::Print(self.site(inst.loc, None), arguments)
+            }
+            Op::Unsupported(ref name) => Action::Unsupported(name.clone(), inst.results.iter().map(type_of).collect()),
+        };
+        // The other half of these pointers is an alias.
+        if matches!(
+            action,
+            Action::SlotAddress(_) | Action::GlobalAddress(_) | Action::Narrow(_) | Action::Enclose(_) | Action::LookUp
+        ) {
+            results.remove(0);
+        }
+        self.steps.push(Step::Other(Box::new(Other { action, args, results, loc: inst.loc })));
+    }
+
+    fn arithmetic(&mut self, inst: &Inst) {
+        let result = inst.results[0];
+        let (from, to) = (self.function.type_of(inst.args[inst.args.len() - 1]), self.function.type_of(result));
+        let args = [0, 1, 2].map(|index| *inst.args.get(index).unwrap_or(&inst.args[0]));
+        let step = |result, args| {
+            Step::Compute(Compute {
+                kernel: kernel_for(&inst.op, from, to),
+                result,
+                args,
+                from,
+                to,
+                op: inst.op.clone().into(),
+            })
+        };
+        self.steps.push(step(self.registry.value(result), args.map(|arg| self.registry.value(arg))));
+        match (&inst.op, self.registry.provenance(result)) {
+            (Op::Select, Some(chosen)) => {
+                let [a, b] = [args[1], args[2]].map(|arg| self.registry.pointer(arg).provenance);
+                self.steps.push(step(chosen, [self.registry.value(args[0]), a, b]));
+            }
+            (Op::Taint, Some(to)) => {
+                self.steps.push(Step::Copy { to, from: self.registry.pointer(args[0]).provenance })
+            }
+            _ => {}
+        }
+    }
+
+    fn transfer(&mut self, inst: &Inst, access: &Access, values: &[Value]) -> Box<Transfer> {
+        let part = |(&(offset, ty), &value)| Part {
+            offset,
+            ty,
+            value: self.registry.value(value),
+            provenance: self.registry.provenance(value),
+        };
+        let parts = access.parts.iter().zip(values).map(part).collect();
+        let mut spans: Vec<(u32, u32)> = Vec::new();
+        for &(offset, ty) in &access.parts {
+            match spans.last_mut() {
+                Some((start, len)) if *start + *len == offset => *len += ty.bytes(),
+                _ => spans.push((offset, ty.bytes())),
+            }
+        }
+        let (site, pointer) = (self.site(inst.loc, None), self.registry.pointer(inst.args[0]));
+        Box::new(Transfer { site, pointer, size: access.size, align: access.align, mode: access.mode, parts, spans })
+    }
+}

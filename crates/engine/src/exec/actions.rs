@@ -1,0 +1,194 @@
+//! The steps that touch no shared memory: ids, addresses, scopes and checks.
+
+use super::Cursor;
+use crate::code::{Action, Other};
+use crate::fault::{Detail, Purpose};
+use crate::lanes::{self, LANES, Mask, Operand};
+use crate::memory::{Origin, Provenance, Source, Window};
+use gridstep_ir::{Check, Loc, Query, Slot, Type};
+
+impl Cursor<'_, '_> {
+    pub(super) fn act(&mut self, step: &Other) {
+        let mask = self.regs.mask;
+        match step.action {
+            Action::Undefined(variable, ty) => {
+                let origin = self.worker.origins.intern(variable.map_or(Source::Temporary, Source::Variable), step.loc);
+                self.give_undefined(&step.results, &[ty], origin);
+            }
+            Action::Query(query) => self.query(query, step.args[0], step.results[0]),
+            Action::SlotAddress(slot) => {
+                let offset = self.plan.code.frames.slot(self.frame.routine, self.frame.level, slot).offset;
+                self.regs.set_head(step.results[0], Window::Private.start() + offset);
+            }
+            Action::GlobalAddress(global) => self.regs.set_head(step.results[0], self.plan.global_addresses[global]),
+            Action::Narrow(member) => self.rebound(step, |this, address, old| {
+                let fits = this.resolve(old).holds(address, this.plan.code.tables.members[member as usize].size);
+                if fits { Provenance::of_member(address, member) } else { old }
+            }),
+            Action::Enclose(size)
+                if self
+                    .regs
+                    .uniform(step.args[1])
+                    .is_some_and(|old| size == 0 || Provenance(old).member().is_none()) =>
+            {
+                self.regs.copy(step.results[0], step.args[1]);
+            }
+            Action::Enclose(size) => self.rebound(step, |this, address, old| {
+                let Some(member) = old.member().map(|member| this.plan.code.tables.members[member].size) else {
+                    return old;
+                };
+                let encloses = size > member && old.start().wrapping_sub(address) <= size - member;
+                if encloses { this.without_member(old) } else { old }
+            }),
+            Action::LookUp => self.rebound(step, |this, address, _| this.look_up(address)),
+            Action::CopyBytes(site, align) => self.copy_bytes(step, site, align),
+            Action::Fill(site) => self.fill_bytes(step, site),
+            Action::Atomic(site, op, ty) => self.atomic(step, site, op, ty),
+            Action::GroupCopy(site, element) => self.copy_in_background(step, site, element),
+            Action::WaitForCopies(site) => self.wait_for_copies(step, site),
+            Action::Image(site, op, coordinates, colour) => self.image(step, site, op, (coordinates, colour)),
+            Action::LifetimeStart(slot) => self.set_in_scope(slot, true),
+            Action::LifetimeEnd(slot) => self.set_in_scope(slot, false),
+            Action::Fence(spaces) if self.plan.code.tables.can_acquire => {
+                self.group.order.fence(lanes::each(mask).map(|lane| self.wave.first_item + lane as u32), spaces);
+            }
+            Action::Fence(_) => {}
+            Action::Warn(hazard) => {
+                match self.regs.lanes_equal_to(step.args[0], 1) & !self.regs.undefined(step.args[0]) {
+                    0 => {}
+                    lanes => self.fault(step.loc, lanes, Detail::Hazard(hazard)),
+                }
+            }
+            Action::Print(site, ref arguments) => self.print(step, site, arguments),
+            Action::Unsupported(ref name, ref types) => {
+                self.fault(step.loc, mask, Detail::Unsupported(name.clone()));
+                self.give_undefined(&step.results, types, Origin::EXCUSED);
+                self.count_skipped(mask);
+                // It may have been what orders the work-items, or what fills their memory.
+                self.group.log.excuse_barriers();
+            }
+        }
+    }
+
+    fn give_undefined(&mut self, results: &[Operand], types: &[Type], origin: Origin) {
+        let mut results = results.iter();
+        for &ty in types {
+            let Some(&result) = results.next() else { return };
+            self.regs.set_head(result, 0);
+            self.regs.set_doubts(result, self.regs.mask, ty.ones(), origin);
+            if let Some(&provenance) = if ty == Type::Ptr { results.next() } else { None } {
+                self.regs.set_head(provenance, Provenance::WILD.0);
+            }
+        }
+    }
+
+    /// Gives a pointer a new provenance, from its address and its old one.
+    fn rebound(&mut self, step: &Other, mut new: impl FnMut(&mut Self, u64, Provenance) -> Provenance) {
+        let (address, old, result) = (step.args[0], step.args[step.args.len() - 1], step.results[0]);
+        let undefined = self.regs.undefined(address);
+        if let (Some(address), Some(old), 0) = (self.regs.uniform(address), self.regs.uniform(old), undefined) {
+            let provenance = new(self, address, Provenance(old));
+            return self.regs.set_head(result, provenance.0);
+        }
+        let mut found = [Provenance::WILD.0; LANES];
+        for lane in lanes::each(self.regs.mask) {
+            // Undefined bits that happen to be zero make no null pointer.
+            if undefined >> lane & 1 == 0 || address != old {
+                found[lane] = new(self, self.regs.get(address, lane), Provenance(self.regs.get(old, lane))).0;
+            }
+        }
+        self.regs.set_each(result, |_, lane| found[lane]);
+    }
+
+    fn set_in_scope(&mut self, slot: Slot, is_in_scope: bool) {
+        let (rows, mask) =
+            (self.plan.code.frames.slot(self.frame.routine, self.frame.level, slot).rows(), self.regs.mask);
+        let ended = &mut self.wave.out_of_scope[rows.start];
+        *ended = if is_in_scope { *ended & !mask } else { *ended | mask };
+        match is_in_scope {
+            true if mask == self.wave.alive => self.wave.private.reset(rows),
+            true => self.wave.private.reset_lanes(rows, mask),
+            false => {}
+        }
+    }
+
+    fn query(&mut self, query: Query, dimension: Operand, result: Operand) {
+        let (geometry, group) = (&self.plan.launch.geometry, self.group.id);
+        let ids = &self.plan.local_ids[self.wave.first_item as usize / LANES];
+        // What all lanes have in common, and whether their local id is added to it.
+        let answer = |axis: usize| match query {
+            Query::Dimensions => (geometry.dimensions as u64, false),
+            Query::GlobalSize | Query::LocalSize | Query::GroupCount if axis > 2 => (1, false),
+            _ if axis > 2 => (0, false),
+            Query::GlobalId => (geometry.offset[axis] + group[axis] * geometry.local[axis], true),
+            Query::LocalId => (0, true),
+            Query::GroupId => (group[axis], false),
+            Query::GlobalSize => (geometry.global[axis], false),
+            Query::LocalSize => (geometry.local[axis], false),
+            Query::GroupCount => (geometry.global[axis] / geometry.local[axis], false),
+            Query::GlobalOffset => (geometry.offset[axis], false),
+        };
+        let in_lane = |axis: usize, lane: usize| match answer(axis) {
+            (common, true) => common + ids[axis].lanes[lane],
+            (common, false) => common,
+        };
+        match self.regs.uniform(dimension).map(|axis| (axis as usize, answer(axis as usize))) {
+            Some((axis, (common, true))) if ids[axis].varies => {
+                self.regs.compute(result, |out, _| *out = ids[axis].lanes.map(|id| common + id))
+            }
+            Some((axis, _)) => self.regs.set_head(result, in_lane(axis, 0)),
+            None => self.regs.set_each(result, |regs, lane| in_lane(regs.get(dimension, lane) as usize, lane)),
+        }
+        for lane in lanes::each(self.regs.undefined(dimension)) {
+            self.regs.set_doubt(result, lane, u64::MAX, self.regs.doubt(dimension, lane).1.computed());
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn check(&mut self, check: Check, to: Operand, from: Operand, ty: Type, loc: Loc) {
+        self.regs.copy(to, from);
+        let undefined = self.regs.undefined(from);
+        if check == Check::Divisor {
+            return self.check_divisor(to, from, ty, loc);
+        }
+        if undefined != 0 {
+            self.require_defined(from, undefined, loc, Purpose::Branch);
+            self.regs.heads[to.reg as usize].undefined = 0;
+            self.count_skipped(undefined);
+        }
+    }
+
+    /// A bad divisor becomes undefined without an origin, and so does the quotient.
+    fn check_divisor(&mut self, to: Operand, from: Operand, ty: Type, loc: Loc) {
+        let undefined = self.regs.undefined(from);
+        let zero = self.regs.lanes_equal_to(from, 0) & !undefined;
+        if zero != 0 {
+            self.fault(loc, zero, Detail::DivisionByZero);
+        }
+        if zero | undefined != 0 {
+            self.require_defined(from, undefined, loc, Purpose::Divisor);
+            self.regs.set_doubts(to, zero | undefined, ty.ones(), Origin::EXCUSED);
+        }
+    }
+
+    /// Reports these lanes of an operand, which have undefined bits.
+    #[inline(always)]
+    pub(super) fn require_defined(&mut self, operand: Operand, mut mask: Mask, loc: Loc, purpose: Purpose) {
+        while mask != 0 {
+            let origin = self.regs.doubt(operand, lanes::first(mask)).1;
+            let alike = lanes::each(mask)
+                .filter(|&lane| self.regs.doubt(operand, lane).1 == origin)
+                .fold(0, |alike, lane| alike | 1 << lane);
+            self.use_undefined(loc, alike, origin, purpose);
+            mask &= !alike;
+        }
+    }
+
+    #[cold]
+    pub(super) fn use_undefined(&mut self, loc: Loc, mask: Mask, origin: Origin, purpose: Purpose) {
+        if origin.computed() != Origin::EXCUSED {
+            let (source, read_at) = self.worker.origins.get(origin);
+            self.fault(loc, mask, Detail::Uninitialized { purpose, source, read_at });
+        }
+    }
+}

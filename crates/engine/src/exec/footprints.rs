@@ -1,0 +1,75 @@
+//! The bytes of global memory that each site touched, for telling whether two commands race.
+
+use crate::code::Site;
+use crate::launch::{Attempt, Footprint};
+use crate::race::{AccessKind, Run};
+use rustc_hash::FxHashMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// The runs that are noted in case the footprints turn out to be needed after all.
+const FREE_RUNS: u64 = 512;
+
+pub(crate) struct Touched {
+    runs_left: u64,
+    /// By region, site and kind.
+    ranges: FxHashMap<(usize, Site, AccessKind), Vec<Range<u64>>>,
+}
+
+fn tidy(ranges: &mut Vec<Range<u64>>) {
+    ranges.sort_unstable_by_key(|range| range.start);
+    ranges.dedup_by(|next, kept| {
+        let touches = next.start <= kept.end;
+        kept.end = if touches { kept.end.max(next.end) } else { kept.end };
+        touches
+    });
+}
+
+impl Touched {
+    pub fn new(is_needed: bool) -> Self {
+        Self { runs_left: if is_needed { u64::MAX } else { FREE_RUNS }, ranges: FxHashMap::default() }
+    }
+
+    #[inline(always)]
+    pub fn is_growing(&self) -> bool {
+        self.runs_left != 0
+    }
+
+    pub fn add(&mut self, region: usize, site: Site, kind: AccessKind, run: &Run) {
+        self.runs_left -= 1;
+        let ranges = self.ranges.entry((region, site, kind)).or_default();
+        let (count, len) = if run.stride == run.len { (1, run.end() - run.start) } else { (run.count, run.len.into()) };
+        for start in (0..count).map(|index| run.start + u64::from(index) * u64::from(run.stride)) {
+            if let Some(last) = ranges.last_mut().filter(|last| (last.start..=last.end).contains(&start)) {
+                last.end = last.end.max(start + len);
+                continue;
+            }
+            if ranges.len() == ranges.capacity() {
+                tidy(ranges);
+                ranges.reserve(ranges.len());
+            }
+            ranges.push(start..start + len);
+        }
+    }
+
+    pub fn footprints(workers: Vec<Self>, attempt: &Attempt) -> Vec<Footprint> {
+        let mut all = std::collections::BTreeMap::<_, Vec<_>>::new();
+        for ((region, site, kind), ranges) in workers.into_iter().flat_map(|touched| touched.ranges) {
+            let is_atomic = kind.is_atomic();
+            all.entry((
+                site,
+                kind.writes(),
+                is_atomic,
+                attempt.regions().nth(region).map(|region| region.object.address),
+            ))
+            .or_default()
+            .extend(ranges);
+        }
+        let footprint = |((site, writes, is_atomic, address), mut ranges): ((Site, bool, bool, Option<u64>), _)| {
+            tidy(&mut ranges);
+            let storage = Arc::clone(attempt.region_at(address?)?.object.storage.as_ref()?);
+            Some(Footprint { storage, writes, is_atomic, ranges, site })
+        };
+        all.into_iter().filter_map(footprint).collect()
+    }
+}

@@ -1,0 +1,176 @@
+//! A work-group: its local memory, its waves and its barriers.
+
+use super::Worker;
+use super::copies::Copies;
+use super::log::FaultLog;
+use super::stall::Orbit;
+use super::wave::Wave;
+use crate::fault::{Absence, Detail, Divergence};
+use crate::lanes::{self, LANES};
+use crate::launch::Plan;
+use crate::memory::Scratch;
+use crate::race::{LocalShadow, Order};
+use gridstep_ir::Spaces;
+
+pub(crate) struct Group {
+    pub state: GroupState,
+    pub(super) waves: Vec<Seat>,
+    pub(super) orbit: Orbit,
+}
+
+/// A wave takes memory only while it runs, so a kernel without barriers reuses one that is in the cache.
+pub(super) enum Seat {
+    Unstarted,
+    Running(Box<Wave>),
+    Finished,
+}
+
+/// The part of a group that steps use.
+pub(crate) struct GroupState {
+    /// In the schedule.
+    pub(super) position: u64,
+    pub(super) id: [u64; 3],
+    pub(super) local: Scratch<1>,
+    pub(super) shadow: LocalShadow,
+    pub(super) order: Order,
+    /// The time of the last barrier, whatever it fenced.
+    pub(super) last_barrier: u64,
+    pub(super) copies: Copies,
+    pub log: FaultLog,
+    /// Counts reads of global memory.
+    pub(super) reads: u64,
+    /// Whether it has read through an atomic or volatile access in this turn.
+    pub(super) has_polled: bool,
+}
+
+impl Group {
+    pub(super) fn new(plan: &Plan) -> Self {
+        let mut local = Scratch::default();
+        local.reserve(plan.local_size);
+        let (order, copies, log) = Default::default();
+        let shadow = LocalShadow::new(plan.local_size);
+        let state = GroupState {
+            position: 0,
+            id: [0; 3],
+            local,
+            shadow,
+            order,
+            last_barrier: 0,
+            copies,
+            log,
+            reads: 0,
+            has_polled: false,
+        };
+        Self { state, waves: Vec::new(), orbit: Orbit::default() }
+    }
+
+    pub(super) fn start(&mut self, plan: &Plan, position: u64) {
+        let state = &mut self.state;
+        (state.position, state.id) = (position, plan.schedule.group_id(position));
+        (state.order, state.last_barrier) = (Order::new(position, plan.layout), 0);
+        (state.copies, state.log, self.orbit) = Default::default();
+        if plan.local_size != 0 {
+            state.local.reset(0..plan.local_size as usize / 4);
+            state.local.forget_pointers();
+            state.shadow.settle(false);
+        }
+        self.waves.clear();
+        self.waves.resize_with(plan.local_ids.len(), || Seat::Unstarted);
+    }
+
+    pub(super) fn running(&self) -> impl Iterator<Item = &Wave> {
+        self.waves.iter().filter_map(|seat| if let Seat::Running(wave) = seat { Some(&**wave) } else { None })
+    }
+
+    /// Runs until the group has finished, which it tells, or a wave has used up its turn.
+    pub(super) fn take_turn(&mut self, worker: &mut Worker) -> bool {
+        let plan = worker.attempt.plan;
+        self.state.has_polled = false;
+        loop {
+            let (count, mut is_resting, mut is_waiting) = (self.waves.len(), false, false);
+            for index in (0..count).map(|index| if plan.schedule.reverses_waves { count - 1 - index } else { index }) {
+                let mut wave = match std::mem::replace(&mut self.waves[index], Seat::Finished) {
+                    Seat::Finished => continue,
+                    Seat::Running(wave) => wave,
+                    Seat::Unstarted => {
+                        let mut wave = worker.spare_waves.pop().unwrap_or_default();
+                        wave.start(plan, (index * LANES) as u32);
+                        wave
+                    }
+                };
+                wave.wake(plan.code);
+                wave.run(worker, &mut self.state);
+                (is_resting, is_waiting) =
+                    (is_resting || !wave.resting.is_empty(), is_waiting || !wave.waiting.is_empty());
+                if wave.state.alive == 0 {
+                    worker.spare_waves.push(wave)
+                } else {
+                    self.waves[index] = Seat::Running(wave)
+                }
+            }
+            if is_resting || worker.attempt.is_stopped() {
+                return false;
+            }
+            if !is_waiting {
+                self.state.check_copies_were_shared(worker);
+                return true;
+            }
+            self.pass_barrier(worker);
+        }
+    }
+
+    /// Lets every waiting work-item go on, even if they have not all come to the same barrier.
+    fn pass_barrier(&mut self, worker: &mut Worker) {
+        let plan = worker.attempt.plan;
+        let arrivals = || self.running().flat_map(|wave| &wave.arrivals);
+        let Some((token, mut spaces)) = arrivals().next().map(|first| (first.token, first.spaces)) else { return };
+        let together = arrivals().filter(|arrival| arrival.token == token).map(|arrival| arrival.mask.count_ones());
+        if u64::from(together.sum::<u32>()) != plan.launch.geometry.group_size() {
+            self.report_divergence(worker);
+            spaces = Spaces { local: true, global: true };
+        }
+        let state = &mut self.state;
+        state.order.barrier(spaces, &mut worker.handoffs);
+        state.last_barrier = state.order.time;
+        state.log.pass_barrier();
+        if spaces.local {
+            state.shadow.settle(state.copies.are_in_flight());
+        }
+        for seat in &mut self.waves {
+            if let Seat::Running(wave) = seat {
+                wave.pass_barrier(plan.code);
+            }
+        }
+    }
+
+    /// Blames the barrier that comes first in the code, since the work-items that wait further on have passed it by.
+    #[cold]
+    fn report_divergence(&mut self, worker: &mut Worker) {
+        let plan = worker.attempt.plan;
+        let mut arrivals = Vec::new();
+        for wave in self.running() {
+            for arrival in &wave.arrivals {
+                let place =
+                    wave.waiting.iter().find(|split| split.mask & arrival.mask != 0).map(|split| &split.stack[..]);
+                arrivals.push((wave.state.first_item, arrival, place.unwrap_or_default()));
+            }
+        }
+        let Some(&(_, blamed, _)) = arrivals.iter().min_by(|a, b| super::wave::compare(a.2, b.2)) else { return };
+        let (met, others): (Vec<_>, Vec<_>) =
+            arrivals.iter().partition(|(_, arrival, _)| arrival.token == blamed.token);
+        let met: Vec<_> = met.into_iter().map(|&(first, arrival, _)| (first, arrival.mask)).collect();
+        let has_met = |item: u32| {
+            met.iter()
+                .any(|&(first, mask)| (item.wrapping_sub(first) as usize) < LANES && mask >> (item - first) & 1 != 0)
+        };
+        let (absent, reason) = match others.first() {
+            Some(&&(first, other, _)) => {
+                (first + lanes::first(other.mask) as u32, Absence::WaitsAt(other.trail.clone()))
+            }
+            None => ((0..).find(|&item| !has_met(item)).unwrap_or(0), Absence::Finished),
+        };
+        let arrived = met.iter().map(|(_, mask)| u64::from(mask.count_ones())).sum();
+        let (detail, trail) = (Detail::Divergence(Divergence { arrived, absent, reason }), blamed.trail.clone());
+        self.state.log.diverge(plan, self.state.position, &met, &trail, &detail);
+    }
+}

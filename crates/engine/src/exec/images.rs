@@ -1,0 +1,143 @@
+//! Reads and writes of images, one lane after another.
+
+use super::Cursor;
+use super::bounds::Request;
+use super::target::{Datum, Place, Target};
+use crate::code::{Other, Site};
+use crate::fault::{Detail, Purpose};
+use crate::image::{ImageShape, Sampler};
+use crate::lanes::{self, Operand};
+use crate::memory::Provenance;
+use crate::race::AccessKind;
+use gridstep_ir::{ImageOp, Type, eval};
+
+fn number(bits: u64, ty: Type, is_signed: bool) -> f64 {
+    match ty {
+        _ if ty.is_float() => eval::to_f64(ty, bits),
+        _ if is_signed => ty.signed(bits) as f64,
+        _ => bits as f64,
+    }
+}
+
+impl<'w> Cursor<'_, 'w> {
+    pub(super) fn image(&mut self, step: &Other, site: Site, op: ImageOp, (coordinates, colour): (Type, Type)) {
+        let deciding = &step.args[2..step.args.len() - if matches!(op, ImageOp::Write(_)) { 4 } else { 0 }];
+        let mut skipped = 0;
+        for &operand in deciding {
+            self.require_defined(operand, self.regs.undefined(operand) & !skipped, step.loc, Purpose::Address);
+            skipped |= self.regs.undefined(operand);
+        }
+        for lane in lanes::each(self.regs.mask & !skipped) {
+            let done = self.open_image(step, site, lane).and_then(|(image, shape)| match op {
+                ImageOp::Read => self.sample(step, site, lane, (&image, shape), (coordinates, colour)),
+                ImageOp::Write(is_signed) => self.write_pixel(step, site, lane, (&image, shape), (colour, is_signed)),
+                ImageOp::Describe => {
+                    let extent = |axis: usize| if axis < shape.dimensions { shape.size[axis] } else { 0 };
+                    let layers = if shape.is_array { shape.size[shape.dimensions] } else { 0 };
+                    let facts = [extent(0), extent(1), extent(2), layers, shape.order as u64, shape.channel as u64];
+                    step.results
+                        .iter()
+                        .zip(facts)
+                        .for_each(|(&result, fact)| self.regs.set_lanes(result, 1 << lane, |_| fact));
+                    Some(())
+                }
+            });
+            skipped |= u64::from(done.is_none()) << lane;
+        }
+        step.results.iter().filter(|_| skipped != 0).for_each(|&result| self.regs.excuse(result, colour, skipped));
+    }
+
+    fn open_image(&mut self, step: &Other, site: Site, lane: usize) -> Option<(Target<'w>, &'w ImageShape)> {
+        let request = Request { site, size: 0, align: 1, reads: false, writes: false, copies_struct: false };
+        let (image, _) = self.reach_lane(lane, [step.args[0], step.args[1]], &request)?;
+        if let Place::Global(region, _) = image.place { Some((image, region.object.image.as_ref()?)) } else { None }
+    }
+
+    /// Checks and tracks an access to a pixel, and gives its offset in the storage.
+    fn reach_pixel(
+        &mut self,
+        site: Site,
+        lane: usize,
+        (image, shape): (&Target<'w>, &ImageShape),
+        at: [i64; 3],
+        writes: bool,
+    ) -> Option<u64> {
+        let Some(distance) = shape.offset_of(at) else {
+            self.fault(self.loc_of(site), 1 << lane, Detail::Pixel { image: image.object, at, writes });
+            return None;
+        };
+        let request =
+            Request { site, size: shape.pixel_size(), align: 1, reads: !writes, writes, copies_struct: false };
+        let (_, offset) =
+            self.reach_one(lane, Datum::defined(image.start + distance), Provenance(image.object), &request)?;
+        let kind = if writes { AccessKind::Write } else { AccessKind::Read };
+        self.track_one(self.record_of(site, lane), kind, image, offset, request.size).then_some(offset)
+    }
+
+    fn sample(
+        &mut self,
+        step: &Other,
+        site: Site,
+        lane: usize,
+        (image, shape): (&Target<'w>, &ImageShape),
+        (coordinates, ty): (Type, Type),
+    ) -> Option<()> {
+        let sampler = Sampler(self.regs.get(step.args[2], lane));
+        let at = std::array::from_fn(|axis| number(self.regs.get(step.args[3 + axis], lane), coordinates, true));
+        let (size, border) = (shape.channel.stored_as().bytes(), shape.order.border());
+        // Adding to negative zero changes nothing, not even another negative zero.
+        let (mut colour, mut doubts) = ([-0.0; 4], [Datum::default(); 4]);
+        for (pixel, weight) in sampler.pixels(shape, at, coordinates.is_float()) {
+            let is_border = sampler.has_border() && shape.offset_of(pixel).is_none();
+            let offset =
+                if is_border { None } else { Some(self.reach_pixel(site, lane, (image, shape), pixel, false)?) };
+            self.judge_suspects(site, AccessKind::Read, image);
+            for component in 0..4 {
+                let place = offset
+                    .zip(shape.order.channel_of(component))
+                    .map(|(offset, channel)| offset + channel as u64 * u64::from(size));
+                let stored = place.map(|place| self.read(image, lane, place, size, step.loc));
+                colour[component] +=
+                    weight * stored.map_or(border[component], |stored| shape.channel.decode(stored.bits));
+                doubts[component] = stored.filter(|stored| stored.undefined != 0).unwrap_or(doubts[component]);
+            }
+        }
+        for ((&result, value), doubt) in step.results.iter().zip(colour).zip(doubts) {
+            self.regs.set_lanes(result, 1 << lane, |_| {
+                if ty.is_float() { eval::from_f64(ty, value) } else { value as i64 as u64 & ty.ones() }
+            });
+            self.regs.set_doubt(result, lane, if doubt.undefined == 0 { 0 } else { ty.ones() }, doubt.origin);
+        }
+        Some(())
+    }
+
+    fn write_pixel(
+        &mut self,
+        step: &Other,
+        site: Site,
+        lane: usize,
+        (image, shape): (&Target<'w>, &ImageShape),
+        (ty, is_signed): (Type, bool),
+    ) -> Option<()> {
+        let at = std::array::from_fn(|axis| Type::I32.signed(self.regs.get(step.args[2 + axis], lane)));
+        let offset = self.reach_pixel(site, lane, (image, shape), at, true)?;
+        let written = shape.order.components().iter().map(|&component| step.args[5 + component]);
+        self.check_stored(written.clone(), 1 << lane, step.loc);
+        let size = shape.channel.stored_as().bytes();
+        let encoded = |(operand, place): (Operand, u64)| {
+            let datum = self.datum(operand, lane);
+            let undefined =
+                if datum.undefined != 0 && datum.origin.is_copied() { shape.channel.stored_as().ones() } else { 0 };
+            (place, Datum { bits: shape.channel.encode(number(datum.bits, ty, is_signed)), undefined, ..datum })
+        };
+        let channels: Vec<_> = written.zip((offset..).step_by(size as usize)).map(encoded).collect();
+        let is_unchanged =
+            channels.iter().all(|&(place, datum)| self.read(image, lane, place, size, step.loc).bits == datum.bits);
+        for suspect in std::mem::take(&mut self.worker.suspects) {
+            self.judge(site, AccessKind::Write, image, &suspect, is_unchanged);
+        }
+        self.worker.changes += 1;
+        channels.into_iter().for_each(|(place, datum)| self.write(image, lane, place, size, datum));
+        Some(())
+    }
+}

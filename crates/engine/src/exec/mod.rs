@@ -1,0 +1,97 @@
+//! Runs groups, wave by wave.
+//!
+//! A [`Worker`] takes groups in turn. A [`Group`] visits its waves between barriers. A wave runs one *split* of its
+//! lanes at a time, and a [`Cursor`] carries out that split's steps.
+
+mod actions;
+mod atomics;
+mod bounds;
+mod bulk;
+mod control;
+mod copies;
+mod footprints;
+mod group;
+mod images;
+mod loads;
+mod log;
+mod print;
+mod schedule;
+mod stall;
+mod stores;
+mod target;
+mod track;
+mod wave;
+
+pub(crate) use footprints::Touched;
+pub(crate) use group::Group;
+pub(crate) use log::Probe;
+
+use crate::fault::Faults;
+use crate::lanes::Registers;
+use crate::launch::{Attempt, Plan, Region};
+use crate::memory::{Origins, Provenance, UndoLog};
+use crate::race::{Handoffs, Suspect};
+use group::GroupState;
+use std::time::Duration;
+use target::Target;
+use wave::{Frame, Wave, WaveState};
+
+/// One thread's part in an attempt.
+pub(crate) struct Worker<'w> {
+    pub attempt: &'w Attempt<'w>,
+    pub undo: UndoLog,
+    pub touched: Touched,
+    /// These three are since the ledger last took them.
+    pub printed: Vec<u8>,
+    pub faults: Faults,
+    pub finished_groups: u64,
+    pub last_tick: Duration,
+    pub is_out_of_time: bool,
+    /// What a replay is looking for.
+    pub probes: Vec<Probe>,
+    regions: Vec<&'w Region>,
+    /// For each site, what it reached last time.
+    targets: Vec<(Provenance, Target<'w>)>,
+    origins: Origins,
+    handoffs: Handoffs,
+    suspects: Vec<Suspect>,
+    /// Counts writes to global memory.
+    changes: u64,
+    spare_groups: Vec<Box<Group>>,
+    spare_waves: Vec<Box<Wave>>,
+}
+
+/// Everything that the steps of the running split can touch.
+struct Cursor<'a, 'w> {
+    plan: &'w Plan<'w>,
+    worker: &'a mut Worker<'w>,
+    group: &'a mut GroupState,
+    wave: &'a mut WaveState,
+    regs: &'a mut Registers,
+    callers: &'a [Frame],
+    frame: Frame,
+}
+
+impl<'w> Worker<'w> {
+    pub fn new(attempt: &'w Attempt<'w>) -> Self {
+        Self {
+            attempt,
+            undo: UndoLog::default(),
+            touched: Touched::new(attempt.plan.launch.needs_footprints),
+            printed: Vec::new(),
+            faults: Faults::default(),
+            finished_groups: 0,
+            last_tick: Duration::ZERO,
+            is_out_of_time: false,
+            probes: Vec::new(),
+            regions: Vec::new(),
+            targets: vec![(Provenance::NULL, Target::NOWHERE); attempt.plan.code.tables.sites.len()],
+            origins: Origins::default(),
+            handoffs: Handoffs::default(),
+            suspects: Vec::new(),
+            changes: 0,
+            spare_groups: Vec::new(),
+            spare_waves: Vec::new(),
+        }
+    }
+}

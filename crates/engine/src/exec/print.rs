@@ -1,0 +1,89 @@
+//! `printf`, one lane after another.
+
+use super::Cursor;
+use super::bounds::Request;
+use crate::code::{Other, Site};
+use crate::fault::Purpose;
+use crate::format::{self, Piece};
+use crate::lanes::{self, Operand};
+use crate::memory::Provenance;
+use gridstep_ir::Type;
+
+impl Cursor<'_, '_> {
+    pub(super) fn print(&mut self, step: &Other, site: Site, arguments: &[Vec<Type>]) {
+        let mut known: Option<(u64, Vec<u8>)> = None;
+        for lane in lanes::each(self.regs.mask) {
+            let address = self.regs.get(step.args[0], lane);
+            if known.as_ref().is_none_or(|(last, _)| *last != address) {
+                known = self.read_string(site, lane, &step.args[..2], usize::MAX).map(|text| (address, text));
+            }
+            if let Some((_, text)) = &known {
+                self.print_lane(step, site, lane, text, arguments);
+            }
+        }
+        step.results.iter().for_each(|&result| self.regs.set_head(result, 0));
+    }
+
+    fn print_lane(&mut self, step: &Other, site: Site, lane: usize, text: &[u8], arguments: &[Vec<Type>]) {
+        let mut rest = &step.args[2..];
+        let mut arguments = arguments.iter().map(|types| {
+            let operands;
+            (operands, rest) = rest.split_at(types.iter().map(|&ty| 1 + usize::from(ty == Type::Ptr)).sum());
+            (types, operands)
+        });
+        for piece in format::pieces(text) {
+            let (mut spec, written) = match piece {
+                Piece::Text(text) => {
+                    self.worker.printed.extend(text);
+                    continue;
+                }
+                Piece::Conversion(spec, written) => (spec, written),
+            };
+            spec.fill_stars(|| {
+                arguments.next().and_then(|(_, operands)| Some(self.regs.get(*operands.first()?, lane) as i32))
+            });
+            let Some((types, operands)) = arguments.next() else {
+                self.worker.printed.extend(written);
+                continue;
+            };
+            let printed = if spec.wants_string() && types[..] == [Type::Ptr] {
+                spec.string(&self.read_string(site, lane, operands, spec.most_bytes()).unwrap_or_default())
+            } else {
+                let shown = &operands[..types.len().min(spec.components())];
+                shown.iter().for_each(|&operand| {
+                    self.require_defined(operand, self.regs.undefined(operand) & 1 << lane, step.loc, Purpose::Print)
+                });
+                spec.numbers(
+                    &shown
+                        .iter()
+                        .zip(types)
+                        .map(|(&operand, &ty)| (self.regs.get(operand, lane), ty))
+                        .collect::<Vec<_>>(),
+                )
+            };
+            self.worker.printed.extend(printed);
+        }
+    }
+
+    /// Up to the first zero byte, or as far as is in bounds.
+    fn read_string(&mut self, site: Site, lane: usize, pointer: &[Operand], most: usize) -> Option<Vec<u8>> {
+        let (mut address, provenance) = (self.datum(pointer[0], lane), Provenance(self.regs.get(pointer[1], lane)));
+        let (request, loc) =
+            (Request { site, size: 1, align: 1, reads: true, writes: false, copies_struct: false }, self.loc_of(site));
+        let (mut text, (target, _)) = (Vec::new(), self.reach_one(lane, address, provenance, &request)?);
+        while text.len() < most
+            && (target.holds(address.bits, 1) || self.reach_one(lane, address, provenance, &request).is_some())
+        {
+            let byte = self.read(&target, lane, address.bits.wrapping_sub(target.base), 1, loc);
+            if byte.undefined != 0 {
+                self.use_undefined(loc, 1 << lane, byte.origin, Purpose::Print);
+            }
+            if byte.bits == 0 {
+                break;
+            }
+            text.push(byte.bits as u8);
+            address.bits += 1;
+        }
+        Some(text)
+    }
+}

@@ -1,0 +1,244 @@
+//! Enters accesses to shared memory in the race shadows, and judges the suspects that come back.
+
+use super::Cursor;
+use super::bounds::Offsets;
+use super::target::{Place, Target};
+use crate::code::Site;
+use crate::fault::{Detail, Race};
+use crate::lanes::{self, LANES, Mask, mask_where, simd};
+use crate::launch::{Region, Stop};
+use crate::memory::{CHUNK, Storage};
+use crate::race::{AccessKind, Judge, Realm, Record, Run, Suspect};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+simd! {
+    /// The lanes whose offset is `stride` past that of the lane before.
+    fn followers(offsets: &[u64; LANES], stride: u64) -> Mask {
+        let mut before = [0; LANES];
+        before[1..].copy_from_slice(&offsets[..LANES - 1]);
+        mask_where(|lane| offsets[lane].wrapping_sub(before[lane]) == stride)
+    }
+}
+
+/// Calls `visit` with the first lane, the count and the stride of each stretch of lanes that are evenly spaced.
+#[inline(always)]
+fn for_each_run(mask: Mask, offsets: Offsets, len: u32, mut visit: impl FnMut(usize, u32, u32)) {
+    let (mut stride, mut following) = (len, 0);
+    if let Offsets::Each(offsets) = offsets {
+        let first = lanes::first(mask);
+        let distance = offsets[(first + 1) % LANES].wrapping_sub(offsets[first]);
+        stride = if (len.into()..=CHUNK).contains(&distance) { distance as u32 } else { len };
+        following = if u64::from(stride) <= CHUNK { followers(offsets, stride.into()) & mask & mask << 1 } else { 0 };
+    }
+    for first in lanes::each(mask & !following) {
+        visit(first, 1 + (following >> first >> 1).trailing_ones(), stride);
+    }
+}
+
+fn realm_of(target: &Target) -> Realm {
+    if matches!(target.place, Place::Local) { Realm::Local } else { Realm::Global }
+}
+
+impl<'w> Cursor<'_, 'w> {
+    #[inline(always)]
+    fn judge_for(&self, kind: AccessKind, realm: Realm) -> Judge<'w> {
+        let (layout, is_parallel) = (self.plan.layout, realm == Realm::Global && self.worker.attempt.is_parallel);
+        let parallel_sites = is_parallel.then_some(&self.plan.code.tables.sites[..]);
+        Judge { layout, kind, settled: self.group.order.settled(layout, realm), parallel_sites }
+    }
+
+    #[inline(always)]
+    pub(super) fn record_of(&self, site: Site, lane: usize) -> Record {
+        self.plan.layout.pack(self.group.position, self.group.order.time, self.wave.first_item + lane as u32, site)
+    }
+
+    /// Of lanes that do the very same, two stand for all, unless hand-offs can tell them apart.
+    #[inline(always)]
+    pub(super) fn representatives(&self, mask: Mask) -> Mask {
+        if self.plan.code.tables.can_acquire { mask } else { 1 << lanes::first(mask) | 1 << lanes::last(mask) }
+    }
+
+    /// Records an access to the spans past each offset, and collects its suspects. False if it must not be made.
+    #[inline(always)]
+    pub(super) fn track(
+        &mut self,
+        site: Site,
+        kind: AccessKind,
+        target: &Target<'w>,
+        (mask, offsets): (Mask, Offsets),
+        spans: &[(u32, u32)],
+    ) -> bool {
+        let mask =
+            if !kind.writes() && matches!(offsets, Offsets::Same(_)) { self.representatives(mask) } else { mask };
+        match (target.place, offsets) {
+            (Place::Local, _) => {
+                let (judge, record, same) = (self.judge_for(kind, Realm::Local), self.record_of(site, 0), &mut None);
+                let offsets = match offsets {
+                    Offsets::Same(offset) => same.insert([offset; LANES]),
+                    Offsets::Each(offsets) => offsets,
+                };
+                spans.iter().for_each(|&span| {
+                    self.group.shadow.record(&judge, record, (mask, offsets), span, &mut self.worker.suspects)
+                });
+                true
+            }
+            (Place::Global(region, storage), _) => {
+                let Some(is_watched) = self.admit(site, kind, region) else { return false };
+                if is_watched || self.worker.touched.is_growing() {
+                    self.track_runs(site, kind, (region, storage, is_watched), (mask, offsets), spans);
+                }
+                true
+            }
+            _ => true,
+        }
+    }
+
+    /// The same for one stretch of any length.
+    pub(super) fn track_one(
+        &mut self,
+        record: Record,
+        kind: AccessKind,
+        target: &Target<'w>,
+        offset: u64,
+        size: u64,
+    ) -> bool {
+        let (judge, site) = (self.judge_for(kind, realm_of(target)), self.plan.layout.site(record));
+        match target.place {
+            Place::Local => {
+                self.group.shadow.record_one(&judge, record, offset, size as u32, &mut self.worker.suspects)
+            }
+            Place::Global(region, storage) => {
+                let Some(is_watched) = self.admit(site, kind, region) else { return false };
+                for start in (offset..offset + size).step_by(1 << 30) {
+                    let run = Run::single(record, start, (offset + size - start).min(1 << 30) as u32);
+                    self.enter_run(&judge, (region, storage, is_watched), run);
+                }
+            }
+            _ => {}
+        }
+        true
+    }
+
+    /// Whether the access has to be recorded in the region's shadow. None if the attempt has to start over first.
+    #[inline(always)]
+    fn admit(&mut self, site: Site, kind: AccessKind, region: &Region) -> Option<bool> {
+        if kind != AccessKind::Write {
+            self.group.reads += 1;
+            self.wave.last_read = Some((site, region.object.address));
+        }
+        if !kind.writes() {
+            return Some(region.watch.tracks_reads());
+        }
+        if !region.watch.allows_writes() {
+            self.halt(Stop::ReadsUnrecorded(Some(region.object.address)));
+            return None;
+        }
+        Some(true)
+    }
+
+    fn track_runs(
+        &mut self,
+        site: Site,
+        kind: AccessKind,
+        memory: (&Region, &Arc<Storage>, bool),
+        (mask, offsets): (Mask, Offsets),
+        spans: &[(u32, u32)],
+    ) {
+        let judge = self.judge_for(kind, Realm::Global);
+        for &(distance, len) in spans {
+            for_each_run(mask, offsets, len, |lane, count, stride| {
+                let run = Run {
+                    record: self.record_of(site, lane),
+                    start: offsets.of(lane) + u64::from(distance),
+                    stride,
+                    len,
+                    count,
+                };
+                self.enter_run(&judge, memory, run);
+            });
+        }
+    }
+
+    #[inline(always)]
+    fn enter_run(&mut self, judge: &Judge, (region, storage, is_watched): (&Region, &Arc<Storage>, bool), run: Run) {
+        let worker = &mut *self.worker;
+        if is_watched {
+            region.watch.record(judge, run, |chunk| worker.undo.save(storage, chunk), &mut worker.suspects);
+        }
+        if worker.touched.is_growing() {
+            worker.touched.add(region.index, judge.layout.site(run.record), judge.kind, &run);
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn judge_suspects(&mut self, site: Site, kind: AccessKind, target: &Target) {
+        if !self.worker.suspects.is_empty() {
+            let mut suspects = std::mem::take(&mut self.worker.suspects);
+            suspects.drain(..).for_each(|suspect| self.judge(site, kind, target, &suspect, false));
+            self.worker.suspects = suspects;
+        }
+    }
+
+    /// Reports a race, unless something orders the two accesses after all or they are of a tolerated sort.
+    pub(super) fn judge(
+        &mut self,
+        site: Site,
+        kind: AccessKind,
+        target: &Target,
+        suspect: &Suspect,
+        is_unchanged: bool,
+    ) {
+        let (layout, attempt, realm) = (self.plan.layout, self.worker.attempt, realm_of(target));
+        let Suspect { earlier, earlier_kind, later, offset, len } = *suspect;
+        let is_same_group = layout.same_group(earlier, later);
+        if !is_same_group {
+            attempt.groups_met.store(true, Ordering::Relaxed);
+            if attempt.is_parallel {
+                return self.halt(Stop::GroupsCommunicate);
+            }
+        }
+        let item = if layout.is_copy(later) { self.group.copies.issuer } else { layout.item(later) };
+        let writes_same_value = is_unchanged && earlier_kind.writes();
+        if (earlier_kind.is_atomic() && kind.is_atomic())
+            || (writes_same_value && !self.plan.launch.settings.strict_races)
+            || (is_same_group && layout.is_copy(earlier) && self.group.copies.is_awaited(layout.time(earlier), item))
+            || (!(is_same_group && layout.is_copy(earlier))
+                && self.group.order.was_handed(item, earlier, layout, realm, &mut self.worker.handoffs))
+        {
+            return;
+        }
+        let crossed_barrier =
+            is_same_group && !layout.is_copy(earlier) && layout.time(earlier) < self.group.last_barrier;
+        let (object, address) = (target.object, target.base.wrapping_add(offset));
+        let race = Race {
+            earlier,
+            earlier_kind,
+            later,
+            later_kind: kind,
+            object,
+            address,
+            size: len,
+            crossed_barrier,
+            writes_same_value,
+        };
+        self.fault(self.loc_of(site), 1 << (item as usize % LANES), Detail::Race(race));
+    }
+
+    pub(super) fn acquire(&mut self, target: &Target, lane: usize, offset: u64) {
+        let (item, address) = (self.wave.first_item + lane as u32, meeting_place(target, offset));
+        self.group.order.acquire(item, realm_of(target), address, &mut self.worker.handoffs);
+    }
+
+    pub(super) fn release(&mut self, target: &Target, lane: usize, offset: u64) {
+        if self.plan.code.tables.can_acquire {
+            let (item, address) = (self.wave.first_item + lane as u32, meeting_place(target, offset));
+            self.group.order.release(item, realm_of(target), address, &mut self.worker.handoffs);
+        }
+    }
+}
+
+/// The same for a byte, through whichever sub-buffer it is reached.
+fn meeting_place(target: &Target, offset: u64) -> u64 {
+    if let Place::Global(_, storage) = target.place { storage.host_address(offset).addr() as u64 } else { offset }
+}

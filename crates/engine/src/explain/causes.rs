@@ -1,0 +1,87 @@
+//! Sorts faults by their cause, so that one bug is one report and its after-effects are none.
+
+use crate::fault::{BadAccess, Detail, Fault, Faults, Hang, Problem};
+use crate::launch::Attempt;
+use crate::memory::{Source, Window};
+use gridstep_report::{Kind, Severity};
+
+pub(super) struct Cause<'a> {
+    pub lead: &'a Fault,
+    /// The same cause at further lines.
+    pub echoes: Vec<&'a Fault>,
+    pub count: u64,
+    /// Whether the launch hung afterwards.
+    pub was_abandoned: bool,
+}
+
+pub(super) fn find<'a>(attempt: &Attempt, faults: &'a Faults) -> Vec<Cause<'a>> {
+    let checks = attempt.plan.launch.settings.checks;
+    let wanted: Vec<&Fault> = faults.0.iter().filter(|fault| checks.contains(fault.key.kind)).collect();
+    let mut causes: Vec<Cause> = Vec::new();
+    for &fault in wanted.iter().filter(|fault| !wanted.iter().any(|other| explains(attempt, other, fault))) {
+        let related = causes
+            .iter_mut()
+            .find(|cause| cause.echoes.iter().chain([&cause.lead]).any(|known| share_cause(known, fault)));
+        match related {
+            Some(cause) => {
+                cause.count = cause.count.max(fault.count);
+                cause.echoes.push(fault);
+            }
+            None => causes.push(Cause { lead: fault, echoes: Vec::new(), count: fault.count, was_abandoned: false }),
+        }
+    }
+    let has_hung = faults.0.iter().any(|fault| fault.key.kind == Kind::Hang);
+    if has_hung && causes.iter().all(|cause| cause.lead.key.kind != Kind::Hang) {
+        causes.iter_mut().take(1).for_each(|cause| cause.was_abandoned = true);
+    }
+    causes
+}
+
+/// Whether `effect` can be put down to `cause`.
+fn explains(attempt: &Attempt, cause: &Fault, effect: &Fault) -> bool {
+    match (&cause.detail, &effect.detail) {
+        (Detail::Unsupported(_), Detail::Uninitialized { .. }) => true,
+        (Detail::Race(race), Detail::Uninitialized { source, .. }) => *source == Source::Shared(race.object),
+        (Detail::Access(access), Detail::Uninitialized { source, .. }) => {
+            access.writes && source_of(attempt, access) == Some(*source)
+        }
+        (Detail::Hang(_) | Detail::Race(_), _) => false,
+        (_, Detail::Hang(Hang::Stalled { .. })) => cause.key.kind.severity() == Severity::Error,
+        _ => false,
+    }
+}
+
+/// The memory that an access was meant for.
+fn source_of(attempt: &Attempt, access: &BadAccess) -> Option<Source> {
+    let (start, plan) = (access.provenance.start(), attempt.plan);
+    if let Some(offset) = Window::Private.offset_of(start) {
+        return plan.code.frames.find(offset)?.variable.map(Source::Variable);
+    }
+    Some(Source::Shared(match Window::Local.offset_of(start) {
+        Some(offset) => Window::Local.start() + plan.local_at(offset)?.offset,
+        None => attempt.region_at(start)?.object.address,
+    }))
+}
+
+fn share_cause(a: &Fault, b: &Fault) -> bool {
+    let are_same_items = (a.group, a.item, a.count) == (b.group, b.item, b.count);
+    match (&a.detail, &b.detail) {
+        (Detail::Uninitialized { source: x, .. }, Detail::Uninitialized { source: y, .. }) => {
+            x == y && *x != Source::Temporary
+        }
+        (Detail::Race(x), Detail::Race(y)) => {
+            x.object == y.object && a.key.lines().any(|line| b.key.lines().any(|other| line == other))
+        }
+        (Detail::Access(x), Detail::Access(y)) if x.problem == y.problem => match x.problem {
+            Problem::Released | Problem::ScopeEnded | Problem::Forbidden | Problem::Mapped => {
+                x.provenance == y.provenance
+            }
+            // One bad index, used on one array or on several.
+            Problem::OutOfBounds => are_same_items && x.index() == y.index(),
+            Problem::Null | Problem::Wild | Problem::Misaligned(_) => are_same_items && x.address == y.address,
+        },
+        (Detail::Unsupported(x), Detail::Unsupported(y)) => x == y,
+        (Detail::Hang(_), Detail::Hang(_)) => true,
+        _ => false,
+    }
+}

@@ -1,0 +1,194 @@
+//! Turns a launch's faults into findings: one for each cause, in the user's own terms.
+
+mod accesses;
+mod causes;
+mod ordering;
+mod others;
+mod replay;
+mod subject;
+mod values;
+
+pub(crate) use values::variables_on_line;
+
+use crate::fault::{Detail, Fault, Faults, Tie};
+use crate::launch::{Attempt, Plan};
+use crate::memory::{Source, UndoLog};
+use causes::Cause;
+use gridstep_ir::{DebugInfo, Loc};
+use gridstep_report::words::{coordinates, extent};
+use gridstep_report::{Finding, Id, Location, Role, identifiers};
+use rustc_hash::FxHashMap;
+use std::sync::PoisonError;
+
+/// The count that each finding had when the host last heard of it in this launch.
+pub(crate) type Announced = FxHashMap<Id, u64>;
+
+/// What is particular to one sort of fault.
+#[derive(Default)]
+struct Wording {
+    message: String,
+    label: String,
+    /// Besides the fault's own and its callers.
+    locations: Vec<Location>,
+    notes: Vec<String>,
+    /// The sentence that introduces the memory involved.
+    subject: Option<String>,
+    help: Option<String>,
+}
+
+/// A fault that is being worded.
+struct Scene<'a> {
+    attempt: &'a Attempt<'a>,
+    plan: &'a Plan<'a>,
+    fault: &'a Fault,
+    at: &'a Location,
+}
+
+/// Tells the host what it has not heard yet. With the launch's undo logs, a replay supplies the values of variables.
+pub(crate) fn report(attempt: &Attempt, faults: &Faults, announced: &Announced, logs: Option<&[UndoLog]>) -> Announced {
+    let (mut announced, mut new) = (announced.clone(), Vec::new());
+    for cause in causes::find(attempt, faults) {
+        let id = identify(attempt.plan, cause.lead);
+        let before = announced.insert(id.clone(), cause.count).unwrap_or(0);
+        if attempt.plan.launch.kernel.program.reported.lock().unwrap_or_else(PoisonError::into_inner).insert(id.clone())
+        {
+            new.push((id, cause));
+        } else if cause.count > before {
+            attempt.host.repeat(id, cause.count - before);
+        }
+    }
+    let leads: Vec<&Fault> = new.iter().map(|(_, cause)| cause.lead).collect();
+    let mut values = logs.map(|logs| replay::values(attempt, &leads, logs)).unwrap_or_default().into_iter();
+    for (id, cause) in new {
+        attempt.host.report(word(attempt, id, &cause, values.next().unwrap_or_default()));
+    }
+    announced
+}
+
+fn identify(plan: &Plan, fault: &Fault) -> Id {
+    let named = |(file, line)| (&plan.module.debug.files[file].path, line);
+    let (line, variable) = match fault.key.tie {
+        Tie::Line(line) => (Some(named(line)), None),
+        Tie::Source(Source::Variable(variable)) => (None, Some(variable)),
+        _ => (None, None),
+    };
+    Id::of(fault.key.kind, (plan.launch.kernel.program.fingerprint, named(fault.key.line), line, variable))
+}
+
+pub(crate) fn location(debug: &DebugInfo, loc: Loc) -> Location {
+    let (at, function) = (debug.position(loc), debug.function_name(loc).map(str::to_owned));
+    let (line, column) = (Some(at.line).filter(|&line| line != 0), Some(at.column).filter(|&column| column != 0));
+    let file = line.map(|_| debug.files[at.file].path.clone());
+    Location { file, line, column, function, ..Location::default() }.quoting(debug.line_text(at))
+}
+
+/// A position with this role, and then its callers.
+fn call_stack(debug: &DebugInfo, trail: &[Loc], role: Role) -> Vec<Location> {
+    let frames = trail.iter().flat_map(|&loc| debug.inline_chain(loc)).filter(|&loc| debug.position(loc).line != 0);
+    let mut stack: Vec<Location> = frames.map(|loc| Location { role: Role::Caller, ..location(debug, loc) }).collect();
+    stack.resize_with(stack.len().max(1), Location::default);
+    stack[0].role = role;
+    stack
+}
+
+fn word(attempt: &Attempt, id: Id, cause: &Cause, values: Vec<(String, String)>) -> Finding {
+    const MOST_CALLERS_SHOWN: usize = 8;
+    let (plan, fault) = (attempt.plan, cause.lead);
+    let (debug, geometry, kernel) = (&plan.module.debug, &plan.launch.geometry, &plan.launch.kernel.signature().name);
+    let mut locations = call_stack(debug, &fault.trail, Role::Fault);
+    let scene = Scene { attempt, plan, fault, at: &locations[0] };
+    let wording = scene.wording();
+
+    let (group, dimensions) = (plan.schedule.group_id(fault.group), geometry.dimensions);
+    let mut notes = vec![format!(
+        "in kernel `{kernel}`, work-item {} of {} (group {}){}",
+        scene.work_item(fault.group, fault.item),
+        extent(&geometry.global[..dimensions]),
+        coordinates(&group[..dimensions]).trim_matches(['(', ')']),
+        if cause.count > 1 { format!(", and {} more", cause.count - 1) } else { String::new() },
+    )];
+    let name = |at: &Location| at.function.clone().unwrap_or_default();
+    let calls = locations
+        .windows(2)
+        .map(|pair| format!("`{}` was called from `{}` at {}", name(&pair[0]), name(&pair[1]), pair[1]));
+    notes.extend(calls.take(MOST_CALLERS_SHOWN));
+    notes.extend(list_values(values, &locations[0]));
+    notes.extend(wording.notes);
+    notes.extend(cause.was_abandoned.then(|| "the launch then stopped making progress, and was abandoned".to_owned()));
+    let launch_call = attempt.host.launch_call();
+    let launched = Location::describe_call(&launch_call, Role::Launched).map(|place| format!("launched {place}"));
+    notes.extend(
+        wording.subject.into_iter().chain(launched).reduce(|subject, launched| format!("{subject}; {launched}")),
+    );
+
+    locations[0].label = Some(wording.label);
+    locations.extend(wording.locations);
+    add_echoes(plan, cause, &mut locations);
+    locations.extend(launch_call);
+    Finding {
+        count: cause.count,
+        kernel: Some(kernel.clone()),
+        work_item: Some(geometry.global_id(group, fault.item)),
+        notes,
+        help: wording.help,
+        ..Finding::new(fault.key.kind, id, wording.message, locations)
+    }
+}
+
+/// Those of the underlined expression come first.
+fn list_values(mut values: Vec<(String, String)>, at: &Location) -> Option<String> {
+    values.sort_by_key(|(name, _)| identifiers(at.expression().unwrap_or_default()).all(|used| used != name));
+    let listed: Vec<String> = values.iter().map(|(name, value)| format!("{name} = {value}")).collect();
+    (!listed.is_empty()).then(|| format!("values: {}", listed.join(", ")))
+}
+
+/// Adds the further lines at which the same cause showed.
+fn add_echoes(plan: &Plan, cause: &Cause, locations: &mut Vec<Location>) {
+    const MOST_QUOTED: usize = 4;
+    let earlier = |fault: &Fault| match fault.detail {
+        Detail::Race(race) => Some(plan.code.tables.sites[plan.layout.site(race.earlier) as usize].loc),
+        _ => None,
+    };
+    let mut quoted = 0;
+    for loc in cause.echoes.iter().flat_map(|&fault| [fault.trail[0]].into_iter().chain(earlier(fault))) {
+        let at = Location { role: Role::Also, ..location(&plan.module.debug, loc) };
+        if !locations.iter().any(|known| known.role != Role::Caller && (&known.file, known.line) == (&at.file, at.line))
+        {
+            quoted += 1;
+            locations.push(if quoted <= MOST_QUOTED { at.labelled("the same cause shows here") } else { at });
+        }
+    }
+}
+
+impl Scene<'_> {
+    fn wording(&self) -> Wording {
+        match &self.fault.detail {
+            Detail::Access(access) => self.bad_access(access),
+            &Detail::Pixel { image, at, writes } => self.bad_pixel(image, at, writes),
+            &Detail::Uninitialized { purpose, source, read_at } => self.uninitialized(purpose, source, read_at),
+            Detail::Race(race) => self.race(race),
+            Detail::Divergence(divergence) => self.divergence(divergence),
+            &Detail::Hang(hang) => self.hang(hang),
+            &Detail::Hazard(hazard) => others::hazard(hazard),
+            Detail::DivisionByZero => Wording::brief("integer division by zero", "the divisor is 0"),
+            Detail::Trap => Wording::brief("the kernel reached a trap, or code that it marks as unreachable", ""),
+            Detail::Unsupported(feature) => others::unsupported(feature),
+        }
+    }
+
+    /// Its global id.
+    fn work_item(&self, group: u64, item: u32) -> String {
+        let geometry = &self.plan.launch.geometry;
+        coordinates(&geometry.global_id(self.plan.schedule.group_id(group), item)[..geometry.dimensions])
+    }
+}
+
+impl Wording {
+    fn brief(message: impl Into<String>, label: impl Into<String>) -> Self {
+        Self { message: message.into(), label: label.into(), ..Self::default() }
+    }
+
+    fn helped(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+}

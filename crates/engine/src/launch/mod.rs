@@ -1,0 +1,202 @@
+//! One launch from start to finish: its attempts, their output, and the findings.
+
+mod attempt;
+mod geometry;
+mod ledger;
+mod plan;
+
+pub(crate) use attempt::{Attempt, Region, Stop};
+pub use geometry::Geometry;
+pub(crate) use geometry::Schedule;
+pub(crate) use plan::{LocalOwner, Plan};
+
+use crate::exec::{Touched, Worker};
+use crate::explain;
+use crate::memory::{Object, OutOfMemory, Storage, UndoLog};
+use crate::program::{Kernel, LARGEST_PRIVATE_MEMORY};
+use gridstep_report::{Finding, Id, Kinds, Location};
+use ledger::Ledger;
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, PoisonError};
+use std::time::{Duration, Instant};
+
+/// The work that makes it worth starting another thread.
+const WORK_FOR_A_THREAD: Duration = Duration::from_micros(150);
+/// After this many fresh starts for memory that was read and then written, all reads are recorded.
+const MOST_RESTARTS: usize = 3;
+
+#[derive(Clone)]
+pub enum Argument {
+    /// A scalar, vector or struct.
+    Bytes(Vec<u8>),
+    /// The address of an object, null, or a sampler's bits.
+    Address(u64),
+    /// So many bytes of local memory.
+    Local(u64),
+}
+
+#[derive(Clone, Copy)]
+pub struct Settings {
+    pub checks: Kinds,
+    pub strict_races: bool,
+    pub seed: u64,
+    pub threads: usize,
+    pub timeout: Option<Duration>,
+}
+
+pub struct Launch {
+    pub kernel: Kernel,
+    pub geometry: Geometry,
+    /// One for each parameter, of its kind.
+    pub arguments: Vec<Argument>,
+    /// Those that the arguments point to.
+    pub objects: Vec<Object>,
+    pub settings: Settings,
+    /// Without this, footprints stop growing once they cost more than a little.
+    pub needs_footprints: bool,
+}
+
+/// The world around a launch.
+pub trait Host: Sync {
+    /// The object that reaches an address, for pointers that did not come from the arguments.
+    fn object_at(&self, address: u64) -> Option<Object>;
+    fn print(&self, text: &[u8]);
+    /// In groups. It is called often, and not at all for a short launch.
+    fn progress(&self, done: u64, total: u64);
+    /// Lets others have the device for a moment, because the launch waits on global memory.
+    fn let_others_run(&self, wait: Wait) -> Outside;
+    /// The host's call that launched the kernel, with its callers.
+    fn launch_call(&self) -> Vec<Location>;
+    fn report(&self, finding: Finding);
+    /// More work-items have met a finding that was reported before.
+    fn repeat(&self, id: Id, count: u64);
+}
+
+/// How a launch stands while it waits on global memory.
+#[derive(Clone, Copy)]
+pub struct Wait {
+    /// Whether it is sure to get no further by itself.
+    pub is_stalled: bool,
+    /// Whether it has written anything since it last waited.
+    pub has_written: bool,
+    pub polls_host_memory: bool,
+}
+
+/// Whether anything outside a launch may still write to the memory that it waits on.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Outside {
+    MayWrite,
+    Nobody,
+}
+
+/// Bytes of a storage that one access in the source touched.
+pub struct Footprint {
+    pub storage: Arc<Storage>,
+    pub writes: bool,
+    pub is_atomic: bool,
+    /// Sorted and apart.
+    pub ranges: Vec<Range<u64>>,
+    /// [`Kernel::site_location`] knows where it is.
+    pub site: u32,
+}
+
+pub struct Outcome {
+    pub footprints: Vec<Footprint>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum LaunchError {
+    #[error("its variables take {0} bytes in each work-item, and the limit is {LARGEST_PRIVATE_MEMORY}")]
+    TooMuchPrivateMemory(u64),
+    #[error("it has too many work-groups for the race detector to tell apart; split it into smaller launches")]
+    TooManyGroups,
+    #[error("there is not enough memory")]
+    OutOfMemory(#[from] OutOfMemory),
+}
+
+impl Kernel {
+    /// Whether the engine can run it over this range.
+    pub fn check(&self, geometry: &Geometry) -> Result<(), LaunchError> {
+        Plan::record_layout(geometry, self.code()).map(drop)
+    }
+}
+
+impl Launch {
+    pub fn run(&self, host: &dyn Host) -> Result<Outcome, LaunchError> {
+        let plan = Plan::new(self, self.kernel.program.module(), self.kernel.code())?;
+        let mut habits = self.kernel.habits().lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let ledger = Ledger::new(&plan, host);
+        let mut restarts = 0;
+        loop {
+            let threads = if habits.groups_communicate { 1 } else { self.threads_for(habits.time_per_item) };
+            let (attempt, started) = (Attempt::new(&plan, host, &habits, threads > 1), Instant::now());
+            let (logs, touched): (Vec<UndoLog>, Vec<Touched>) =
+                run_attempt(&attempt, &ledger, threads).into_iter().unzip();
+            match attempt.stopped_by() {
+                Some(Stop::GroupsCommunicate) => habits.groups_communicate = true,
+                Some(Stop::ReadsUnrecorded(address)) => {
+                    restarts += 1;
+                    let parameter = address.and_then(|address| plan.parameter_at(address));
+                    habits.updated.extend(parameter);
+                    habits.updates_anything |= parameter.is_none() || restarts == MOST_RESTARTS;
+                }
+                Some(Stop::Abandoned) | None => {
+                    habits.time_per_item =
+                        Some(started.elapsed().as_secs_f64() * threads as f64 / self.geometry.items() as f64);
+                    *self.kernel.habits().lock().unwrap_or_else(PoisonError::into_inner) = habits;
+                    let (faults, announced) = ledger.close();
+                    explain::report(&attempt, &faults, &announced, Some(&logs));
+                    logs.iter().for_each(UndoLog::settle);
+                    // What the launch failed to write must not be reported again when a later one reads it.
+                    if faults.0.iter().any(|fault| fault.detail.skips_work()) {
+                        self.define_outputs();
+                    }
+                    return Ok(Outcome { footprints: Touched::footprints(touched, &attempt) });
+                }
+            }
+            logs.iter().for_each(UndoLog::restore);
+            ledger.start_over();
+        }
+    }
+
+    fn threads_for(&self, time_per_item: Option<f64>) -> usize {
+        let worthwhile = |time: f64| (time * self.geometry.items() as f64 / WORK_FOR_A_THREAD.as_secs_f64()) as u64;
+        let most = self.geometry.groups().min(time_per_item.map_or(u64::MAX, worthwhile));
+        (self.settings.threads as u64).min(most).max(1) as usize
+    }
+
+    fn define_outputs(&self) {
+        for object in self.objects.iter().filter(|object| object.writable) {
+            object.storage.iter().for_each(|storage| storage.define(object.offset, object.size));
+        }
+    }
+}
+
+/// Gives what each worker wrote and touched.
+fn run_attempt(attempt: &Attempt, ledger: &Ledger, threads: usize) -> Vec<(UndoLog, Touched)> {
+    let (groups, next) = (attempt.plan.schedule.groups, AtomicU64::new(0));
+    // Large enough that workers seldom meet, and small enough that they finish together.
+    let batch = if threads == 1 { groups } else { (groups / (threads as u64 * 16)).clamp(1, 256) };
+    let work = || {
+        let mut worker = Worker::new(attempt);
+        while !attempt.is_stopped() {
+            let first = next.fetch_add(batch, Ordering::Relaxed);
+            if first >= groups {
+                break;
+            }
+            let positions = first..groups.min(first + batch);
+            worker.run(positions.clone(), &mut |worker, resident| ledger.tick(first, worker, resident));
+            ledger.commit(positions, &mut worker);
+        }
+        (worker.undo, worker.touched)
+    };
+    std::thread::scope(|scope| {
+        let start = |_| std::thread::Builder::new().name("gridstep-worker".into()).spawn_scoped(scope, work).ok();
+        let helpers: Vec<_> = (1..threads).filter_map(start).collect();
+        let own = work();
+        let joined =
+            helpers.into_iter().map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        joined.chain([own]).collect()
+    })
+}

@@ -1,0 +1,155 @@
+//! What stays the same through all attempts at a launch: where things lie, and what the kernel is passed.
+
+use super::{Argument, Geometry, Launch, LaunchError, Schedule};
+use crate::code::Code;
+use crate::lanes::LANES;
+use crate::memory::{Object, Provenance, Storage, Window};
+use crate::program::LARGEST_PRIVATE_MEMORY;
+use crate::race::RecordLayout;
+use gridstep_ir::{Global, Module, ParameterKind, SecondaryMap, Space};
+
+/// That of the widest vector. It also keeps the address just past one object from being the start of the next.
+const ALIGN: u64 = 128;
+
+pub(crate) struct Plan<'a> {
+    pub launch: &'a Launch,
+    pub module: &'a Module,
+    pub code: &'a Code,
+    pub layout: RecordLayout,
+    pub schedule: Schedule,
+    /// By rising offset.
+    pub locals: Vec<LocalObject>,
+    pub local_size: u64,
+    /// For the kernel's parameter registers.
+    pub values: Vec<u64>,
+    /// What each parameter points to, or 0.
+    addresses: Vec<u64>,
+    pub global_addresses: SecondaryMap<Global, u64>,
+    by_value: Vec<Object>,
+    /// For each wave of a group, in each dimension.
+    pub local_ids: Vec<[Ids; 3]>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct LocalObject {
+    pub offset: u64,
+    pub size: u64,
+    pub owner: LocalOwner,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum LocalOwner {
+    Variable(Global),
+    Parameter(usize),
+}
+
+pub(crate) struct Ids {
+    pub lanes: [u64; LANES],
+    pub varies: bool,
+}
+
+impl<'a> Plan<'a> {
+    pub fn record_layout(geometry: &Geometry, code: &Code) -> Result<RecordLayout, LaunchError> {
+        if code.frames.size(0) > LARGEST_PRIVATE_MEMORY {
+            return Err(LaunchError::TooMuchPrivateMemory(code.frames.size(0)));
+        }
+        RecordLayout::new(geometry.groups(), geometry.group_size(), code.tables.sites.len())
+            .ok_or(LaunchError::TooManyGroups)
+    }
+
+    pub fn new(launch: &'a Launch, module: &'a Module, code: &'a Code) -> Result<Self, LaunchError> {
+        let size = launch.geometry.group_size() as u32;
+        let ids_from = |first: u32| {
+            let ids: [_; LANES] =
+                std::array::from_fn(|lane| launch.geometry.local_id((first + lane as u32).min(size - 1)));
+            std::array::from_fn(|axis| Ids {
+                lanes: ids.map(|id| id[axis]),
+                varies: ids.iter().any(|id| id[axis] != ids[0][axis]),
+            })
+        };
+        let mut plan = Self {
+            launch,
+            module,
+            code,
+            layout: Self::record_layout(&launch.geometry, code)?,
+            schedule: Schedule::new(&launch.geometry, launch.settings.seed),
+            locals: Vec::new(),
+            local_size: 0,
+            values: Vec::new(),
+            addresses: Vec::new(),
+            global_addresses: SecondaryMap::new(),
+            by_value: Vec::new(),
+            local_ids: (0..size).step_by(LANES).map(ids_from).collect(),
+        };
+        plan.pass_arguments()?;
+        // Optimising may have dropped some, but replays must find every object at the same address.
+        for &global in &launch.kernel.plain_code().tables.globals {
+            plan.global_addresses[global] = match (&launch.kernel.program.variables[global], &module.globals[global]) {
+                (Some(object), _) => object.address,
+                (None, data) => plan.add_local(data.size, LocalOwner::Variable(global)),
+            };
+        }
+        Ok(plan)
+    }
+
+    fn add_local(&mut self, size: u64, owner: LocalOwner) -> u64 {
+        let offset = self.local_size;
+        self.locals.push(LocalObject { offset, size, owner });
+        self.local_size = (offset + size + 1).next_multiple_of(ALIGN);
+        Window::Local.start() + offset
+    }
+
+    fn pass_arguments(&mut self) -> Result<(), LaunchError> {
+        let (signature, module) = (self.launch.kernel.signature(), self.module);
+        let function = &module.functions[signature.function];
+        let mut types = function.params().iter().map(|&param| function.type_of(param));
+        for (index, (parameter, argument)) in signature.parameters.iter().zip(&self.launch.arguments).enumerate() {
+            let address = match (parameter.kind, argument) {
+                (ParameterKind::Value { count, .. }, Argument::Bytes(bytes)) => {
+                    for (place, ty) in types.by_ref().take(count as usize).enumerate() {
+                        let piece = bytes.iter().skip(place * ty.bytes() as usize).take(ty.bytes() as usize);
+                        self.values.push(piece.rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)) & ty.ones());
+                    }
+                    self.addresses.push(0);
+                    continue;
+                }
+                (_, Argument::Bytes(bytes)) => {
+                    let after = |last: &Object| (last.address + last.size + 1).next_multiple_of(ALIGN);
+                    let address = self.by_value.last().map_or(Window::Arguments.start().next_multiple_of(ALIGN), after);
+                    self.by_value.push(Object::whole(address, Storage::holding(bytes)?, false));
+                    address
+                }
+                (_, &Argument::Local(size)) => self.add_local(size, LocalOwner::Parameter(index)),
+                (_, &Argument::Address(address)) => address,
+            };
+            types.next();
+            let is_object = parameter.kind == ParameterKind::Pointer(Space::Local) || self.object_at(address).is_some();
+            self.values.extend([address, if is_object { address } else { Provenance::NULL.0 }]);
+            self.addresses.push(address);
+        }
+        Ok(())
+    }
+
+    /// The global or constant object that reaches an address, among those that the launch was given.
+    pub fn object_at(&self, address: u64) -> Option<&Object> {
+        let variables = self.launch.kernel.program.variables.values().flatten();
+        self.launch.objects.iter().chain(&self.by_value).chain(variables).find(|object| object.reaches(address))
+    }
+
+    pub fn local_at(&self, offset: u64) -> Option<LocalObject> {
+        self.locals.iter().find(|local| offset.wrapping_sub(local.offset) <= local.size).copied()
+    }
+
+    /// The parameters that point to this address.
+    pub fn parameters_at(&self, address: u64) -> impl Iterator<Item = usize> {
+        (0..self.addresses.len()).filter(move |&index| self.addresses[index] == address)
+    }
+
+    pub fn parameter_at(&self, address: u64) -> Option<usize> {
+        self.parameters_at(address).next()
+    }
+
+    pub fn object_of_parameter(&self, parameter: usize) -> Option<&Object> {
+        self.object_at(self.addresses[parameter])
+    }
+}

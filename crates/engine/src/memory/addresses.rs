@@ -1,0 +1,115 @@
+//! Device addresses. They come from one inaccessible arena, so none can be mistaken for the host's.
+
+use super::OutOfMemory;
+use crate::platform;
+use std::collections::BTreeMap;
+use std::sync::{LazyLock, Mutex};
+
+/// Clear of the heap, of libraries and of AddressSanitizer's shadow. A fixed place makes runs repeatable.
+const PREFERRED_START: u64 = 0x2000_0000_0000;
+const WINDOW_SIZE: u64 = 1 << 27;
+/// The unused distance between objects, and their alignment.
+const SPACING: u64 = 1 << 16;
+
+struct Arena {
+    start: u64,
+    end: u64,
+    /// Where to look for room next, and the end of each range in use.
+    taken: Mutex<(u64, BTreeMap<u64, u64>)>,
+}
+
+static ARENA: LazyLock<Arena> = LazyLock::new(|| {
+    // A limit on address space can refuse the larger sizes.
+    let mut sizes = (30..=44).rev().map(|bits| 1u64 << bits);
+    let reserved = sizes.find_map(|size| Some((platform::reserve_addresses(PREFERRED_START, size)?, size)));
+    let (start, size) = reserved.unwrap_or((PREFERRED_START, 1 << 44));
+    Arena { start, end: start + size, taken: Mutex::default() }
+});
+
+/// Addresses that mean different memory to different work-items or launches.
+#[derive(Clone, Copy)]
+pub(crate) enum Window {
+    Private,
+    Local,
+    /// Structs that were passed by value.
+    Arguments,
+}
+
+impl Window {
+    pub fn start(self) -> u64 {
+        ARENA.start + SPACING + self as u64 * WINDOW_SIZE
+    }
+
+    pub fn offset_of(self, address: u64) -> Option<u64> {
+        Some(address.wrapping_sub(self.start())).filter(|&offset| offset < WINDOW_SIZE)
+    }
+}
+
+/// An object's addresses. Once dropped, they are not given out again until the whole arena has been gone through.
+#[derive(Debug)]
+pub struct Addresses(u64);
+
+impl Addresses {
+    pub fn reserve(size: u64) -> Result<Self, OutOfMemory> {
+        let first = (ARENA.start + 4 * WINDOW_SIZE).next_multiple_of(SPACING);
+        let span = size.checked_add(2 * SPACING).ok_or(OutOfMemory)? / SPACING * SPACING + SPACING;
+        let (next, taken) = &mut *ARENA.taken.lock().map_err(|_| OutOfMemory)?;
+        for mut start in [first.max(*next), first] {
+            for (&used, &end) in taken.range(start..) {
+                if used - start >= span {
+                    break;
+                }
+                start = end;
+            }
+            if ARENA.end.saturating_sub(start) >= span {
+                *next = start + span;
+                taken.insert(start, *next);
+                return Ok(Self(start));
+            }
+        }
+        Err(OutOfMemory)
+    }
+
+    /// Whether an address is one that only the device can use.
+    pub fn include(address: u64) -> bool {
+        (ARENA.start..ARENA.end).contains(&address)
+    }
+
+    pub fn start(&self) -> u64 {
+        self.0
+    }
+}
+
+impl Drop for Addresses {
+    fn drop(&mut self) {
+        if let Ok(mut guard) = ARENA.taken.lock() {
+            guard.1.remove(&self.0);
+        }
+    }
+}
+
+/// What a pointer may reach: the address where its bounds start, and the array member, if any, that they belong to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Provenance(pub u64);
+
+impl Provenance {
+    const ADDRESS_BITS: u32 = 47;
+    pub const MOST_MEMBERS: usize = (1 << (64 - Self::ADDRESS_BITS)) - 1;
+    pub const NULL: Self = Self(0);
+    /// Of an address that lies in no object.
+    pub const WILD: Self = Self(1);
+
+    pub fn of_member(start: u64, member: u32) -> Self {
+        Self(start | (u64::from(member) + 1) << Self::ADDRESS_BITS)
+    }
+
+    #[inline(always)]
+    pub fn start(self) -> u64 {
+        self.0 & ((1 << Self::ADDRESS_BITS) - 1)
+    }
+
+    #[inline(always)]
+    pub fn member(self) -> Option<usize> {
+        ((self.0 >> Self::ADDRESS_BITS) as usize).checked_sub(1)
+    }
+}

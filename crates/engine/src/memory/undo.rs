@@ -1,0 +1,86 @@
+//! What global memory held before a launch first wrote to it.
+
+use super::storage::{BLANK, COMPLETE, MIXED};
+use super::{CHUNK, Storage};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+type Block = [u8; CHUNK as usize];
+
+#[derive(Default)]
+pub(crate) struct UndoLog {
+    storages: Vec<Arc<Storage>>,
+    entries: Vec<Entry>,
+    /// For each entry in turn: its data unless it was blank, and then its defined bits if it was mixed.
+    blocks: Vec<Block>,
+}
+
+struct Entry {
+    chunk: u64,
+    storage: u32,
+    state: u8,
+}
+
+impl UndoLog {
+    #[inline]
+    pub fn save(&mut self, storage: &Arc<Storage>, chunk: u64) {
+        let enrolled = self.storages.iter().position(|known| Arc::ptr_eq(known, storage)).unwrap_or_else(|| {
+            self.storages.push(Arc::clone(storage));
+            self.storages.len() - 1
+        }) as u32;
+        let (span, state) = (storage.span(chunk), storage.states.get(chunk, 1));
+        self.entries.push(Entry { chunk, storage: enrolled, state: state as u8 });
+        for (plane, is_used) in [(&storage.data, state != BLANK), (&storage.defined, state == MIXED)] {
+            if is_used {
+                let mut block = [0; CHUNK as usize];
+                plane.read(span.start, &mut block[..(span.end - span.start) as usize]);
+                self.blocks.push(block);
+            }
+        }
+    }
+
+    /// Puts the saved chunks back.
+    pub fn restore(&self) {
+        let mut blocks = self.blocks.iter();
+        for entry in &self.entries {
+            let (storage, state) = (&self.storages[entry.storage as usize], u64::from(entry.state));
+            let span = storage.span(entry.chunk);
+            let mut next = |is_saved: bool| {
+                let block = if is_saved { blocks.next() } else { None };
+                &block.unwrap_or(&[0; CHUNK as usize])[..(span.end - span.start) as usize]
+            };
+            storage.data.write(span.start, next(state != BLANK));
+            if state != COMPLETE {
+                storage.defined.write(span.start, next(state == MIXED));
+                storage.all_defined.store(false, Ordering::Relaxed);
+            }
+            storage.states.set(entry.chunk, 1, state);
+        }
+    }
+
+    /// A log of what the same chunks hold now, which redoes what this one undoes.
+    pub fn present(&self) -> Self {
+        let mut redo = Self::default();
+        self.entries.iter().for_each(|entry| redo.save(&self.storages[entry.storage as usize], entry.chunk));
+        redo
+    }
+
+    /// Hashes what the written chunks hold now.
+    pub fn hash_present(&self) -> u64 {
+        xxhash_rust::xxh3::xxh3_64(self.present().blocks.as_flattened())
+    }
+
+    /// Once a launch is over, notes which written chunks have become wholly defined, to make them cheap to read.
+    pub fn settle(&self) {
+        for entry in &self.entries {
+            let storage = &self.storages[entry.storage as usize];
+            if storage.states.get(entry.chunk, 1) == MIXED {
+                let (span, mut bits) = (storage.span(entry.chunk), [0xff; CHUNK as usize]);
+                storage.defined.read(span.start, &mut bits[..(span.end - span.start) as usize]);
+                if bits == [0xff; CHUNK as usize] {
+                    storage.states.set(entry.chunk, 1, COMPLETE);
+                }
+            }
+        }
+    }
+}

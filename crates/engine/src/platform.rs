@@ -1,0 +1,63 @@
+//! What is particular to Linux and x86-64.
+#![allow(unsafe_code)]
+
+use std::ffi::CString;
+
+/// Readies a thread of ours that lives in the user's process.
+///
+/// It leaves the user's signals to the user's threads, and drops the floating-point modes that it inherited: a host
+/// built with `-ffast-math` flushes denormals.
+pub fn prepare_thread() {
+    // SAFETY: the set is initialised by `sigfillset` before use, and only this thread's mask changes.
+    unsafe {
+        let mut signals = std::mem::zeroed();
+        libc::sigfillset(&mut signals);
+        for fault in [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGTRAP, libc::SIGABRT] {
+            libc::sigdelset(&mut signals, fault);
+        }
+        libc::pthread_sigmask(libc::SIG_SETMASK, &signals, std::ptr::null_mut());
+    }
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: this is the register's value at process start, which Rust code assumes anyway.
+    unsafe {
+        std::arch::asm!("ldmxcsr [{}]", in(reg) &0x1f80u32, options(nostack, readonly));
+    }
+}
+
+/// Reserves inaccessible addresses for good, near `hint` if it can, and returns their start.
+pub fn reserve_addresses(hint: u64, size: u64) -> Option<u64> {
+    let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
+    // SAFETY: without MAP_FIXED, the call cannot disturb any existing mapping.
+    let start = unsafe { libc::mmap(hint as *mut _, size as usize, libc::PROT_NONE, flags, -1, 0) };
+    (start != libc::MAP_FAILED).then_some(start as u64)
+}
+
+pub enum Number {
+    Int(u64),
+    Float(f64),
+}
+
+/// Formats one number as C does. `options` holds its flags, width and precision.
+pub fn format_number(options: &str, conversion: char, number: Number) -> Vec<u8> {
+    let (length, allowed) = if matches!(number, Number::Int(_)) { ("ll", "diouxX") } else { ("", "fFeEgGaA") };
+    let is_safe = allowed.contains(conversion) && options.chars().all(|c| c.is_ascii_digit() || "-+ #.".contains(c));
+    let Some(format) = CString::new(format!("%{options}{length}{conversion}")).ok().filter(|_| is_safe) else {
+        return Vec::new();
+    };
+    let mut text = vec![0u8; 64];
+    loop {
+        let (buffer, size) = (text.as_mut_ptr().cast(), text.len());
+        // SAFETY: the format was just checked to take one argument of this type, and `size` is the buffer's.
+        let needed = unsafe {
+            match number {
+                Number::Int(value) => libc::snprintf(buffer, size, format.as_ptr(), value),
+                Number::Float(value) => libc::snprintf(buffer, size, format.as_ptr(), value),
+            }
+        };
+        let needed = needed.max(0) as usize;
+        text.resize(if needed < size { needed } else { needed + 1 }, 0);
+        if needed < size {
+            return text;
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! A built module, ready to launch.
+
+use crate::code::Code;
+use crate::memory::{Addresses, Object, OutOfMemory, Storage};
+use gridstep_ir::{self as ir, Global, Module, SecondaryMap, Space, passes};
+use gridstep_report::{Id, Location};
+use rustc_hash::FxHashSet;
+use std::sync::{Arc, Mutex, OnceLock};
+
+/// The most work-items in a group.
+pub const LARGEST_GROUP: u64 = 1024;
+/// The most bytes of variables in a work-item.
+pub const LARGEST_PRIVATE_MEMORY: u64 = 1 << 20;
+
+pub struct Program {
+    /// As it was written. Replays run this.
+    pub(crate) plain: Module,
+    optimised: Option<OnceLock<Module>>,
+    /// The variables in global and constant memory.
+    pub(crate) variables: SecondaryMap<Global, Option<Object>>,
+    _addresses: Vec<Addresses>,
+    kernels: Vec<Prepared>,
+    /// Tells its findings from those of a program that was built from other text.
+    pub(crate) fingerprint: u64,
+    pub(crate) reported: Mutex<FxHashSet<Id>>,
+}
+
+#[derive(Default)]
+struct Prepared {
+    code: OnceLock<Code>,
+    plain_code: OnceLock<Code>,
+    habits: Mutex<Habits>,
+}
+
+/// What earlier launches of a kernel did, so that the next need not find it out again by starting over.
+#[derive(Clone, Default)]
+pub(crate) struct Habits {
+    pub groups_communicate: bool,
+    /// Parameters whose memory is read and then written.
+    pub updated: Vec<usize>,
+    /// Whether the same goes for memory that no parameter points to.
+    pub updates_anything: bool,
+    /// In seconds of one thread.
+    pub time_per_item: Option<f64>,
+}
+
+#[derive(Clone)]
+pub struct Kernel {
+    pub(crate) program: Arc<Program>,
+    index: usize,
+}
+
+impl Program {
+    /// Takes a valid, instrumented module. The findings are the same whether or not it is optimised.
+    pub fn new(module: Module, optimise: bool, fingerprint: u64) -> Result<Arc<Self>, OutOfMemory> {
+        let (mut variables, mut addresses) = (SecondaryMap::<Global, Option<Object>>::new(), Vec::new());
+        for (global, data) in module.globals.iter().filter(|(_, data)| data.space != Space::Local) {
+            let (reserved, storage) = (Addresses::reserve(data.size)?, Storage::new(data.size)?);
+            storage.define(0, data.size);
+            storage.write(0, &data.initial);
+            variables[global] = Some(Object::whole(reserved.start(), storage, data.space == Space::Global));
+            addresses.push(reserved);
+        }
+        for (global, data) in &module.globals {
+            let storage = variables[global].as_ref().and_then(|object| object.storage.as_ref());
+            for relocation in &data.relocations {
+                if let (Some(storage), Some(target)) = (storage, &variables[relocation.target]) {
+                    storage
+                        .write(relocation.offset, &target.address.wrapping_add_signed(relocation.addend).to_le_bytes());
+                }
+            }
+        }
+        let kernels = module.kernels.iter().map(|_| Prepared::default()).collect();
+        let (optimised, reported) = (optimise.then(OnceLock::new), Mutex::default());
+        Ok(Arc::new(Self {
+            plain: module,
+            optimised,
+            variables,
+            _addresses: addresses,
+            kernels,
+            fingerprint,
+            reported,
+        }))
+    }
+
+    pub fn kernels(self: &Arc<Self>) -> impl Iterator<Item = Kernel> {
+        (0..self.kernels.len()).map(|index| Kernel { program: Arc::clone(self), index })
+    }
+
+    /// The module that launches run. Its debug info includes all of the plain module's.
+    pub(crate) fn module(&self) -> &Module {
+        let optimise = || {
+            let mut module = self.plain.clone();
+            passes::optimise(&mut module);
+            module
+        };
+        self.optimised.as_ref().map_or(&self.plain, |optimised| optimised.get_or_init(optimise))
+    }
+}
+
+impl Kernel {
+    pub fn signature(&self) -> &ir::Kernel {
+        &self.program.plain.kernels[self.index]
+    }
+
+    /// The size of what a pointer parameter points to, and the name of its type.
+    pub fn element_of(&self, parameter: usize) -> Option<(u64, Option<&str>)> {
+        let debug = &self.program.plain.debug;
+        let element = debug.element_of(self.parameter_type(parameter)?)?;
+        Some((debug.size_of(element)?, debug.type_name(element)))
+    }
+
+    pub(crate) fn parameter_type(&self, parameter: usize) -> Option<ir::debug::SourceType> {
+        let module = &self.program.plain;
+        let scope = module.functions[self.signature().function].scope;
+        let mut variables = module.debug.variables.values();
+        variables.find(|variable| variable.scope == scope && variable.parameter == Some(parameter as u32 + 1))?.ty
+    }
+
+    /// The bytes of local memory that its variables take.
+    pub fn local_memory(&self) -> u64 {
+        let used = self.plain_code().tables.globals.iter().map(|&global| &self.program.plain.globals[global]);
+        used.filter(|data| data.space == Space::Local).map(|data| data.size).sum()
+    }
+
+    /// The bytes of private memory that each work-item takes.
+    pub fn private_memory(&self) -> u64 {
+        self.code().frames.size(0)
+    }
+
+    /// Where the access of a [`crate::Footprint`] is.
+    pub fn site_location(&self, site: u32) -> Location {
+        crate::explain::location(&self.program.module().debug, self.code().tables.sites[site as usize].loc)
+    }
+
+    pub(crate) fn code(&self) -> &Code {
+        self.program.kernels[self.index]
+            .code
+            .get_or_init(|| Code::new(self.program.module(), self.signature().function))
+    }
+
+    pub(crate) fn plain_code(&self) -> &Code {
+        let prepared = &self.program.kernels[self.index];
+        prepared.plain_code.get_or_init(|| Code::new(&self.program.plain, self.signature().function))
+    }
+
+    pub(crate) fn habits(&self) -> &Mutex<Habits> {
+        &self.program.kernels[self.index].habits
+    }
+}

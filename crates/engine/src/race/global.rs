@@ -1,0 +1,216 @@
+//! The shadow of one storage during one attempt at a launch, shared by all workers.
+//!
+//! A chunk starts as a short list of runs, which is all that regular access needs, and turns into cells when a run
+//! cannot be cleared at a glance.
+
+use super::cells::Cells;
+use super::{AccessKind, Judge, Record, Run, Suspect};
+use crate::memory::CHUNK;
+use smallvec::SmallVec;
+use std::sync::atomic::{AtomicU8, Ordering};
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+const CHUNKS_IN_PAGE: u64 = 256;
+const MOST_RUNS: usize = 16;
+
+const UNTOUCHED: u8 = 0;
+/// Read without leaving records, on the bet that the launch does not write to it.
+const ONLY_READ: u8 = 1;
+const TRACKED: u8 = 2;
+
+pub(crate) struct Watch {
+    state: AtomicU8,
+    chunk_count: u64,
+    pages: OnceLock<Box<[Page]>>,
+}
+
+type Page = OnceLock<Box<[Mutex<Chunk>]>>;
+
+#[derive(Default)]
+struct Chunk {
+    /// Whether an undo log has its first content.
+    is_saved: bool,
+    runs: SmallVec<[Summary; 2]>,
+    cells: Option<Box<Cells>>,
+}
+
+/// The part of a run that touches one chunk. Its first and last elements may stick out.
+#[derive(Clone, Copy)]
+struct Summary {
+    record: Record,
+    start: i16,
+    stride: u16,
+    len: u16,
+    count: u8,
+    kind: AccessKind,
+}
+
+impl Watch {
+    pub fn new(size: u64, is_tracked: bool) -> Self {
+        let state = AtomicU8::new(if is_tracked { TRACKED } else { UNTOUCHED });
+        Self { state, chunk_count: size.div_ceil(CHUNK), pages: OnceLock::new() }
+    }
+
+    #[inline(always)]
+    fn settle_as(&self, wanted: u8) -> u8 {
+        match self.state.load(Ordering::Relaxed) {
+            UNTOUCHED => self
+                .state
+                .compare_exchange(UNTOUCHED, wanted, Ordering::Relaxed, Ordering::Relaxed)
+                .err()
+                .unwrap_or(wanted),
+            state => state,
+        }
+    }
+
+    #[inline(always)]
+    pub fn tracks_reads(&self) -> bool {
+        self.settle_as(ONLY_READ) == TRACKED
+    }
+
+    /// False if reads have gone unrecorded, so that the launch has to start again.
+    #[inline(always)]
+    pub fn allows_writes(&self) -> bool {
+        self.settle_as(TRACKED) == TRACKED
+    }
+
+    #[inline(always)]
+    fn chunk(&self, index: u64) -> &Mutex<Chunk> {
+        let pages =
+            self.pages.get_or_init(|| (0..self.chunk_count.div_ceil(CHUNKS_IN_PAGE)).map(|_| Page::new()).collect());
+        let first = index - index % CHUNKS_IN_PAGE;
+        let new_page = || (first..self.chunk_count.min(first + CHUNKS_IN_PAGE)).map(|_| Mutex::default()).collect();
+        &pages[(index / CHUNKS_IN_PAGE) as usize].get_or_init(new_page)[(index - first) as usize]
+    }
+
+    /// Records a run, whose stride is at most a chunk unless it has one element. Calls `save` with each chunk that is
+    /// about to be written for the first time.
+    #[inline]
+    pub fn record(&self, judge: &Judge, run: Run, mut save: impl FnMut(u64), suspects: &mut Vec<Suspect>) {
+        for index in run.start / CHUNK..run.end().div_ceil(CHUNK) {
+            let Some(summary) = Summary::of(judge, run, index * CHUNK) else { continue };
+            let chunk = &mut *self.chunk(index).lock().unwrap_or_else(PoisonError::into_inner);
+            if judge.kind.writes() && !std::mem::replace(&mut chunk.is_saved, true) {
+                save(index);
+            }
+            if chunk.cells.is_some() || !chunk.add_run(judge, summary) {
+                summary.enter(judge, chunk.expand(judge), index * CHUNK, suspects);
+            }
+        }
+    }
+}
+
+impl Chunk {
+    /// False if the run has to be looked at byte by byte.
+    #[inline(always)]
+    fn add_run(&mut self, judge: &Judge, new: Summary) -> bool {
+        let mut replaced = None;
+        for (index, old) in self.runs.iter().enumerate().filter(|(_, old)| old.overlaps(&new)) {
+            let is_ordered = judge.is_settled(old.record) || old.has_same_owners(judge, &new);
+            if judge.minds(old.kind) && !is_ordered && !old.interleaves(&new) {
+                return false;
+            }
+            if is_ordered
+                && (old.kind, old.start, old.stride, old.len, old.count)
+                    == (new.kind, new.start, new.stride, new.len, new.count)
+            {
+                replaced = Some(index);
+            }
+        }
+        match replaced {
+            Some(index) => self.runs[index] = new,
+            None if self.runs.len() < MOST_RUNS => self.runs.push(new),
+            None => return false,
+        }
+        true
+    }
+
+    fn expand(&mut self, judge: &Judge) -> &mut Cells {
+        self.cells.get_or_insert_with(|| {
+            let mut cells = Box::new(Cells::new(CHUNK));
+            // They have been judged already. No barrier of the present group may make one displace another.
+            for run in std::mem::take(&mut self.runs) {
+                run.enter(&Judge { kind: run.kind, settled: (0, 0), ..*judge }, &mut cells, 0, &mut Vec::new());
+            }
+            cells
+        })
+    }
+}
+
+impl Summary {
+    #[inline(always)]
+    fn of(judge: &Judge, run: Run, base: u64) -> Option<Self> {
+        let (record, kind, end) = (run.record, judge.kind, run.end());
+        if run.count == 1 {
+            let (start, len) = (run.start.saturating_sub(base), (end.min(base + CHUNK) - run.start.max(base)) as u16);
+            return Some(Self { record, start: start as i16, stride: len, len, count: 1, kind });
+        }
+        let (stride, len) = (run.stride as u16, run.len as u16);
+        if run.start >= base && end <= base + CHUNK {
+            return Some(Self { record, start: (run.start - base) as i16, stride, len, count: run.count as u8, kind });
+        }
+        let first = ((base + 1).saturating_sub(run.start + u64::from(run.len)) as u32).div_ceil(run.stride);
+        let count = ((base + CHUNK - run.start) as u32).div_ceil(run.stride).min(run.count).checked_sub(first)?;
+        let start = (run.start + u64::from(first * run.stride)).wrapping_sub(base) as i16;
+        (count > 0).then(|| Self {
+            record: judge.layout.further(record, first.into()),
+            start,
+            stride,
+            len,
+            count: count as u8,
+            kind,
+        })
+    }
+
+    #[inline(always)]
+    fn end(&self) -> i32 {
+        i32::from(self.start) + (i32::from(self.count) - 1) * i32::from(self.stride) + i32::from(self.len)
+    }
+
+    #[inline(always)]
+    fn overlaps(&self, other: &Self) -> bool {
+        i32::from(self.start) < other.end() && i32::from(other.start) < self.end()
+    }
+
+    /// Whether any byte that both touch is touched by the same work-item in each.
+    #[inline(always)]
+    fn has_same_owners(&self, judge: &Judge, other: &Self) -> bool {
+        let layout = judge.layout;
+        if self.count == 1 && other.count == 1 {
+            return layout.same_item(self.record, other.record);
+        }
+        let stride = i32::from(if self.count == 1 { other.stride } else { self.stride });
+        let origin = |run: &Self| i32::from(run.start) - layout.item(run.record) as i32 * stride;
+        let shift = origin(other) - origin(self);
+        [self, other]
+            .iter()
+            .all(|run| !layout.is_copy(run.record) && (run.count == 1 || i32::from(run.stride) == stride))
+            && layout.same_group(self.record, other.record)
+            && i32::from(self.len).max(shift + i32::from(other.len)) - shift.min(0) <= stride
+    }
+
+    /// Whether the elements of one fall in the gaps of the other, as different members of an array of structs do.
+    fn interleaves(&self, other: &Self) -> bool {
+        let phase = (i32::from(other.start) - i32::from(self.start)).rem_euclid(self.stride.into());
+        self.stride == other.stride
+            && phase >= i32::from(self.len)
+            && phase + i32::from(other.len) <= i32::from(self.stride)
+    }
+
+    fn enter(&self, judge: &Judge, cells: &mut Cells, base: u64, suspects: &mut Vec<Suspect>) {
+        let element = |index: u8| {
+            (
+                judge.layout.further(self.record, index.into()),
+                i64::from(self.start) + i64::from(index) * i64::from(self.stride),
+            )
+        };
+        if self.start >= 0 && self.end() <= CHUNK as i32 {
+            let accesses = (0..self.count).map(element).map(|(record, start)| (record, start as u64));
+            return cells.record(judge, accesses, self.len.into(), base, suspects);
+        }
+        for (record, start) in (0..self.count).map(element) {
+            let (start, end) = (start.max(0), (start + i64::from(self.len)).min(CHUNK as i64));
+            cells.record(judge, [(record, start as u64)].into_iter(), (end - start) as u32, base, suspects);
+        }
+    }
+}

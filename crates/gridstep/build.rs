@@ -1,0 +1,35 @@
+//! Builds the driver library for the executable to embed, since `cargo install` delivers only executables.
+
+use std::error::Error;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let workspace = Path::new(&std::env::var("CARGO_MANIFEST_DIR")?).join("../..").canonicalize()?;
+    for entry in workspace.join("crates").read_dir()? {
+        let folder = entry?.path();
+        if !folder.ends_with("gridstep") && !folder.ends_with("xtask") {
+            ["src", "Cargo.toml"]
+                .iter()
+                .for_each(|part| println!("cargo::rerun-if-changed={}", folder.join(part).display()));
+        }
+    }
+    for file in ["Cargo.toml", "Cargo.lock", "crates/driver/build.rs"] {
+        println!("cargo::rerun-if-changed={}", workspace.join(file).display());
+    }
+
+    // An unoptimised engine is too slow even for tests, so all profiles share one optimised build.
+    let (out, target) = (PathBuf::from(std::env::var("OUT_DIR")?), std::env::var("TARGET")?);
+    let folder = out.ancestors().nth(4).unwrap_or(&out).join("driver");
+    let mut cargo = Command::new(std::env::var("CARGO")?);
+    cargo
+        .current_dir(&workspace)
+        .args(["build", "--release", "--package", "gridstep-driver", "--target", &target, "--target-dir"])
+        .arg(&folder);
+    if !cargo.env_remove("RUSTC_WORKSPACE_WRAPPER").stdout(std::io::stderr()).status()?.success() {
+        return Err("the driver did not build".into());
+    }
+    let library = std::fs::read(folder.join(target).join("release/libgridstep_driver.so"))?;
+    println!("cargo::rustc-env=DRIVER_HASH={:016x}", xxhash_rust::xxh3::xxh3_64(&library));
+    Ok(std::fs::write(out.join("driver.so"), library)?)
+}

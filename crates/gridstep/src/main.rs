@@ -1,0 +1,86 @@
+//! The command line.
+
+mod doctor;
+mod driver;
+mod options;
+mod probe;
+mod run;
+mod suppressions;
+mod toml_file;
+
+use clap::{Parser, Subcommand};
+use gridstep_report::Kind;
+use options::{KindName, Options};
+use std::ffi::OsString;
+use std::io::Write;
+use std::process::ExitCode;
+
+/// The status when gridstep itself could not do what was asked, as for a mistake on the command line.
+const TROUBLE: u8 = 2;
+
+/// A virtual GPU that finds the bugs in OpenCL kernels.
+#[derive(Parser)]
+#[command(version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a program on the virtual GPU, with the checks on
+    Run {
+        #[command(flatten)]
+        options: Box<Options>,
+        /// The program and its arguments
+        #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
+        program: Vec<OsString>,
+    },
+    /// Say what a kind of finding means, with an example and its fix
+    Explain {
+        /// Leave it out to list them all
+        kind: Option<KindName>,
+    },
+    /// Check that clang, the OpenCL loader and gdb are there, and run a small kernel
+    Doctor,
+    /// List the virtual GPU and the machine's own OpenCL devices
+    Info,
+    /// Print the shell commands that load the driver, for use as: eval "$(gridstep env)"
+    Env,
+    /// Use whichever devices the OpenCL loader offers
+    #[command(hide = true)]
+    Probe {
+        #[arg(value_enum)]
+        task: probe::Task,
+    },
+}
+
+fn main() -> ExitCode {
+    let result = match Arguments::parse().command {
+        Command::Run { options, program } => run::run(*options, &program),
+        Command::Explain { kind } => {
+            say(&kind.map_or_else(list_kinds, |KindName(kind)| format!("{kind}\n\n{}", kind.explanation())))
+        }
+        Command::Doctor => doctor::check_all(),
+        Command::Info => doctor::list_devices(),
+        Command::Env => driver::shell_commands().and_then(|commands| say(&commands)),
+        Command::Probe { task } => probe::perform(task).and_then(|text| say(&text)),
+    };
+    ExitCode::from(result.unwrap_or_else(|error| {
+        let _ = writeln!(std::io::stderr(), "gridstep: {error:#}");
+        TROUBLE
+    }))
+}
+
+/// Prints a line. A reader that has gone away, as `head` does, is no error.
+fn say(text: &str) -> anyhow::Result<u8> {
+    match writeln!(std::io::stdout(), "{text}") {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(0),
+    }
+}
+
+fn list_kinds() -> String {
+    let line = |kind: &Kind| format!("{:<20}{}", kind.to_string(), kind.summary());
+    Kind::ALL.iter().map(line).collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,55 @@
+//! Uses OpenCL as any program would. It runs in a process of its own, since the loader reads its variables only once.
+
+use anyhow::{Context as _, Result, anyhow, ensure};
+use opencl3::command_queue::CommandQueue;
+use opencl3::context::Context;
+use opencl3::device::{CL_DEVICE_TYPE_ALL, Device, get_all_devices};
+use opencl3::kernel::{ExecuteKernel, Kernel};
+use opencl3::memory::{Buffer, CL_MEM_WRITE_ONLY};
+use opencl3::program::Program;
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Task {
+    Devices,
+    Kernel,
+}
+
+const SQUARES: &str = "kernel void squares(global int *out) { int i = get_global_id(0); out[i] = i * i; }";
+
+pub fn perform(task: Task) -> Result<String> {
+    let devices = get_all_devices(CL_DEVICE_TYPE_ALL)?.into_iter().map(Device::new).collect::<Vec<_>>();
+    match task {
+        Task::Devices => Ok(devices.iter().map(describe).collect::<Result<Vec<_>>>()?.join("\n")),
+        Task::Kernel => run_squares(devices.first().context("the loader offers no device")?)
+            .map(|()| "ran, and gave the right result".to_owned()),
+    }
+}
+
+fn describe(device: &Device) -> Result<String> {
+    let facts = [
+        ("version", format!("{}; {}", device.version()?, device.opencl_c_version()?)),
+        ("largest group", device.max_work_group_size()?.to_string()),
+        ("local memory", format!("{} KiB", device.local_mem_size()? >> 10)),
+        ("largest buffer", format!("{} MiB", device.max_mem_alloc_size()? >> 20)),
+        ("extensions", device.extensions()?.split_whitespace().collect::<Vec<_>>().join(" ")),
+    ];
+    Ok(facts.iter().fold(device.name()?, |text, (name, value)| format!("{text}\n  {name:<16}{value}")))
+}
+
+#[allow(unsafe_code)]
+fn run_squares(device: &Device) -> Result<()> {
+    let (context, mut squares) = (Context::from_device(device)?, [0; 64]);
+    let queue = CommandQueue::create_default(&context, 0)?;
+    let program = Program::create_and_build_from_source(&context, SQUARES, "").map_err(|log| anyhow!(log))?;
+    // SAFETY: the buffer has an `int` for each work-item, as has the array that it is read into, and the read blocks.
+    unsafe {
+        let buffer = Buffer::<i32>::create(&context, CL_MEM_WRITE_ONLY, squares.len(), std::ptr::null_mut())?;
+        ExecuteKernel::new(&Kernel::create(&program, "squares")?)
+            .set_arg(&buffer)
+            .set_global_work_size(squares.len())
+            .enqueue_nd_range(&queue)?;
+        queue.enqueue_read_buffer(&buffer, opencl3::types::CL_BLOCKING, 0, &mut squares, &[])?;
+    }
+    ensure!((0..).zip(squares).all(|(number, square)| number * number == square), "the result is wrong");
+    Ok(())
+}

@@ -1,0 +1,66 @@
+//! The socket on which the program's processes report.
+
+use super::collector::Collector;
+use anyhow::{Context, Result};
+use gridstep_channel::Message;
+use std::hash::{BuildHasher, RandomState};
+use std::io::{BufRead, BufReader, Write};
+use std::net::Shutdown;
+use std::os::linux::net::SocketAddrExt;
+use std::os::unix::net::{SocketAddr, UnixListener, UnixStream};
+use std::sync::{Arc, Weak};
+
+pub struct Listener {
+    socket: UnixListener,
+    name: String,
+}
+
+impl Listener {
+    /// An abstract socket leaves no file behind, and has no path that could be too long.
+    pub fn bind() -> Result<Self> {
+        let name = format!("gridstep-{:016x}", RandomState::new().hash_one(std::process::id()));
+        let socket = UnixListener::bind_addr(&SocketAddr::from_abstract_name(&name)?)
+            .context("cannot open a socket for the program's reports")?;
+        Ok(Self { socket, name })
+    }
+
+    pub fn name(&self) -> String {
+        self.name.clone()
+    }
+
+    /// Takes messages for as long as `wait` lasts, and then those that are still on their way.
+    pub fn serve_during<R>(&self, collector: &Collector, wait: impl FnOnce() -> R) -> R {
+        std::thread::scope(|scope| {
+            scope.spawn(move || {
+                let mut open: Vec<Weak<UnixStream>> = Vec::new();
+                for stream in self.socket.incoming().map_while(|stream| stream.ok()).map(Arc::new) {
+                    // Any user can reach an abstract socket.
+                    let peer = rustix::net::sockopt::socket_peercred(&*stream);
+                    if peer.is_ok_and(|peer| peer.uid == rustix::process::geteuid() || peer.uid.is_root()) {
+                        open.retain(|stream| stream.strong_count() != 0);
+                        open.push(Arc::downgrade(&stream));
+                        scope.spawn(move || converse(&stream, collector));
+                    }
+                }
+                // A process that outlives the program prints its own findings from now on.
+                open.iter().filter_map(Weak::upgrade).for_each(|stream| _ = stream.shutdown(Shutdown::Read));
+            });
+            let result = wait();
+            let _ = rustix::net::shutdown(&self.socket, rustix::net::Shutdown::Both);
+            result
+        })
+    }
+}
+
+fn converse(mut stream: &UnixStream, collector: &Collector) {
+    let mut process =
+        collector.greet(rustix::net::sockopt::socket_peercred(stream).map_or(0, |peer| peer.pid.as_raw_pid() as u32));
+    for line in BufReader::new(stream).lines().map_while(|line| line.ok()) {
+        let Ok(message) = serde_json::from_str::<Message>(&line) else { break };
+        let is_acknowledged = message.is_acknowledged();
+        collector.receive(&mut process, message);
+        if is_acknowledged {
+            let _ = stream.write_all(&[0]);
+        }
+    }
+}

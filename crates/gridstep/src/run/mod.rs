@@ -1,0 +1,65 @@
+//! `gridstep run`: starts the program with the driver in place, and gathers what all its processes report.
+
+mod collector;
+mod listener;
+mod outputs;
+mod processes;
+
+use crate::driver;
+use crate::options::Options;
+use crate::suppressions::Suppressions;
+use anyhow::Result;
+use collector::Collector;
+use gridstep_channel::SETTINGS_VARIABLE;
+use listener::Listener;
+use outputs::Outputs;
+use std::ffi::OsString;
+use std::io::{ErrorKind, Write};
+use std::os::unix::process::ExitStatusExt;
+use std::process::Command;
+
+/// As a shell has them.
+const NOT_EXECUTABLE: u8 = 126;
+const NOT_FOUND: u8 = 127;
+const KILLED_BY_SIGNAL: u8 = 128;
+
+pub fn run(options: Options, program: &[OsString]) -> Result<u8> {
+    let options = options.with_settings_file()?;
+    let (mut outputs, listener) = (Outputs::open(&options)?, Listener::bind()?);
+    let suppressions = Suppressions::read(&options.suppressions)?;
+    let mut command = Command::new(&program[0]);
+    command.args(&program[1..]).envs(driver::environment()?);
+    command.env(SETTINGS_VARIABLE, serde_json::to_string(&options.settings(listener.name())?)?);
+
+    let signals = processes::catch_signals()?;
+    let mut child = match command.spawn() {
+        Ok(child) => child,
+        Err(error) => return Ok(cannot_start(&program[0], &error)),
+    };
+    outputs.begin()?;
+    let collector = Collector::new(&options, suppressions, outputs, child.id());
+    let status = listener.serve_during(&collector, || processes::wait(&mut child, signals))?;
+
+    let tally = collector.finish(status.signal())?;
+    let own = status.signal().map_or(status.code().unwrap_or(0) as u8, |signal| KILLED_BY_SIGNAL + signal as u8);
+    let has_failed = tally.errors > 0 || (options.require_launches && tally.launches == 0);
+    Ok(match own {
+        0 if !has_failed => 0,
+        _ if own == 0 || tally.was_stopped => options.error_exitcode.unwrap_or(1),
+        _ => own,
+    })
+}
+
+fn cannot_start(program: &OsString, error: &std::io::Error) -> u8 {
+    let (name, is_missing) = (program.to_string_lossy(), error.kind() == ErrorKind::NotFound);
+    let fix = match std::path::Path::new(program).is_file() {
+        true if is_missing && !name.contains('/') => {
+            format!("it is not on PATH; for the one in this folder, write ./{name}")
+        }
+        true if is_missing => "its interpreter was not found; correct its first line".to_owned(),
+        false if is_missing => "there is no such program; build it, or correct its path".to_owned(),
+        _ => format!("{error}; name an executable file, or put its interpreter before it"),
+    };
+    let _ = writeln!(std::io::stderr(), "gridstep: cannot run `{name}`: {fix}");
+    if is_missing { NOT_FOUND } else { NOT_EXECUTABLE }
+}

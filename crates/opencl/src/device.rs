@@ -1,0 +1,185 @@
+//! The one device, and its limits.
+
+use crate::error::{Error, Result};
+use crate::handle::{Handle, Resource, invalid};
+use crate::info::{self, Reply, flag, list, names_with_versions, text, value, version};
+use crate::platform::{self, PLATFORM, Platform};
+use crate::pointer::{In, Out};
+use gridstep_engine::LARGEST_GROUP;
+use gridstep_frontend::{EXTENSIONS, FEATURES};
+use opencl_sys::*;
+use std::sync::LazyLock;
+
+pub(crate) const LOCAL_MEMORY: u64 = 64 << 10;
+pub(crate) const LARGEST_BUFFER: u64 = 4 << 30;
+/// Of sub-buffers, in bytes.
+pub(crate) const BASE_ALIGN: u64 = 128;
+pub(crate) const LARGEST_IMAGE_2D: u64 = 16384;
+pub(crate) const LARGEST_IMAGE_3D: u64 = 2048;
+pub(crate) const MOST_LAYERS: u64 = 2048;
+pub(crate) const LARGEST_IMAGE_BUFFER: u64 = 1 << 27;
+pub(crate) const GROUP_SIZE_MULTIPLE: u64 = 32;
+pub(crate) const QUEUE_PROPERTIES: u64 = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
+
+const FLOAT_CONFIG: u64 =
+    CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF | CL_FP_FMA;
+
+pub(crate) struct Device;
+
+impl Resource for Device {
+    const NOUN: &'static str = "device";
+    const INVALID: (cl_int, &'static str) = invalid!(CL_INVALID_DEVICE);
+}
+
+pub(crate) static DEVICE: LazyLock<Handle<Device>> = LazyLock::new(|| {
+    gridstep_runtime::start();
+    Handle::new(Device)
+});
+
+/// The device is a GPU, but stands in for a CPU too, so that programs which ask for one are checked.
+pub(crate) fn check_type(wanted: cl_device_type) -> Result {
+    let served = CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_CPU;
+    let known = served | CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CUSTOM;
+    require!(wanted & known != 0, CL_INVALID_DEVICE_TYPE, "`device_type` is {wanted:#x}, which names no type");
+    if wanted & served == 0 { Err(Error::innocent(CL_DEVICE_NOT_FOUND)) } else { Ok(()) }
+}
+
+/// A list may be absent, if its length says so.
+pub(crate) fn check_list(count: cl_uint, devices: In<Handle<Device>>) -> Result {
+    require!(
+        (count == 0) == devices.is_null(),
+        CL_INVALID_VALUE,
+        "`num_devices` is {count}, and the list of devices is {}null",
+        if count == 0 { "not " } else { "" }
+    );
+    devices.list(count as usize).into_iter().flatten().try_for_each(check)
+}
+
+pub(crate) fn check(device: Handle<Device>) -> Result {
+    device.get("device").map(drop)
+}
+
+pub(crate) fn get_ids(
+    platform: Handle<Platform>,
+    wanted: cl_device_type,
+    room: cl_uint,
+    devices: Out<Handle<Device>>,
+    count: Out<cl_uint>,
+) -> Result {
+    platform::check(platform)?;
+    count.set(0);
+    check_type(wanted)?;
+    platform::list_one(*DEVICE, room, devices, count)
+}
+
+pub(crate) fn get_info(device: Handle<Device>, name: cl_device_info) -> Result<Reply> {
+    check(device)?;
+    identity(name).or_else(|_| limit(name)).or_else(|_| capability(name))
+}
+
+fn identity(name: cl_device_info) -> Result<Reply> {
+    match name {
+        CL_DEVICE_TYPE => value(CL_DEVICE_TYPE_GPU),
+        CL_DEVICE_NAME => text("gridstep virtual GPU"),
+        CL_DEVICE_VENDOR => text("gridstep"),
+        CL_DEVICE_VENDOR_ID => value(0u32),
+        CL_DEVICE_PLATFORM => value(PLATFORM.address()),
+        CL_DEVICE_PARENT_DEVICE => value(0usize),
+        CL_DEVICE_REFERENCE_COUNT => value(1u32),
+        CL_DEVICE_PROFILE => text("FULL_PROFILE"),
+        CL_DEVICE_VERSION => text(platform::VERSION),
+        CL_DRIVER_VERSION => text(env!("CARGO_PKG_VERSION")),
+        CL_DEVICE_NUMERIC_VERSION => value(version(3, 0)),
+        CL_DEVICE_OPENCL_C_VERSION => text("OpenCL C 1.2 gridstep"),
+        CL_DEVICE_OPENCL_C_ALL_VERSIONS => names_with_versions(
+            [(1, 0), (1, 1), (1, 2), (3, 0)].map(|(major, minor)| ("OpenCL C", version(major, minor))),
+        ),
+        CL_DEVICE_OPENCL_C_FEATURES => names_with_versions(FEATURES.iter().map(|&name| (name, version(3, 0)))),
+        CL_DEVICE_EXTENSIONS => text(EXTENSIONS.join(" ")),
+        CL_DEVICE_EXTENSIONS_WITH_VERSION => names_with_versions(EXTENSIONS.iter().map(|&name| (name, version(1, 0)))),
+        CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => text("v0000-01-01-00"),
+        CL_DEVICE_BUILT_IN_KERNELS | CL_DEVICE_IL_VERSION => text(""),
+        CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION | CL_DEVICE_ILS_WITH_VERSION => names_with_versions([]),
+        _ => info::unknown(),
+    }
+}
+
+fn limit(name: cl_device_info) -> Result<Reply> {
+    match name {
+        CL_DEVICE_MAX_COMPUTE_UNITS => value(8u32),
+        CL_DEVICE_MAX_CLOCK_FREQUENCY => value(1000u32),
+        CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => value(3u32),
+        CL_DEVICE_MAX_WORK_ITEM_SIZES => list(&[LARGEST_GROUP; 3]),
+        CL_DEVICE_MAX_WORK_GROUP_SIZE => value(LARGEST_GROUP),
+        CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => value(GROUP_SIZE_MULTIPLE),
+        CL_DEVICE_ADDRESS_BITS => value(64u32),
+        CL_DEVICE_GLOBAL_MEM_SIZE => value(2 * LARGEST_BUFFER),
+        CL_DEVICE_MAX_MEM_ALLOC_SIZE | CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => value(LARGEST_BUFFER),
+        CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => value(1u64 << 20),
+        CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE | CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE => value(BASE_ALIGN as u32),
+        CL_DEVICE_MEM_BASE_ADDR_ALIGN => value(8 * BASE_ALIGN as u32),
+        CL_DEVICE_LOCAL_MEM_SIZE => value(LOCAL_MEMORY),
+        CL_DEVICE_MAX_PARAMETER_SIZE => value(4096usize),
+        CL_DEVICE_MAX_CONSTANT_ARGS | CL_DEVICE_MAX_SAMPLERS => value(32u32),
+        CL_DEVICE_MAX_READ_IMAGE_ARGS | CL_DEVICE_MAX_WRITE_IMAGE_ARGS => value(128u32),
+        CL_DEVICE_IMAGE2D_MAX_WIDTH | CL_DEVICE_IMAGE2D_MAX_HEIGHT => value(LARGEST_IMAGE_2D),
+        CL_DEVICE_IMAGE3D_MAX_WIDTH | CL_DEVICE_IMAGE3D_MAX_HEIGHT | CL_DEVICE_IMAGE3D_MAX_DEPTH => {
+            value(LARGEST_IMAGE_3D)
+        }
+        CL_DEVICE_IMAGE_MAX_BUFFER_SIZE => value(LARGEST_IMAGE_BUFFER),
+        CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => value(MOST_LAYERS),
+        CL_DEVICE_PRINTF_BUFFER_SIZE => value(16usize << 20),
+        CL_DEVICE_PROFILING_TIMER_RESOLUTION => value(1usize),
+        CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR..=CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE
+        | CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR..=CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE => value(1u32),
+        _ => info::unknown(),
+    }
+}
+
+fn capability(name: cl_device_info) -> Result<Reply> {
+    match name {
+        CL_DEVICE_AVAILABLE | CL_DEVICE_COMPILER_AVAILABLE | CL_DEVICE_LINKER_AVAILABLE | CL_DEVICE_ENDIAN_LITTLE => {
+            flag(true)
+        }
+        CL_DEVICE_IMAGE_SUPPORT | CL_DEVICE_PREFERRED_INTEROP_USER_SYNC => flag(true),
+        CL_DEVICE_SINGLE_FP_CONFIG => value(FLOAT_CONFIG | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
+        CL_DEVICE_DOUBLE_FP_CONFIG => value(FLOAT_CONFIG),
+        CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => value(CL_READ_WRITE_CACHE),
+        CL_DEVICE_LOCAL_MEM_TYPE => value(CL_LOCAL),
+        CL_DEVICE_EXECUTION_CAPABILITIES => value(CL_EXEC_KERNEL),
+        CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => value(QUEUE_PROPERTIES),
+        CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => {
+            value(CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP)
+        }
+        CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => {
+            value(CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_ORDER_ACQ_REL | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP)
+        }
+        CL_DEVICE_PARTITION_TYPE => list::<usize>(&[]),
+        // What the device lacks, by the size of the answer.
+        CL_DEVICE_ERROR_CORRECTION_SUPPORT
+        | CL_DEVICE_HOST_UNIFIED_MEMORY
+        | CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF
+        | CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF
+        | CL_DEVICE_PARTITION_MAX_SUB_DEVICES
+        | CL_DEVICE_IMAGE_PITCH_ALIGNMENT
+        | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT
+        | CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS
+        | CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE..=CL_DEVICE_MAX_ON_DEVICE_EVENTS
+        | CL_DEVICE_MAX_PIPE_ARGS..=CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT
+        | CL_DEVICE_MAX_NUM_SUB_GROUPS
+        | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS
+        | CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT
+        | CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT
+        | CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT
+        | CL_DEVICE_PIPE_SUPPORT => value(0u32),
+        CL_DEVICE_HALF_FP_CONFIG
+        | CL_DEVICE_PARTITION_PROPERTIES
+        | CL_DEVICE_PARTITION_AFFINITY_DOMAIN
+        | CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE
+        | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE
+        | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
+        | CL_DEVICE_SVM_CAPABILITIES
+        | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => value(0u64),
+        _ => info::unknown(),
+    }
+}

@@ -1,0 +1,87 @@
+//! Turns ordinary functions that return a `Result` into C entry points, which never unwind.
+#![allow(unsafe_code)]
+
+use crate::error::Result;
+use crate::info::{self, Reply};
+use crate::pointer::Out;
+use opencl_sys::{CL_OUT_OF_RESOURCES, CL_SUCCESS, cl_int};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+/// Carries an entry point's name into its code.
+pub(crate) trait Named {
+    const NAME: &'static str;
+}
+
+/// A function that takes these arguments. Each method gives the address of an entry point of one form.
+pub(crate) trait Entry<Arguments, R> {
+    /// Returns the error code.
+    fn status<N: Named>(self) -> usize;
+    /// Returns the result, or zero, and takes a last argument for the error code.
+    fn create<N: Named>(self) -> usize
+    where
+        R: Default;
+    /// Takes three more arguments for the reply's room, the reply and its size.
+    fn query<N: Named>(self) -> usize
+    where
+        R: Into<Reply>;
+}
+
+fn guarded<N: Named, R>(body: impl FnOnce() -> Result<R>) -> std::result::Result<R, cl_int> {
+    gridstep_runtime::in_call(N::NAME, || {
+        catch_unwind(AssertUnwindSafe(|| body().map_err(|error| error.report()))).unwrap_or_else(|_| {
+            let _ = catch_unwind(gridstep_runtime::report_internal_error);
+            Err(CL_OUT_OF_RESOURCES)
+        })
+    })
+}
+
+/// The one value of a function's own type.
+fn conjure<F: Copy>() -> F {
+    const { assert!(size_of::<F>() == 0) };
+    // SAFETY: the type has no bytes, and a value of it was passed to the method that chose this instance.
+    unsafe { std::mem::zeroed() }
+}
+
+macro_rules! entries {
+    ($($argument:ident)*) => {
+        #[allow(non_snake_case)]
+        impl<F: Fn($($argument),*) -> Result<R> + Copy, R, $($argument),*> Entry<($($argument,)*), R> for F {
+            fn status<N: Named>(self) -> usize {
+                extern "C" fn entry<N: Named, F: Fn($($argument),*) -> Result<R> + Copy, R, $($argument),*>($($argument: $argument),*) -> cl_int {
+                    guarded::<N, _>(|| conjure::<F>()($($argument),*)).err().unwrap_or(CL_SUCCESS)
+                }
+                entry::<N, F, R, $($argument),*> as *const () as usize
+            }
+
+            fn create<N: Named>(self) -> usize where R: Default {
+                extern "C" fn entry<N: Named, F: Fn($($argument),*) -> Result<R> + Copy, R: Default, $($argument),*>(
+                    $($argument: $argument,)* code: Out<cl_int>,
+                ) -> R {
+                    let result = guarded::<N, _>(|| conjure::<F>()($($argument),*).inspect(|_| code.set(CL_SUCCESS)));
+                    result.inspect_err(|&error| code.set(error)).unwrap_or_default()
+                }
+                entry::<N, F, R, $($argument),*> as *const () as usize
+            }
+
+            fn query<N: Named>(self) -> usize where R: Into<Reply> {
+                extern "C" fn entry<N: Named, F: Fn($($argument),*) -> Result<R> + Copy, R: Into<Reply>, $($argument),*>(
+                    $($argument: $argument,)* room: usize, value: Out<u8>, size: Out<usize>,
+                ) -> cl_int {
+                    let body = || info::deliver(conjure::<F>()($($argument),*)?.into(), room, value, size);
+                    guarded::<N, _>(body).err().unwrap_or(CL_SUCCESS)
+                }
+                entry::<N, F, R, $($argument),*> as *const () as usize
+            }
+        }
+    };
+}
+
+macro_rules! entries_up_to {
+    () => { entries!(); };
+    ($first:ident $($rest:ident)*) => {
+        entries!($first $($rest)*);
+        entries_up_to!($($rest)*);
+    };
+}
+
+entries_up_to!(A1 A2 A3 A4 A5 A6 A7 A8 A9 A10 A11 A12 A13 A14);

@@ -1,0 +1,156 @@
+//! Enqueuing kernels.
+
+use crate::context;
+use crate::device::LOCAL_MEMORY;
+use crate::error::Result;
+use crate::handle::Handle;
+use crate::kernel::Kernel;
+use crate::pointer::In;
+use crate::queue::{Queue, Submission};
+use crate::transfer::{NewEvent, Waits};
+use gridstep_engine::{Geometry, LARGEST_GROUP};
+use gridstep_report::words::extent;
+use gridstep_runtime::{KernelCall, Work, lock};
+use opencl_sys::*;
+
+/// The most work-items in a group whose size the program leaves open.
+const CHOSEN_GROUP: u64 = 256;
+
+/// Gives each dimension in turn the largest size that divides it and still fits.
+fn choose_local(global: [u64; 3]) -> [u64; 3] {
+    let mut room = CHOSEN_GROUP;
+    global.map(|size| {
+        let chosen = (1..=room).rfind(|&candidate| size.is_multiple_of(candidate)).unwrap_or(1);
+        room /= chosen;
+        chosen
+    })
+}
+
+fn check_geometry(Geometry { dimensions, offset, global, local }: Geometry, required: Option<[u64; 3]>) -> Result {
+    let shown = extent(&local[..dimensions]);
+    require!(
+        (0..3).all(|axis| offset[axis].checked_add(global[axis]).is_some()),
+        CL_INVALID_GLOBAL_OFFSET,
+        "`global_work_offset` plus `global_work_size` does not fit in a size_t"
+    );
+    require!(!local.contains(&0), CL_INVALID_WORK_GROUP_SIZE, "`local_work_size` is {shown}, which has a 0 in it");
+    require!(
+        local.iter().all(|&size| size <= LARGEST_GROUP),
+        CL_INVALID_WORK_ITEM_SIZE,
+        "`local_work_size` is {shown}, and the limit is {LARGEST_GROUP}"
+    );
+    require!(
+        local.iter().product::<u64>() <= LARGEST_GROUP,
+        CL_INVALID_WORK_GROUP_SIZE,
+        "`local_work_size` is {shown}, and a group can have at most {LARGEST_GROUP} work-items"
+    );
+    if let Some(required) = required {
+        require!(
+            local == required,
+            CL_INVALID_WORK_GROUP_SIZE,
+            "`local_work_size` is {shown}, and the kernel requires {}",
+            extent(&required)
+        );
+    }
+    if let Some(axis) = (0..3).find(|&axis| !global[axis].is_multiple_of(local[axis])) {
+        let error = misuse!(
+            CL_INVALID_WORK_GROUP_SIZE,
+            "`global_work_size` is {}, which is not a multiple of `local_work_size`, {shown}",
+            extent(&global[..dimensions])
+        );
+        let rounded = global[axis].checked_next_multiple_of(local[axis]).unwrap_or(u64::MAX);
+        return Err(error
+            .helped(format!("round {} up to {rounded}, and have the kernel skip the extra work-items", global[axis])));
+    }
+    Ok(())
+}
+
+fn enqueue(submission: Submission, kind: cl_command_type, kernel: &Kernel, geometry: Geometry) -> Result {
+    let signature = kernel.inner.signature();
+    context::check_same(&submission.queue.context, &kernel.program.context, "`kernel`")?;
+    let given = lock(&kernel.arguments).clone();
+    if let Some(index) = given.iter().position(Option::is_none) {
+        return Err(misuse!(
+            CL_INVALID_KERNEL_ARGS,
+            "argument {index} (`{}`) of kernel `{}` has not been set",
+            signature.parameters[index].name,
+            signature.name
+        ));
+    }
+    if geometry.global.contains(&0) {
+        return submission.submit(kind, Work::Nothing);
+    }
+    check_geometry(geometry, signature.required_group_size)?;
+    let needed = kernel.local_memory();
+    require!(
+        needed <= LOCAL_MEMORY,
+        CL_OUT_OF_RESOURCES,
+        "kernel `{}` needs {needed} bytes of local memory, and the device has {LOCAL_MEMORY}",
+        signature.name
+    );
+    let call = KernelCall::new(kernel.inner.clone(), geometry, given.into_iter().flatten().collect());
+    submission.submit(
+        kind,
+        Work::Launch(
+            call.map_err(|error| misuse!(CL_OUT_OF_RESOURCES, "kernel `{}` cannot run: {error}", signature.name))?,
+        ),
+    )
+}
+
+pub(crate) fn over_range(
+    queue: Handle<Queue>,
+    kernel: Handle<Kernel>,
+    dimensions: cl_uint,
+    offset: In<u64>,
+    global: In<u64>,
+    local: In<u64>,
+    count: cl_uint,
+    waits: Waits,
+    event: NewEvent,
+) -> Result {
+    let (submission, kernel, dimensions) =
+        (Submission::new(queue, count, waits, event)?, kernel.get("kernel")?, dimensions as usize);
+    require!(
+        (1..=3).contains(&dimensions),
+        CL_INVALID_WORK_DIMENSION,
+        "`work_dim` is {dimensions}, and must be 1, 2 or 3"
+    );
+    let padded = |sizes: In<u64>, unused: u64| {
+        sizes.list(dimensions).map(|sizes| std::array::from_fn(|axis| sizes.get(axis).copied().unwrap_or(unused)))
+    };
+    require!(
+        global.is_null() || global.get().is_some(),
+        CL_INVALID_GLOBAL_WORK_SIZE,
+        "`global_work_size` is a number, and must point to one"
+    );
+    require!(
+        local.is_null() || local.get().is_some(),
+        CL_INVALID_WORK_GROUP_SIZE,
+        "`local_work_size` is a number, and must point to one"
+    );
+    let global = padded(global, 1).ok_or_else(|| misuse!(CL_INVALID_GLOBAL_WORK_SIZE, "`global_work_size` is null"))?;
+    let local =
+        padded(local, 1).or(kernel.inner.signature().required_group_size).unwrap_or_else(|| choose_local(global));
+    enqueue(
+        submission,
+        CL_COMMAND_NDRANGE_KERNEL,
+        &kernel,
+        Geometry { dimensions, offset: padded(offset, 0).unwrap_or_default(), global, local },
+    )
+}
+
+pub(crate) fn task(
+    queue: Handle<Queue>,
+    kernel: Handle<Kernel>,
+    count: cl_uint,
+    waits: Waits,
+    event: NewEvent,
+) -> Result {
+    let submission = Submission::new(queue, count, waits, event)?;
+    enqueue(
+        submission,
+        CL_COMMAND_TASK,
+        &*kernel.get("kernel")?,
+        Geometry { dimensions: 1, offset: [0; 3], global: [1; 3], local: [1; 3] },
+    )
+}

@@ -1,0 +1,55 @@
+use crate::error::Result;
+use crate::handle::{Handle, Resource, invalid};
+use crate::info::{self, Reply, text, value};
+use crate::pointer::Out;
+use opencl_sys::*;
+use std::sync::LazyLock;
+
+pub(crate) const VERSION: &str = concat!("OpenCL 3.0 gridstep ", env!("CARGO_PKG_VERSION"));
+const ICD_EXTENSION: &str = "cl_khr_icd";
+
+pub(crate) struct Platform;
+
+impl Resource for Platform {
+    const NOUN: &'static str = "platform";
+    const INVALID: (cl_int, &'static str) = invalid!(CL_INVALID_PLATFORM);
+}
+
+pub(crate) static PLATFORM: LazyLock<Handle<Platform>> = LazyLock::new(|| Handle::new(Platform));
+
+/// Null stands for ours.
+pub(crate) fn check(platform: Handle<Platform>) -> Result {
+    if platform.is_null() { Ok(()) } else { platform.get("platform").map(drop) }
+}
+
+/// Answers a request for a list that has one entry.
+pub(crate) fn list_one<T>(only: Handle<T>, room: cl_uint, list: Out<Handle<T>>, count: Out<cl_uint>) -> Result {
+    require!(room > 0 || list.is_null(), CL_INVALID_VALUE, "`num_entries` is 0, but there is a list to fill");
+    require!(
+        !list.is_null() || !count.is_null(),
+        CL_INVALID_VALUE,
+        "both the list and the place for its length are null"
+    );
+    list.set(only);
+    count.set(1);
+    Ok(())
+}
+
+pub(crate) fn get_ids(room: cl_uint, platforms: Out<Handle<Platform>>, count: Out<cl_uint>) -> Result {
+    list_one(*PLATFORM, room, platforms, count)
+}
+
+pub(crate) fn get_info(platform: Handle<Platform>, name: cl_platform_info) -> Result<Reply> {
+    check(platform)?;
+    match name {
+        CL_PLATFORM_PROFILE => text("FULL_PROFILE"),
+        CL_PLATFORM_VERSION => text(VERSION),
+        CL_PLATFORM_NUMERIC_VERSION => value(info::version(3, 0)),
+        CL_PLATFORM_NAME | CL_PLATFORM_VENDOR => text("gridstep"),
+        CL_PLATFORM_ICD_SUFFIX_KHR => text("GRIDSTEP"),
+        CL_PLATFORM_EXTENSIONS => text(ICD_EXTENSION),
+        CL_PLATFORM_EXTENSIONS_WITH_VERSION => info::names_with_versions([(ICD_EXTENSION, info::version(1, 0))]),
+        CL_PLATFORM_HOST_TIMER_RESOLUTION => value(0u64),
+        _ => info::unknown(),
+    }
+}

@@ -1,0 +1,284 @@
+//! Buffers and images, and what is remembered of them after their release.
+
+use crate::{HostBytes, HostCall, device, lock, misuse, sink};
+use gridstep_engine::{Addresses, History, ImageShape, Mapping, Object, OutOfMemory, Storage};
+use gridstep_report::words::counted;
+use gridstep_report::{Finding, Kind, Location, Role};
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::{Arc, Mutex, Weak};
+
+/// Pointers into this many released objects are still known for what they are.
+const MOST_REMEMBERED: usize = 4096;
+
+/// What kernels may do.
+#[derive(Clone, Copy)]
+pub struct Access {
+    pub readable: bool,
+    pub writable: bool,
+}
+
+pub enum Backing<'a> {
+    /// Undefined at first.
+    Fresh,
+    /// The user's own bytes.
+    Host(HostBytes),
+    /// Part of another allocation, from this offset.
+    Within(&'a Arc<Allocation>, u64),
+}
+
+/// Device memory. The API's handle and each queued command keep it alive.
+pub struct Allocation {
+    pub allocated: Arc<Allocated>,
+    pub(crate) storage: Arc<Storage>,
+    /// Where it starts in its storage.
+    pub(crate) offset: u64,
+    pub image: Option<ImageShape>,
+    /// Whether it lives in host memory that nobody can write to.
+    pub is_constant: bool,
+    access: Access,
+    /// Those of the whole storage.
+    mappings: Arc<Mutex<Vec<(Mapping, HostCall)>>>,
+    parent: Option<Arc<Allocation>>,
+    destructors: Mutex<Vec<Box<dyn FnOnce() + Send>>>,
+    _addresses: Addresses,
+}
+
+/// The record of an allocation, which outlives it. A kernel argument holds only this.
+pub struct Allocated {
+    pub address: u64,
+    pub size: u64,
+    pub(crate) storage_offset: u64,
+    noun: &'static str,
+    process: u32,
+    created: HostCall,
+    released: Mutex<Option<HostCall>>,
+    allocation: Weak<Allocation>,
+}
+
+#[derive(Default)]
+pub(crate) struct Registry {
+    by_address: BTreeMap<u64, Arc<Allocated>>,
+    /// The oldest first.
+    released: VecDeque<u64>,
+}
+
+impl Allocation {
+    pub fn new(
+        size: u64,
+        backing: Backing,
+        access: Access,
+        image: Option<ImageShape>,
+    ) -> Result<Arc<Self>, OutOfMemory> {
+        let is_constant = match backing {
+            Backing::Fresh => false,
+            Backing::Host(bytes) => !bytes.is_writable,
+            Backing::Within(parent, _) => parent.is_constant,
+        };
+        let access = Access { writable: access.writable && !is_constant, ..access };
+        let (storage, offset, parent) = match backing {
+            Backing::Fresh => (Arc::new(Storage::new(size)?), 0, None),
+            Backing::Host(bytes) => (Arc::new(bytes.into_storage()?), 0, None),
+            Backing::Within(parent, offset) => {
+                (Arc::clone(&parent.storage), parent.offset + offset, Some(Arc::clone(parent)))
+            }
+        };
+        let noun = if image.is_some() {
+            "image"
+        } else if parent.is_some() {
+            "sub-buffer"
+        } else {
+            "buffer"
+        };
+        let mappings = parent.as_ref().map(|parent| Arc::clone(&parent.mappings)).unwrap_or_default();
+        let (addresses, created, process) = (Addresses::reserve(size)?, HostCall::here(), std::process::id());
+        let new = Arc::new_cyclic(|allocation| {
+            let (address, released, allocation) = (addresses.start(), Mutex::default(), Weak::clone(allocation));
+            let allocated = Arc::new(Allocated {
+                address,
+                size,
+                storage_offset: offset,
+                noun,
+                process,
+                created,
+                released,
+                allocation,
+            });
+            Self {
+                allocated,
+                storage,
+                offset,
+                image,
+                is_constant,
+                access,
+                mappings,
+                parent,
+                destructors: Mutex::default(),
+                _addresses: addresses,
+            }
+        });
+        lock(&device().allocations).by_address.insert(new.allocated.address, Arc::clone(&new.allocated));
+        Ok(new)
+    }
+
+    /// Says whether the program has given it up, though commands may still be using it.
+    pub fn set_released(&self, is_released: bool) {
+        let call = is_released.then(HostCall::here);
+        *lock(&self.allocated.released) = call;
+        let mut registry = lock(&device().allocations);
+        registry.released.push_back(self.allocated.address);
+        if registry.released.len() > MOST_REMEMBERED
+            && let Some(oldest) = registry.released.pop_front()
+            && registry.by_address.get(&oldest).is_some_and(|known| known.is_released())
+        {
+            registry.by_address.remove(&oldest);
+        }
+    }
+
+    /// Calls `destructor` once nothing uses the memory any more, before those that were added earlier.
+    pub fn on_drop(&self, destructor: impl FnOnce() + Send + 'static) {
+        lock(&self.destructors).push(Box::new(destructor));
+    }
+
+    /// Where the host reaches a byte that it has mapped.
+    pub fn host_address(&self, offset: u64) -> *mut u8 {
+        self.storage.host_address(self.offset + offset)
+    }
+
+    pub fn shares_storage_with(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.storage, &other.storage)
+    }
+
+    pub fn storage_offset(&self) -> u64 {
+        self.offset
+    }
+
+    pub(crate) fn is_writable(&self) -> bool {
+        self.access.writable
+    }
+
+    pub(crate) fn map(&self, mapping: Mapping, call: &HostCall) {
+        lock(&self.mappings).push((mapping, call.clone()));
+    }
+
+    pub(crate) fn unmap(&self, mapping: &Mapping) {
+        let mut mappings = lock(&self.mappings);
+        if let Some(index) = mappings.iter().position(|(known, _)| known == mapping) {
+            mappings.remove(index);
+        }
+    }
+
+    pub(crate) fn object(&self) -> Object {
+        let mappings = lock(&self.mappings).iter().map(|(mapping, _)| mapping.clone()).collect();
+        let Access { readable, writable } = self.access;
+        Object {
+            storage: Some(Arc::clone(&self.storage)),
+            offset: self.offset,
+            readable,
+            writable,
+            mappings,
+            image: self.image,
+            ..self.allocated.ghost()
+        }
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        let destructors = std::mem::take(&mut *lock(&self.destructors));
+        if !destructors.is_empty() {
+            device().scheduler.give_back_host_memory();
+        }
+        destructors.into_iter().rev().for_each(|destructor| destructor());
+        drop(self.parent.take());
+    }
+}
+
+impl Allocated {
+    fn is_released(&self) -> bool {
+        lock(&self.released).is_some()
+    }
+
+    /// None once the program has released it.
+    pub(crate) fn allocation(&self) -> Option<Arc<Allocation>> {
+        self.allocation.upgrade().filter(|_| !self.is_released())
+    }
+
+    /// What a kernel finds after the release.
+    pub(crate) fn ghost(self: &Arc<Self>) -> Object {
+        let (address, size, history) = (self.address, self.size, Some(Arc::clone(self) as Arc<dyn History>));
+        Object {
+            address,
+            size,
+            storage: None,
+            offset: 0,
+            readable: true,
+            writable: true,
+            mappings: Vec::new(),
+            image: None,
+            history,
+        }
+    }
+
+    /// "a 64-byte buffer created at host.c:12"
+    pub(crate) fn describe(&self) -> (String, Vec<Location>) {
+        let locations = self.created.locations(Role::Created);
+        let place = Location::describe_call(&locations, Role::Created)
+            .map(|place| format!(" created {place}"))
+            .unwrap_or_default();
+        (format!("{} {}{place}", gridstep_report::words::sized(self.size), self.noun), locations)
+    }
+}
+
+impl History for Allocated {
+    fn noun(&self) -> &'static str {
+        self.noun
+    }
+
+    fn calls(&self) -> Vec<Location> {
+        let mapped = self
+            .allocation
+            .upgrade()
+            .and_then(|allocation| lock(&allocation.mappings).last().map(|(_, call)| call.clone()));
+        let released = lock(&self.released).clone();
+        let calls = [
+            (Some(&self.created), Role::Created),
+            (released.as_ref(), Role::Released),
+            (mapped.as_ref(), Role::Mapped),
+        ];
+        calls.into_iter().filter_map(|(call, role)| Some(call?.locations(role))).flatten().collect()
+    }
+}
+
+/// The allocation whose addresses reach this one.
+pub(crate) fn allocated_at(address: u64) -> Option<Arc<Allocated>> {
+    let registry = lock(&device().allocations);
+    registry
+        .by_address
+        .range(..=address)
+        .next_back()
+        .map(|(_, known)| Arc::clone(known))
+        .filter(|known| address - known.address <= known.size)
+}
+
+/// Reports what was never released, once for each place that created it.
+pub(crate) fn report_leaks() {
+    let all: Vec<Arc<Allocated>> = lock(&device().allocations).by_address.values().cloned().collect();
+    // An interpreter need not free what is still alive at its exit, and its user has no say in that.
+    let is_leak = |known: &&Arc<Allocated>| {
+        !known.is_released() && known.process == std::process::id() && !known.created.is_from_script()
+    };
+    let mut by_place: BTreeMap<_, Vec<&Allocated>> = BTreeMap::new();
+    all.iter().filter(is_leak).for_each(|leak| by_place.entry(leak.created.return_addresses()).or_default().push(leak));
+    let mut groups: Vec<_> = by_place.into_values().collect();
+    groups.sort_by_key(|leaks| leaks[0].address);
+    for leaks in groups {
+        let (count, bytes) = (leaks.len() as u64, leaks.iter().map(|leak| leak.size).sum());
+        let message = format!(
+            "{} created here {} never released",
+            counted(count, leaks[0].noun),
+            if count == 1 { "was" } else { "were" }
+        );
+        let label = format!("{}{}", counted(bytes, "byte"), if count == 1 { "" } else { " in all" });
+        sink::report_once(Finding { count, ..misuse::about(Kind::Leak, &leaks[0].created, "", message, label) });
+    }
+}

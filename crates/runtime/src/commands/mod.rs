@@ -1,0 +1,15 @@
+//! Commands: what they do, when they run, and whether they race with one another or with the host.
+
+mod event;
+mod launch;
+mod lent;
+mod queue;
+mod races;
+mod scheduler;
+mod work;
+
+pub use event::{Event, Status, now};
+pub use launch::{KernelArgument, KernelCall};
+pub use queue::{Ordering, Queue};
+pub(crate) use scheduler::{Frozen, Scheduler};
+pub use work::{Grid, Side, Work};

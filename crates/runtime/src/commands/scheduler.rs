@@ -1,0 +1,327 @@
+//! Runs commands on threads of our own, one at a time, in the order in which they were enqueued and became ready.
+//!
+//! Whoever runs a command holds the *turn*. A launch that waits for another queue gives the turn up for a while, and
+//! a further thread is started if need be.
+
+use super::lent::Lent;
+use super::queue::may_commands_overlap;
+use super::races::{Clock, History};
+use super::{Event, Status, Work};
+use crate::host::while_serving;
+use crate::{HostBytes, HostCall, device, lock, notice, sink};
+use gridstep_engine::{Outside, Wait};
+use gridstep_report::Kind;
+use std::collections::{BTreeMap, BTreeSet};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+/// Deep expressions and nested types are walked recursively.
+const STACK_SIZE: usize = 16 << 20;
+
+pub(super) struct Command {
+    work: Work,
+    call: HostCall,
+    event: Arc<Event>,
+    /// If one of these fails, so does the command.
+    waits: Vec<Arc<Event>>,
+    follows: Vec<Arc<Event>>,
+    host_memory: Vec<(HostBytes, bool)>,
+    is_blocking: bool,
+    unmet: usize,
+}
+
+#[derive(Default)]
+pub(crate) struct Scheduler {
+    state: Mutex<State>,
+    /// For our threads, and for the program's.
+    work_changed: Condvar,
+    command_ended: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    next_command: u64,
+    waiting: BTreeMap<u64, Command>,
+    ready: BTreeSet<u64>,
+    /// For each command that has not ended, its event and the host's clock when it was enqueued.
+    unfinished: BTreeMap<u64, (Arc<Event>, Clock)>,
+    is_turn_taken: bool,
+    idle_threads: usize,
+    /// Launches that want the turn back.
+    resuming: usize,
+    blocked_hosts: usize,
+    is_exiting: bool,
+    last_activity: Option<Instant>,
+    /// One for all of the program's threads, which may be ordered among themselves in ways that we cannot see.
+    host: Clock,
+    history: History,
+    lent: Lent,
+}
+
+impl Command {
+    pub fn new(
+        work: Work,
+        call: HostCall,
+        event: Arc<Event>,
+        (waits, follows): (Vec<Arc<Event>>, Vec<Arc<Event>>),
+        is_blocking: bool,
+    ) -> Self {
+        Self { host_memory: work.host_memory(), work, call, event, waits, follows, is_blocking, unmet: 0 }
+    }
+
+    fn perform(&self, is_exiting: bool) -> Result<Vec<super::races::Touch>, Status> {
+        if self.waits.iter().any(|event| event.peek() > Status::Complete) {
+            return Err(Status::Cancelled);
+        }
+        // The destination may be a variable of `main`, whose stack the exit handlers are now using.
+        if is_exiting && !self.is_blocking && self.work.copies_to_host() {
+            return Ok(Vec::new());
+        }
+        if !self.is_blocking && !self.host_memory.iter().all(|(bytes, _)| bytes.is_still_accessible()) {
+            let (message, label) = (
+                "the host freed memory that a queued command had yet to use".to_owned(),
+                "the command was dropped".to_owned(),
+            );
+            sink::report_once(crate::misuse::about(Kind::HostRace, &self.call, "", message, label));
+            return Ok(Vec::new());
+        }
+        let outcome = catch_unwind(AssertUnwindSafe(|| while_serving(&self.call, || self.work.perform(&self.call))));
+        let _ = outcome.as_ref().inspect_err(|_| sink::report_once(crate::misuse::internal_error(&self.call)));
+        outcome.ok().flatten().ok_or(Status::Failed)
+    }
+}
+
+impl State {
+    fn release(&mut self, dependents: Vec<u64>) {
+        for number in dependents {
+            if let Some(command) = self.waiting.get_mut(&number) {
+                command.unmet -= 1;
+                self.ready.extend((command.unmet == 0).then_some(number));
+            }
+        }
+        self.last_activity = Some(Instant::now());
+    }
+
+    fn forget_the_past(&mut self) {
+        self.history.forget(self.unfinished.values().next().map_or(&self.host, |(_, clock)| clock));
+    }
+
+    fn is_busy(&self) -> bool {
+        self.unfinished.len() > self.waiting.len() - self.ready.len()
+    }
+}
+
+impl Scheduler {
+    fn state(&self) -> MutexGuard<'_, State> {
+        lock(&self.state)
+    }
+
+    pub(super) fn submit(&self, mut command: Command) {
+        let mut state = self.state();
+        state.next_command += 1;
+        let (number, host) = (state.next_command, state.host.clone());
+        let is_watched = !command.is_blocking && device().settings.checks.contains(Kind::HostRace);
+        state.lent.lend(number, &command.call, &command.host_memory, is_watched);
+        command.unmet =
+            1 + command.waits.iter().chain(&command.follows).filter(|event| event.add_dependent(number)).count();
+        state.unfinished.insert(number, (Arc::clone(&command.event), host));
+        state.waiting.insert(number, command);
+        state.release(vec![number]);
+        self.dispatch(&mut state);
+    }
+
+    /// Sees to it that a thread takes up what is ready.
+    fn dispatch(&self, state: &mut State) {
+        if state.is_turn_taken || (state.ready.is_empty() && state.resuming == 0) {
+            return;
+        }
+        self.work_changed.notify_all();
+        if state.idle_threads == 0 && !state.ready.is_empty() {
+            match std::thread::Builder::new()
+                .name("gridstep-device".into())
+                .stack_size(STACK_SIZE)
+                .spawn(|| device().scheduler.serve())
+            {
+                Ok(_) => state.idle_threads += 1,
+                Err(error) => notice(&format!("gridstep: cannot start the device's thread: {error}")),
+            }
+        }
+    }
+
+    fn serve(&self) {
+        gridstep_engine::prepare_thread();
+        let mut state = self.state();
+        loop {
+            state = self
+                .work_changed
+                .wait_while(state, |state| state.is_turn_taken || state.ready.is_empty())
+                .unwrap_or_else(PoisonError::into_inner);
+            let Some((number, command)) =
+                state.ready.pop_first().and_then(|number| state.waiting.remove_entry(&number))
+            else {
+                continue;
+            };
+            (state.is_turn_taken, state.idle_threads) = (true, state.idle_threads - 1);
+            state.lent.before_running(number);
+            let is_exiting = state.is_exiting;
+            drop(state);
+            self.run(number, command, is_exiting);
+            state = self.state();
+            if state.idle_threads > 1 {
+                state.idle_threads -= 1;
+                return;
+            }
+        }
+    }
+
+    /// Takes the turn with it, and leaves the thread counted as idle.
+    fn run(&self, number: u64, command: Command, is_exiting: bool) {
+        command.event.advance(Status::Running).0.run(&command.event);
+        let (status, touches) = command
+            .perform(is_exiting)
+            .map_or_else(|status| (status, Vec::new()), |touches| (Status::Complete, touches));
+        let Command { work, call, event, waits, follows, host_memory, .. } = command;
+
+        let mut state = self.state();
+        let mut clock = state.unfinished.get(&number).map(|(_, host)| host.clone()).unwrap_or_default();
+        waits.iter().chain(&follows).filter_map(|event| event.clock.get()).for_each(|earlier| clock.join(earlier));
+        let own = if host_memory.is_empty() { Vec::new() } else { touches.clone() };
+        let (stamp, clashes) = state.history.enter(&mut clock, &call, touches);
+        state.lent.after_running(number, &host_memory, stamp, &own);
+        drop(state);
+        clashes.iter().for_each(|clash| sink::report_once(clash.finding()));
+
+        // Memory is given back, and callbacks run, before a waiting host is woken. A callback may call the API and
+        // wait, so the turn is given up first.
+        let _ = event.clock.set(clock);
+        let mut state = self.state();
+        let (due, dependents) = event.advance(status);
+        state.is_turn_taken = false;
+        state.release(dependents);
+        let runs_callbacks = !due.is_empty();
+        state.idle_threads += usize::from(!runs_callbacks);
+        drop(state);
+        drop(work);
+        due.run(&event);
+
+        let mut state = self.state();
+        state.idle_threads += usize::from(runs_callbacks);
+        state.unfinished.remove(&number);
+        state.forget_the_past();
+        if state.resuming != 0 {
+            self.work_changed.notify_all();
+        }
+        if state.blocked_hosts != 0 {
+            self.command_ended.notify_all();
+        }
+    }
+
+    pub(super) fn end_user_event(&self, event: &Event, status: Status) -> bool {
+        let mut state = self.state();
+        if event.clock.set(state.host.clone()).is_err() {
+            return false;
+        }
+        let (due, dependents) = event.advance(status);
+        // What the host wrote until now may be meant for the commands that were waiting.
+        state.lent.excuse(false);
+        state.release(dependents);
+        self.dispatch(&mut state);
+        self.command_ended.notify_all();
+        drop(state);
+        due.run(event);
+        true
+    }
+
+    fn block_until(&self, limit: Option<Duration>, is_over: impl Fn(&State) -> bool) {
+        let mut state = self.state();
+        state.blocked_hosts += 1;
+        self.dispatch(&mut state);
+        let limit = limit.unwrap_or(Duration::MAX);
+        (state, _) = self
+            .command_ended
+            .wait_timeout_while(state, limit, |state| !is_over(state))
+            .unwrap_or_else(PoisonError::into_inner);
+        state.blocked_hosts -= 1;
+    }
+
+    pub(super) fn wait_for(&self, event: &Event) {
+        if event.peek() < Status::Complete {
+            self.block_until(None, |_| event.peek() >= Status::Complete);
+        }
+    }
+
+    /// Waits for all that can still run, as the process ends.
+    pub(crate) fn drain(&self, limit: Option<Duration>) {
+        if std::thread::current().name().is_none_or(|name| !name.starts_with("gridstep-")) {
+            self.state().is_exiting = true;
+            self.block_until(limit, |state| !state.is_busy());
+        }
+    }
+
+    pub(super) fn is_host_after(&self, event: &Event) -> bool {
+        event.clock.get().is_some_and(|clock| self.state().host.includes(clock))
+    }
+
+    pub(super) fn order_host_after(&self, event: &Event) {
+        let mut guard = self.state();
+        let state = &mut *guard;
+        let Some(clock) = event.clock.get().filter(|clock| !state.host.includes(clock)) else { return };
+        state.host.join(clock);
+        state.forget_the_past();
+        let intrusions = state.lent.settle(&state.host);
+        drop(guard);
+        intrusions.iter().for_each(|intrusion| sink::report_once(intrusion.finding(&HostCall::here())));
+    }
+
+    /// A destructor's callback tells the host that it may reuse the memory.
+    pub(crate) fn give_back_host_memory(&self) {
+        self.state().lent.excuse(true);
+    }
+
+    pub(super) fn let_others_run(&self, wait: Wait) -> Outside {
+        let mut state = self.state();
+        if wait.has_written {
+            state.last_activity = Some(Instant::now());
+        }
+        if wait.is_stalled || !state.ready.is_empty() || state.resuming != 0 {
+            state.is_turn_taken = false;
+            self.dispatch(&mut state);
+            drop(state);
+            std::thread::sleep(Duration::from_millis(1));
+            state = self.state();
+            state.resuming += 1;
+            state = self
+                .work_changed
+                .wait_while(state, |state| state.is_turn_taken)
+                .unwrap_or_else(PoisonError::into_inner);
+            (state.is_turn_taken, state.resuming) = (true, state.resuming - 1);
+        }
+        // What the program's threads will yet do cannot be known, so the less likely help is, the shorter the wait.
+        let patience = match (state.blocked_hosts != 0, wait.polls_host_memory || may_commands_overlap()) {
+            (true, false) => Duration::from_millis(200),
+            (false, false) | (true, true) => Duration::from_secs(5),
+            (false, true) => Duration::MAX,
+        };
+        let is_quiet = state.ready.is_empty() && state.last_activity.is_none_or(|last| last.elapsed() > patience);
+        if is_quiet { Outside::Nobody } else { Outside::MayWrite }
+    }
+
+    pub(crate) fn freeze(&'static self) -> Frozen {
+        Frozen(self.state())
+    }
+}
+
+/// The scheduler, held still while the process forks.
+pub(crate) struct Frozen(MutexGuard<'static, State>);
+
+impl Frozen {
+    /// The child has none of our threads. What they were doing is the parent's business, and fails here.
+    pub fn thaw_in_child(mut self) {
+        let old = std::mem::take(&mut *self.0);
+        old.unfinished.values().for_each(|(event, _)| std::mem::forget(event.advance(Status::Failed)));
+        (self.0.next_command, self.0.host, self.0.history) = (old.next_command, old.host, old.history);
+        // Dropping the commands could call the program's destructors.
+        std::mem::forget(old.waiting);
+    }
+}

@@ -1,0 +1,175 @@
+//! What commands do to memory.
+
+use super::KernelCall;
+use super::races::Touch;
+use crate::{Allocation, HostBytes, HostCall};
+use gridstep_engine::Mapping;
+use std::ops::Range;
+use std::sync::Arc;
+
+pub enum Work {
+    Nothing,
+    /// The extent is in bytes, rows and slices.
+    Copy {
+        from: (Side, Grid),
+        to: (Side, Grid),
+        extent: [u64; 3],
+    },
+    Fill {
+        to: (Arc<Allocation>, Grid),
+        extent: [u64; 3],
+        pattern: Vec<u8>,
+    },
+    /// The extent's bytes are the host's from the first command until the second.
+    Map {
+        of: (Arc<Allocation>, Grid),
+        extent: [u64; 3],
+        for_writing: bool,
+    },
+    Unmap {
+        of: (Arc<Allocation>, Grid),
+        extent: [u64; 3],
+        for_writing: bool,
+    },
+    Launch(Box<KernelCall>),
+}
+
+pub enum Side {
+    Device(Arc<Allocation>),
+    Host(HostBytes),
+}
+
+/// Where the rows of a box of bytes lie.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Grid {
+    pub offset: u64,
+    pub row_pitch: u64,
+    pub slice_pitch: u64,
+}
+
+impl Grid {
+    pub fn at(offset: u64) -> Self {
+        Self { offset, row_pitch: 0, slice_pitch: 0 }
+    }
+
+    /// Just past the box's last byte, if that is a number at all. No part of the extent may be 0.
+    pub fn end(self, [bytes, rows, slices]: [u64; 3]) -> Option<u64> {
+        let last_row =
+            (rows - 1).checked_mul(self.row_pitch)?.checked_add((slices - 1).checked_mul(self.slice_pitch)?)?;
+        self.offset.checked_add(last_row)?.checked_add(bytes)
+    }
+
+    pub fn rows(self, [bytes, rows, slices]: [u64; 3]) -> impl Iterator<Item = Range<u64>> + Clone {
+        let start = move |index: u64| self.offset + index / rows * self.slice_pitch + index % rows * self.row_pitch;
+        (0..rows * slices).map(move |index| start(index)..start(index) + bytes)
+    }
+
+    fn shifted(self, distance: u64) -> Self {
+        Self { offset: self.offset + distance, ..self }
+    }
+}
+
+impl Side {
+    fn touch(&self, grid: Grid, extent: [u64; 3], writes: bool) -> Touch {
+        match self {
+            Self::Device(allocation) => touch(allocation, grid, extent, writes),
+            Self::Host(bytes) => Touch::of_host(grid.shifted(bytes.addresses().start).rows(extent), writes),
+        }
+    }
+
+    fn host_memory(&self, grid: Grid, extent: [u64; 3]) -> Option<HostBytes> {
+        match self {
+            Self::Device(allocation) => {
+                HostBytes::behind(&allocation.storage, allocation.offset + grid.offset, grid.end(extent)? - grid.offset)
+            }
+            Self::Host(bytes) => Some(*bytes),
+        }
+    }
+}
+
+fn touch(allocation: &Allocation, grid: Grid, extent: [u64; 3], writes: bool) -> Touch {
+    Touch::of_device(allocation, grid.shifted(allocation.offset).rows(extent), writes)
+}
+
+impl Work {
+    /// The program's own memory that it uses, and whether it may write there.
+    pub(super) fn host_memory(&self) -> Vec<(HostBytes, bool)> {
+        match self {
+            Self::Copy { from, to, extent } => [(from, false), (to, true)]
+                .into_iter()
+                .filter_map(|((side, grid), writes)| Some((side.host_memory(*grid, *extent)?, writes)))
+                .collect(),
+            Self::Fill { to: (allocation, grid), extent, .. } => Side::Device(Arc::clone(allocation))
+                .host_memory(*grid, *extent)
+                .map(|bytes| (bytes, true))
+                .into_iter()
+                .collect(),
+            Self::Launch(call) => call.host_memory(),
+            Self::Nothing | Self::Map { .. } | Self::Unmap { .. } => Vec::new(),
+        }
+    }
+
+    pub(super) fn copies_to_host(&self) -> bool {
+        matches!(self, Self::Copy { to: (Side::Host(_), _), .. })
+    }
+
+    /// None if the device could not carry it out.
+    pub(crate) fn perform(&self, call: &HostCall) -> Option<Vec<Touch>> {
+        Some(match self {
+            Self::Nothing => Vec::new(),
+            Self::Copy { from, to, extent } => {
+                from.1
+                    .rows(*extent)
+                    .zip(to.1.rows(*extent))
+                    .for_each(|(source, target)| copy_row((&from.0, source), (&to.0, target.start)));
+                vec![from.0.touch(from.1, *extent, false), to.0.touch(to.1, *extent, true)]
+            }
+            Self::Fill { to: (allocation, grid), extent, pattern } => {
+                let block = pattern.repeat((extent[0].min(1 << 16) as usize).div_ceil(pattern.len()));
+                for row in grid.shifted(allocation.offset).rows(*extent) {
+                    for start in row.clone().step_by(block.len()) {
+                        allocation.storage.write(start, &block[..block.len().min((row.end - start) as usize)]);
+                    }
+                    allocation.storage.define(row.start, row.end - row.start);
+                }
+                vec![touch(allocation, *grid, *extent, true)]
+            }
+            &Self::Map { of: (ref allocation, grid), extent, for_writing } => {
+                for range in grid.shifted(allocation.offset).rows(extent) {
+                    // The host's stores are invisible.
+                    if for_writing {
+                        allocation.storage.define(range.start, range.end - range.start);
+                    }
+                    allocation.map(Mapping { range, for_writing }, call);
+                }
+                vec![touch(allocation, grid, extent, for_writing)]
+            }
+            &Self::Unmap { of: (ref allocation, grid), extent, for_writing } => {
+                grid.shifted(allocation.offset)
+                    .rows(extent)
+                    .for_each(|range| allocation.unmap(&Mapping { range, for_writing }));
+                for_writing.then(|| touch(allocation, grid, extent, true)).into_iter().collect()
+            }
+            Self::Launch(launch) => launch.perform(call)?,
+        })
+    }
+
+    /// Carries out a copy or fill at once, on memory that no command knows of yet.
+    pub fn perform_now(&self) {
+        self.perform(&HostCall::nowhere());
+    }
+}
+
+fn copy_row((from, source): (&Side, Range<u64>), (to, target): (&Side, u64)) {
+    let len = source.end - source.start;
+    match (from, to) {
+        (Side::Device(from), Side::Device(to)) => {
+            to.storage.copy_from(to.offset + target, &from.storage, from.offset + source.start, len)
+        }
+        (Side::Device(from), Side::Host(to)) => to.download(target, &from.storage, from.offset + source.start, len),
+        (Side::Host(from), Side::Device(to)) => {
+            from.read(|bytes| to.storage.write(to.offset + target, &bytes[source.start as usize..source.end as usize]))
+        }
+        (Side::Host(_), Side::Host(_)) => {}
+    }
+}

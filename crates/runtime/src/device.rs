@@ -1,0 +1,51 @@
+use crate::allocation::Registry;
+use crate::commands::Scheduler;
+use crate::host;
+use crate::sink::Sink;
+use gridstep_channel::{SETTINGS_VARIABLE, Settings};
+use gridstep_report::Kinds;
+use std::sync::{LazyLock, Mutex};
+
+/// The process's one device. It is never dropped, so static destructors can still use it.
+pub(crate) struct Device {
+    pub(crate) settings: Settings,
+    pub(crate) sink: Mutex<Sink>,
+    pub(crate) scheduler: Scheduler,
+    pub(crate) allocations: Mutex<Registry>,
+    threads: usize,
+}
+
+/// Readies the device, so that crashes from now on are reported.
+pub fn start() {
+    device();
+}
+
+pub(crate) fn device() -> &'static Device {
+    static DEVICE: LazyLock<Device> = LazyLock::new(|| {
+        let given = std::env::var(SETTINGS_VARIABLE).ok().and_then(|text| serde_json::from_str(&text).ok());
+        let settings: Settings = given.unwrap_or_default();
+        let threads = settings.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
+        host::install_hooks();
+        Device {
+            settings,
+            sink: Mutex::default(),
+            scheduler: Scheduler::default(),
+            allocations: Mutex::default(),
+            threads,
+        }
+    });
+    &DEVICE
+}
+
+impl Device {
+    pub(crate) fn checks_kernel(&self, name: &str) -> bool {
+        let patterns = &self.settings.kernels;
+        patterns.is_empty() || patterns.iter().any(|pattern| wildmatch::WildMatch::new(pattern).matches(name))
+    }
+
+    pub(crate) fn launch_settings(&self, kernel: &str) -> gridstep_engine::Settings {
+        let Settings { checks, strict_races, seed, timeout, .. } = self.settings;
+        let checks = if self.checks_kernel(kernel) { checks } else { Kinds::UNCHECKED.intersection(checks) };
+        gridstep_engine::Settings { checks, strict_races, seed, threads: self.threads, timeout }
+    }
+}

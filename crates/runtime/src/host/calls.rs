@@ -1,0 +1,177 @@
+//! Where the program called from. Taking a stack is cheap; its lines are looked up only for a report.
+
+use super::hooks::{Module, module_of};
+use super::python::{self, ScriptFrame};
+use crate::lock;
+use gridstep_report::{Location, Role};
+use rustc_hash::FxHashMap;
+use std::cell::Cell;
+use std::path::Path;
+use std::sync::{Arc, LazyLock, Mutex};
+
+/// Counting our own, which come first.
+const MOST_FRAMES: usize = 32;
+const MOST_REPORTED: usize = 8;
+/// Parts of the paths of code that is not the user's.
+const LIBRARY_PATHS: &[&str] = &[
+    "/usr/include/",
+    "/usr/lib/",
+    "/site-packages/",
+    "/dist-packages/",
+    "/lib/python3",
+    "/rustc/",
+    "/.cargo/registry/",
+];
+
+thread_local! {
+    // Neither has a destructor, so both still work while the process exits.
+    static API_FUNCTION: Cell<Option<&'static str>> = const { Cell::new(None) };
+    static SERVED_CALL: Cell<std::mem::ManuallyDrop<Option<HostCall>>> = const { Cell::new(std::mem::ManuallyDrop::new(None)) };
+}
+
+/// Runs the body of the API function with this name.
+pub fn in_call<R>(name: &'static str, body: impl FnOnce() -> R) -> R {
+    let outer = API_FUNCTION.replace(Some(name));
+    let result = body();
+    API_FUNCTION.set(outer);
+    result
+}
+
+/// Runs a command on a thread of ours, so that a crash there can be put down to the call that enqueued it.
+pub(crate) fn while_serving<R>(call: &HostCall, body: impl FnOnce() -> R) -> R {
+    SERVED_CALL.set(std::mem::ManuallyDrop::new(Some(call.clone())));
+    let result = body();
+    drop(std::mem::ManuallyDrop::into_inner(SERVED_CALL.take()));
+    result
+}
+
+#[derive(Clone)]
+pub struct HostCall(Arc<Stack>);
+
+struct Stack {
+    name: Option<&'static str>,
+    return_addresses: Vec<usize>,
+    script: Vec<ScriptFrame>,
+}
+
+fn is_users(at: &Location) -> bool {
+    at.file.as_ref().is_none_or(|file| !file.starts_with('<') && !LIBRARY_PATHS.iter().any(|part| file.contains(part)))
+}
+
+fn native_stack() -> Vec<usize> {
+    let mut addresses = Vec::with_capacity(MOST_FRAMES);
+    backtrace::trace(|frame| {
+        addresses.push(frame.ip().addr());
+        addresses.len() < MOST_FRAMES
+    });
+    addresses
+}
+
+/// The functions at a return address, the innermost inlined one first.
+fn symbolise(address: usize) -> Vec<Location> {
+    static KNOWN: LazyLock<Mutex<FxHashMap<usize, Vec<Location>>>> = LazyLock::new(Mutex::default);
+    let look_up = || {
+        let mut found = Vec::new();
+        backtrace::resolve(address as *mut _, |symbol| {
+            let function = symbol.name().map(|name| format!("{name:#}"));
+            let (file, line) = symbol.filename().zip(symbol.lineno().filter(|&line| line != 0)).unzip();
+            found.push(in_source(file, line, symbol.colno().filter(|&column| column != 0), function));
+        });
+        found
+    };
+    lock(&KNOWN).entry(address).or_insert_with(look_up).clone()
+}
+
+fn in_source(file: Option<&Path>, line: Option<u32>, column: Option<u32>, function: Option<String>) -> Location {
+    let file = file.map(|file| file.canonicalize().unwrap_or_else(|_| file.to_owned()));
+    let content =
+        file.as_ref().filter(|file| file.is_file()).and_then(|file| std::fs::read(file).ok()).unwrap_or_default();
+    let content = String::from_utf8_lossy(&content);
+    let text =
+        line.and_then(|line| content.trim_start_matches('\u{feff}').lines().nth((line as usize).checked_sub(1)?));
+    let file = file.map(|file| file.to_string_lossy().into_owned());
+    Location { file, line, column, function, ..Location::default() }.quoting(text)
+}
+
+impl HostCall {
+    /// The API call that this thread is in.
+    pub fn here() -> Self {
+        Self(Arc::new(Stack { name: API_FUNCTION.get(), return_addresses: native_stack(), script: python::frames() }))
+    }
+
+    pub(crate) fn nowhere() -> Self {
+        Self(Arc::new(Stack { name: None, return_addresses: Vec::new(), script: Vec::new() }))
+    }
+
+    /// For a crash: the call that this thread is in or is serving, if any, or else its own stack.
+    pub(super) fn at_crash() -> (Self, Option<&'static str>) {
+        let own =
+            || Self(Arc::new(Stack { name: API_FUNCTION.get(), return_addresses: native_stack(), script: Vec::new() }));
+        let call = std::mem::ManuallyDrop::into_inner(SERVED_CALL.take()).unwrap_or_else(own);
+        let name = call.0.name;
+        (call, name)
+    }
+
+    pub(crate) fn name(&self) -> &'static str {
+        self.0.name.unwrap_or("the driver")
+    }
+
+    pub(crate) fn is_from_script(&self) -> bool {
+        !self.0.script.is_empty()
+    }
+
+    pub(crate) fn return_addresses(&self) -> &[usize] {
+        &self.0.return_addresses
+    }
+
+    pub(crate) fn script_files(&self) -> impl Iterator<Item = &str> {
+        self.0.script.iter().map(|frame| &*frame.file)
+    }
+
+    /// The program's own frames, the innermost first.
+    pub(crate) fn locations(&self, role: Role) -> Vec<Location> {
+        let all = if self.is_from_script() { self.script_frames() } else { self.native_frames() };
+        let has_own_lines = all.iter().any(|at| at.line.is_some() && is_users(at));
+        all.into_iter()
+            .filter(|at| is_users(at) || !has_own_lines)
+            .take(MOST_REPORTED)
+            .map(|at| Location { role, ..at })
+            .collect()
+    }
+
+    fn script_frames(&self) -> Vec<Location> {
+        let locate = |frame: &ScriptFrame| {
+            in_source(Some(frame.file.as_ref()), Some(frame.line), None, Some(frame.function.clone()))
+        };
+        self.0.script.iter().map(locate).collect()
+    }
+
+    pub(crate) fn native_frames(&self) -> Vec<Location> {
+        let addresses = self.0.return_addresses.iter().filter(|&&address| module_of(address) == Module::Program);
+        let mut frames: Vec<Location> = addresses
+            .flat_map(|&address| symbolise(address))
+            .filter(|at| at.function.is_some() || at.line.is_some())
+            .collect();
+        if let Some(main) = frames.iter().position(|at| at.function.as_deref() == Some("main")) {
+            frames.truncate(main + 1);
+        }
+        frames
+    }
+
+    /// The frames, with the first that has a line labelled, and a note on the rest.
+    pub(crate) fn quoted(&self, role: Role, label: String) -> (Vec<Location>, Vec<String>) {
+        let mut locations = self.locations(role);
+        let Some(first) = locations.iter().position(|at| at.line.is_some()) else {
+            let place = Location::describe_call(&locations, role)
+                .unwrap_or_else(|| "from code without symbols (build the host with -g)".into());
+            locations.resize_with(locations.len().max(1), || Location { role, ..Location::default() });
+            return (locations, vec![format!("`{}` was called {place}: {label}", self.name())]);
+        };
+        locations[..=first].rotate_right(1);
+        locations[0].label = Some(label);
+        let callers = Location::describe_call(&locations[1..], role)
+            .filter(|_| locations[1..].iter().any(|at| at.line.is_some()));
+        let function = locations[0].function.clone().unwrap_or_default();
+        (locations, callers.map(|place| format!("`{function}` was called {place}")).into_iter().collect())
+    }
+}

@@ -1,0 +1,176 @@
+//! What the C library calls when the program exits, forks or crashes, and what we need from it.
+#![allow(unsafe_code)]
+
+use super::HostCall;
+use crate::commands::Frozen;
+use crate::sink::{self, Sink};
+use crate::{allocation, device, lock, misuse};
+use gridstep_channel::{Crash, Message};
+use gridstep_engine::Addresses;
+use gridstep_report::{Kind, Role};
+use std::cell::Cell;
+use std::ffi::{CStr, c_int, c_void};
+use std::mem::ManuallyDrop;
+use std::panic::catch_unwind;
+use std::sync::MutexGuard;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+const CRASHES: [(c_int, &str); 5] = [
+    (libc::SIGSEGV, "SIGSEGV"),
+    (libc::SIGBUS, "SIGBUS"),
+    (libc::SIGILL, "SIGILL"),
+    (libc::SIGFPE, "SIGFPE"),
+    (libc::SIGABRT, "SIGABRT"),
+];
+/// How long a crashed program waits for its launches, whose output and findings would otherwise be lost.
+const LAST_WAIT: Duration = Duration::from_secs(4);
+/// The crash handler allocates and locks, so after these seconds the program is ended in any case.
+const HANDLER_LIMIT: u32 = 10;
+
+static IS_IN_USE: AtomicBool = AtomicBool::new(false);
+
+unsafe extern "C" {
+    static stdout: *mut libc::FILE;
+    fn __cxa_atexit(function: extern "C" fn(*mut c_void), argument: *mut c_void, library: *mut c_void) -> c_int;
+}
+
+/// Through C's own stream, so that a kernel's output and the program's stay in order.
+pub(crate) fn write_to_stdout(text: &[u8]) {
+    // SAFETY: the stream is the C library's, which locks it, and the length is the slice's.
+    unsafe {
+        libc::fwrite(text.as_ptr().cast(), 1, text.len(), stdout);
+        libc::fflush(stdout);
+    }
+}
+
+#[derive(PartialEq)]
+pub(super) enum Module {
+    Program,
+    /// This library, the OpenCL loader or the C library.
+    Plumbing,
+}
+
+pub(super) fn module_of(address: usize) -> Module {
+    let describe = |address: usize| {
+        // SAFETY: `dladdr` takes any address, and on success gives a name that lives as long as its library.
+        unsafe {
+            let mut info: libc::Dl_info = std::mem::zeroed();
+            (libc::dladdr(address as *const _, &mut info) != 0 && !info.dli_fname.is_null())
+                .then(|| (info.dli_fbase, CStr::from_ptr(info.dli_fname).to_string_lossy().into_owned()))
+        }
+    };
+    let Some((base, path)) = describe(address) else { return Module::Plumbing };
+    let is_ours = describe(module_of as *const () as usize).is_some_and(|(ours, _)| ours == base);
+    if is_ours || ["/libOpenCL.so", "/libc.so", "/ld-linux"].iter().any(|name| path.contains(name)) {
+        Module::Plumbing
+    } else {
+        Module::Program
+    }
+}
+
+pub(crate) fn install_hooks() {
+    IS_IN_USE.store(true, Ordering::Relaxed);
+    // SAFETY: the functions have the required types, and the library is linked never to be unloaded.
+    unsafe {
+        libc::atexit(finish_commands);
+        libc::pthread_atfork(Some(before_fork), Some(after_fork_in_parent), Some(after_fork_in_child));
+        for (signal, _) in CRASHES {
+            let mut action: libc::sigaction = std::mem::zeroed();
+            // Language runtimes handle these signals for purposes of their own.
+            if libc::sigaction(signal, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_DFL {
+                action.sa_sigaction = on_crash as *const () as usize;
+                action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_RESETHAND | libc::SA_NODEFER;
+                libc::sigaction(signal, &action, std::ptr::null_mut());
+            }
+        }
+    }
+}
+
+extern "C" fn finish_commands() {
+    let _ = catch_unwind(|| device().scheduler.drain(None));
+}
+
+#[used]
+#[unsafe(link_section = ".fini_array")]
+static ON_UNLOAD: extern "C" fn() = on_unload;
+
+/// Other libraries' destructors may yet release memory. A function that is registered now runs after them all.
+extern "C" fn on_unload() {
+    extern "C" fn last_of_all(_: *mut c_void) {
+        finish_commands();
+        let _ = catch_unwind(allocation::report_leaks);
+    }
+    if IS_IN_USE.load(Ordering::Relaxed) {
+        // SAFETY: as in `install_hooks`.
+        unsafe { __cxa_atexit(last_of_all, std::ptr::null_mut(), std::ptr::null_mut()) };
+    }
+}
+
+type ForkLocks = (Frozen, MutexGuard<'static, allocation::Registry>, MutexGuard<'static, Sink>);
+
+thread_local! {
+    /// No other thread may hold these while the process is copied, since the child has no such thread.
+    static FORK_LOCKS: Cell<ManuallyDrop<Option<ForkLocks>>> = const { Cell::new(ManuallyDrop::new(None)) };
+}
+
+extern "C" fn before_fork() {
+    FORK_LOCKS.set(ManuallyDrop::new(Some((
+        device().scheduler.freeze(),
+        lock(&device().allocations),
+        lock(&device().sink),
+    ))));
+}
+
+extern "C" fn after_fork_in_parent() {
+    drop(ManuallyDrop::into_inner(FORK_LOCKS.take()));
+}
+
+extern "C" fn after_fork_in_child() {
+    if let Some((frozen, ..)) = ManuallyDrop::into_inner(FORK_LOCKS.take()) {
+        frozen.thaw_in_child();
+    }
+}
+
+extern "C" fn on_crash(signal: c_int, info: *mut libc::siginfo_t, _: *mut c_void) {
+    // SAFETY: the kernel passes a valid record, in which a positive code means that the address is set.
+    let address = unsafe {
+        libc::signal(libc::SIGALRM, libc::SIG_DFL);
+        libc::alarm(HANDLER_LIMIT);
+        ((*info).si_code > 0 && [libc::SIGSEGV, libc::SIGBUS].contains(&signal))
+            .then(|| (*info).si_addr().addr() as u64)
+    };
+    let followed_device_pointer = catch_unwind(|| report_crash(signal, address)).unwrap_or(false);
+    // SAFETY: both only end the process. The signal's default action is back in place.
+    unsafe {
+        if followed_device_pointer {
+            libc::_exit(1);
+        }
+        libc::raise(signal);
+    }
+}
+
+/// Tells whether the crash was a finding.
+fn report_crash(signal: c_int, address: Option<u64>) -> bool {
+    let (call, inside) = HostCall::at_crash();
+    device().scheduler.drain(Some(LAST_WAIT));
+    if let Some(address) = address.filter(|&address| Addresses::include(address) && inside.is_none()) {
+        let mut finding = misuse::about(
+            Kind::AccessViolation,
+            &call,
+            "",
+            "the host follows a pointer to device memory".into(),
+            format!("address {address:#x}"),
+        );
+        finding
+            .notes
+            .extend(allocation::allocated_at(address).map(|known| format!("it points into {}", known.describe().0)));
+        sink::report(finding);
+        return true;
+    }
+    let name = CRASHES.iter().find(|(number, _)| *number == signal).map_or("a signal", |(_, name)| name);
+    let at = address.map(|address| format!(" at address {address:#x}")).unwrap_or_default();
+    let cause = format!("{name}{at}{}", inside.map(|name| format!(", inside `{name}`")).unwrap_or_default());
+    sink::send_message(Message::Crash(Crash { cause, frames: call.locations(Role::Call) }));
+    false
+}

@@ -1,0 +1,11 @@
+//! The user's process: its memory, its call stacks, and what happens when it forks, exits or crashes.
+
+mod calls;
+mod hooks;
+mod memory;
+mod python;
+
+pub(crate) use calls::while_serving;
+pub use calls::{HostCall, in_call};
+pub(crate) use hooks::{install_hooks, write_to_stdout};
+pub use memory::HostBytes;

@@ -1,0 +1,26 @@
+//! The device as a program sees it, whichever API it uses: memory, programs, queues and events, with the checks on
+//! the host's side. It lives in the user's process.
+
+mod allocation;
+mod commands;
+mod device;
+mod host;
+mod misuse;
+mod programs;
+mod sink;
+
+pub use allocation::{Access, Allocated, Allocation, Backing};
+pub use commands::{Event, Grid, KernelArgument, KernelCall, Ordering, Queue, Side, Status, Work, now};
+pub use device::start;
+pub use host::{HostBytes, HostCall, in_call};
+pub use misuse::{report_internal_error, report_misuse, report_unsupported};
+pub use programs::{BinaryError, Build, BuildError, Source};
+pub use sink::notice;
+
+use device::device;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// Locks a mutex, even if a call that held it has panicked: the program must be able to go on.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
