@@ -4,7 +4,7 @@ use crate::code::Code;
 use crate::memory::{Addresses, Object, OutOfMemory, Storage};
 use gridstep_ir::{self as ir, Global, Module, SecondaryMap, Space, passes};
 use gridstep_report::{Id, Location};
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 use std::sync::{Arc, Mutex, OnceLock};
 
 /// The most work-items in a group.
@@ -22,7 +22,8 @@ pub struct Program {
     kernels: Vec<Prepared>,
     /// Tells its findings from those of a program that was built from other text.
     pub(crate) fingerprint: u64,
-    pub(crate) reported: Mutex<FxHashSet<Id>>,
+    /// For each sign by which a cause is known, the finding that reported it.
+    pub(crate) reported: Mutex<FxHashMap<Id, Id>>,
 }
 
 #[derive(Default)]

@@ -28,6 +28,7 @@ pub const FEATURES: &[&str] = &["__opencl_c_fp64", "__opencl_c_images", "__openc
 const FLAGS: &str = "-x cl --target=spir64-unknown-unknown -O0 -U__SPIR__ -U__SPIR64__ -D__OPENCL_VERSION__=300 \
     -D__IMAGE_SUPPORT__=1 \
     -fno-color-diagnostics -fno-crash-diagnostics -fno-discard-value-names -cl-kernel-arg-info -ffp-contract=off \
+    -Wno-error=incompatible-pointer-types -Wno-error=int-conversion \
     -Xclang -disable-llvm-passes -Xclang -fsanitize-address-use-after-scope";
 
 #[derive(Clone, Debug, thiserror::Error)]

@@ -1,6 +1,6 @@
 //! The options of `run`, from the command line and from `gridstep.toml`.
 
-use crate::toml_file;
+use crate::toml_file::{self, one_or_many};
 use anyhow::{Result, bail};
 use clap::Args;
 use gridstep_channel::Settings;
@@ -77,8 +77,7 @@ pub struct Options {
     no_passes: bool,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
-#[serde(try_from = "String")]
+#[derive(Clone, Copy, Serialize)]
 pub struct KindName(pub Kind);
 
 #[derive(Clone, Copy, Deserialize)]
@@ -94,11 +93,9 @@ impl FromStr for KindName {
     }
 }
 
-impl TryFrom<String> for KindName {
-    type Error = String;
-
-    fn try_from(word: String) -> Result<Self, String> {
-        word.parse()
+impl<'de> Deserialize<'de> for KindName {
+    fn deserialize<D: Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
+        toml_file::parsed(source)
     }
 }
 
@@ -120,13 +117,6 @@ impl TryFrom<toml::Value> for TimeLimit {
     fn try_from(value: toml::Value) -> Result<Self, String> {
         value.as_str().map_or_else(|| value.to_string().parse(), str::parse)
     }
-}
-
-/// Lets a list of one be written without its brackets.
-fn one_or_many<'de, D: Deserializer<'de>, T: Deserialize<'de>>(source: D) -> Result<Vec<T>, D::Error> {
-    let visitor = serde_untagged::UntaggedEnumVisitor::new().expecting("a string or a list of strings");
-    let one = |text: &str| T::deserialize(serde::de::value::StrDeserializer::new(text)).map(|one| vec![one]);
-    visitor.string(one).seq(|list| list.deserialize()).deserialize(source)
 }
 
 impl Options {

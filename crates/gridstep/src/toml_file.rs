@@ -2,8 +2,11 @@
 
 use anyhow::{Context, Result, anyhow, bail};
 use gridstep_report::words::nearest;
-use serde::de::DeserializeOwned;
+use serde::de::{self, Deserialize, DeserializeOwned, Deserializer, Visitor};
+use std::fmt;
+use std::marker::PhantomData;
 use std::path::Path;
+use std::str::FromStr;
 use toml::de::{DeTable, DeValue};
 
 /// That of both formats. A file without a `version` has this one.
@@ -47,4 +50,44 @@ fn unknown_key(table: &DeTable, name: &str, keys: &dyn Fn(&str) -> Vec<String>) 
         items.iter().find_map(|item| unknown_key(item.get_ref().as_table()?, word, keys))
     });
     problems.min()
+}
+
+/// Parses a string while it is being read, so that an error gets the string's line and not that of its list.
+pub fn parsed<'de, D: Deserializer<'de>, T: FromStr<Err = String>>(source: D) -> Result<T, D::Error> {
+    struct Word<T>(PhantomData<T>);
+
+    impl<T: FromStr<Err = String>> Visitor<'_> for Word<T> {
+        type Value = T;
+
+        fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+            out.write_str("a string")
+        }
+
+        fn visit_str<E: de::Error>(self, word: &str) -> Result<T, E> {
+            word.parse().map_err(E::custom)
+        }
+    }
+    source.deserialize_str(Word(PhantomData))
+}
+
+/// Lets a list of one be written without its brackets.
+pub fn one_or_many<'de, D: Deserializer<'de>, T: Deserialize<'de>>(source: D) -> Result<Vec<T>, D::Error> {
+    struct List<T>(PhantomData<T>);
+
+    impl<'de, T: Deserialize<'de>> Visitor<'de> for List<T> {
+        type Value = Vec<T>;
+
+        fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+            out.write_str("a string or a list of strings")
+        }
+
+        fn visit_str<E: de::Error>(self, word: &str) -> Result<Vec<T>, E> {
+            T::deserialize(de::value::StrDeserializer::new(word)).map(|one| vec![one])
+        }
+
+        fn visit_seq<A: de::SeqAccess<'de>>(self, list: A) -> Result<Vec<T>, A::Error> {
+            Vec::deserialize(de::value::SeqAccessDeserializer::new(list))
+        }
+    }
+    source.deserialize_any(List(PhantomData))
 }

@@ -63,6 +63,10 @@ pub(crate) fn create(program: Handle<Program>, name: Text) -> Result<Handle<Kern
     let (kernels, name) =
         (program.kernels()?, name.string().ok_or_else(|| misuse!(CL_INVALID_VALUE, "`kernel_name` is null"))?);
     let Some(kernel) = kernels.iter().find(|kernel| kernel.signature().name == name) else {
+        // Bindings that offer kernels as attributes look their own private attributes up this way too.
+        if name.starts_with('_') {
+            return Err(Error::innocent(CL_INVALID_KERNEL_NAME));
+        }
         let nearest = gridstep_report::words::nearest(&name, kernels.iter().map(|kernel| &*kernel.signature().name));
         let help =
             nearest.map_or("it has no kernels at all".to_owned(), |nearest| format!("the nearest is `{nearest}`"));

@@ -36,16 +36,22 @@ fn note(text: &str) -> annotate_snippets::Message<'static> {
     Level::NOTE.no_name().message(printable(text))
 }
 
-/// Lines of one file. Those between them are not known, so each is folded away.
+/// Lines of one file.
 fn snippet(locations: &[&Location], leads: bool) -> Snippet<'static, annotate_snippets::Annotation<'static>> {
     let number = |at: &&Location| at.line.unwrap_or_default();
     let (first, last) =
         (locations.iter().map(number).min().unwrap_or(1), locations.iter().map(number).max().unwrap_or(1));
+    // A gap of one line is shown, not folded.
+    let on_disk =
+        locations[0].file.as_ref().filter(|_| last > first + 1).and_then(|file| std::fs::read_to_string(file).ok());
+    let on_disk: Vec<&str> = on_disk.iter().flat_map(|text| text.lines()).map(str::trim_end).collect();
+    let line_on_disk = |line: u32| on_disk.get((line as usize).wrapping_sub(1)).copied();
+    let is_unchanged = locations.iter().all(|at| line_on_disk(number(at)) == at.source.as_deref());
     let (mut text, mut starts) = (String::new(), Vec::new());
     for line in first..=last {
         starts.push(text.len());
         let known = locations.iter().find(|at| number(at) == line).and_then(|at| at.source.as_deref());
-        text += known.unwrap_or("...");
+        text += known.or(line_on_disk(line).filter(|_| is_unchanged)).unwrap_or("...");
         text.push('\n');
     }
     let annotations = locations.iter().enumerate().filter_map(|(index, at)| {

@@ -30,6 +30,9 @@ pub fn extent(sizes: &[u64]) -> String {
 
 /// The candidate that a mistyped word was most likely meant to be.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let likeness = |candidate: &&str| strsim::jaro_winkler(&word.to_lowercase(), &candidate.to_lowercase());
+    let likeness = |candidate: &&str| {
+        let (word, candidate) = (word.to_lowercase(), candidate.to_lowercase());
+        strsim::jaro_winkler(&word, &candidate) + f64::from(candidate.contains(&word))
+    };
     candidates.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
 }

@@ -57,7 +57,8 @@ pub(crate) struct Worker<'w> {
     suspects: Vec<Suspect>,
     /// Counts writes to global memory.
     changes: u64,
-    spare_groups: Vec<Box<Group>>,
+    spare_groups: Vec<Group>,
+    #[expect(clippy::vec_box, reason = "a wave moves in and out of its seat at every barrier")]
     spare_waves: Vec<Box<Wave>>,
 }
 

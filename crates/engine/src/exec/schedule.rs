@@ -13,7 +13,7 @@ const MOST_RESIDENT_BYTES: u64 = 1 << 30;
 /// Turns of polling after which others get to run, even though the poller's state has not repeated.
 const MOST_POLLING_TURNS: u32 = 64;
 
-pub(crate) type Tick<'a, 'w> = &'a mut dyn FnMut(&mut Worker<'w>, &[Box<Group>]);
+pub(crate) type Tick<'a, 'w> = &'a mut dyn FnMut(&mut Worker<'w>, &[Group]);
 
 /// How global memory stood when every resident group was last seen to have come full circle.
 #[derive(Default)]
@@ -28,7 +28,7 @@ struct Lull {
 impl<'w> Worker<'w> {
     /// Runs the groups at these places in the schedule, unless the attempt stops first.
     pub fn run(&mut self, mut positions: Range<u64>, tick: Tick<'_, 'w>) {
-        let (mut resident, mut lull) = (Vec::<Box<Group>>::new(), Lull::default());
+        let (mut resident, mut lull) = (Vec::<Group>::new(), Lull::default());
         while !self.attempt.is_stopped() {
             if resident.is_empty() && !self.admit(&mut resident, &mut positions, 1) {
                 return;
@@ -61,7 +61,7 @@ impl<'w> Worker<'w> {
     }
 
     /// False if there was no group left, or no room for one.
-    fn admit(&mut self, resident: &mut Vec<Box<Group>>, positions: &mut Range<u64>, count: usize) -> bool {
+    fn admit(&mut self, resident: &mut Vec<Group>, positions: &mut Range<u64>, count: usize) -> bool {
         let (plan, before) = (self.attempt.plan, resident.len());
         let room = || {
             let registers: usize = plan.code.routines.iter().map(|routine| routine.initial.len()).sum();
@@ -69,14 +69,14 @@ impl<'w> Worker<'w> {
             (MOST_RESIDENT_BYTES / (wave * plan.local_ids.len() as u64 + 16 * plan.local_size)) as usize
         };
         for position in positions.take(if before == 0 { 1 } else { count.min(room().saturating_sub(before)) }) {
-            let mut group = self.spare_groups.pop().unwrap_or_else(|| Box::new(Group::new(plan)));
+            let mut group = self.spare_groups.pop().unwrap_or_else(|| Group::new(plan));
             group.start(plan, position);
             resident.push(group);
         }
         resident.len() > before
     }
 
-    fn retire(&mut self, group: Box<Group>) {
+    fn retire(&mut self, group: Group) {
         self.faults.absorb(group.state.log.faults());
         self.finished_groups += 1;
         self.spare_groups.push(group);
@@ -86,7 +86,7 @@ impl<'w> Worker<'w> {
     }
 
     /// After a turn in which no group finished, finds out whether they are stuck, and who could free them.
-    fn relieve(&mut self, resident: &mut Vec<Box<Group>>, positions: &mut Range<u64>, lull: &mut Lull) {
+    fn relieve(&mut self, resident: &mut Vec<Group>, positions: &mut Range<u64>, lull: &mut Lull) {
         let is_hopeless = resident.iter().any(|group| group.orbit.is_closed_off());
         let is_stalled = is_hopeless || self.is_stalled(resident, lull);
         lull.polling_turns += u32::from(resident.iter().any(|group| group.state.has_polled));
@@ -133,7 +133,7 @@ impl<'w> Worker<'w> {
     }
 
     /// Whether every group has come full circle twice, with global memory the same each time.
-    fn is_stalled(&mut self, resident: &mut [Box<Group>], lull: &mut Lull) -> bool {
+    fn is_stalled(&mut self, resident: &mut [Group], lull: &mut Lull) -> bool {
         if !resident.iter().all(|group| group.orbit.has_circled()) {
             return false;
         }
@@ -149,7 +149,7 @@ impl<'w> Worker<'w> {
         lull.content.replace(content) == Some(content)
     }
 
-    fn abandon(&mut self, resident: &mut [Box<Group>], hang: Hang) {
+    fn abandon(&mut self, resident: &mut [Group], hang: Hang) {
         let plan = self.attempt.plan;
         match resident.first_mut() {
             Some(group) => group.report_hang(plan, hang),

@@ -91,7 +91,7 @@ impl Scene<'_> {
                     "`{type_name}` takes {element} bytes in the kernel{share}: the host may lay the struct out differently"
                 ))
             }
-            _ if items > size / element
+            _ if (1..items).contains(&(size / element))
                 && (launch.geometry.dimensions > 1 || offset / element == own_id[0])
                 && items == launch.geometry.items() =>
             {

@@ -20,6 +20,8 @@ use gridstep_report::{Finding, Id, Location, Role, identifiers};
 use rustc_hash::FxHashMap;
 use std::sync::PoisonError;
 
+const MOST_FRAMES: usize = 16;
+
 /// The count that each finding had when the host last heard of it in this launch.
 pub(crate) type Announced = FxHashMap<Id, u64>;
 
@@ -48,10 +50,9 @@ struct Scene<'a> {
 pub(crate) fn report(attempt: &Attempt, faults: &Faults, announced: &Announced, logs: Option<&[UndoLog]>) -> Announced {
     let (mut announced, mut new) = (announced.clone(), Vec::new());
     for cause in causes::find(attempt, faults) {
-        let id = identify(attempt.plan, cause.lead);
+        let (id, is_new) = recognise(attempt.plan, &cause);
         let before = announced.insert(id.clone(), cause.count).unwrap_or(0);
-        if attempt.plan.launch.kernel.program.reported.lock().unwrap_or_else(PoisonError::into_inner).insert(id.clone())
-        {
+        if is_new {
             new.push((id, cause));
         } else if cause.count > before {
             attempt.host.repeat(id, cause.count - before);
@@ -63,6 +64,24 @@ pub(crate) fn report(attempt: &Attempt, faults: &Faults, announced: &Announced, 
         attempt.host.report(word(attempt, id, &cause, values.next().unwrap_or_default()));
     }
     announced
+}
+
+/// The finding that a cause belongs to, and whether that is a new one. Another launch may meet the same cause at
+/// only some of its lines.
+fn recognise(plan: &Plan, cause: &Cause) -> (Id, bool) {
+    let mut signs = Vec::new();
+    for &fault in [&cause.lead].into_iter().chain(&cause.echoes) {
+        signs.push(identify(plan, fault));
+        if let Detail::Race(race) = fault.detail {
+            let object = plan.parameter_at(race.object).ok_or(race.object);
+            signs.extend(fault.key.lines().map(|line| Id::of(fault.key.kind, (line, object))));
+        }
+    }
+    let mut reported = plan.launch.kernel.program.reported.lock().unwrap_or_else(PoisonError::into_inner);
+    let known = reported.get(&signs[0]).or_else(|| signs.iter().find_map(|sign| reported.get(sign))).cloned();
+    let id = known.clone().unwrap_or_else(|| signs[0].clone());
+    signs.into_iter().for_each(|sign| _ = reported.entry(sign).or_insert_with(|| id.clone()));
+    (id, known.is_none())
 }
 
 fn identify(plan: &Plan, fault: &Fault) -> Id {
@@ -85,14 +104,17 @@ pub(crate) fn location(debug: &DebugInfo, loc: Loc) -> Location {
 /// A position with this role, and then its callers.
 fn call_stack(debug: &DebugInfo, trail: &[Loc], role: Role) -> Vec<Location> {
     let frames = trail.iter().flat_map(|&loc| debug.inline_chain(loc)).filter(|&loc| debug.position(loc).line != 0);
-    let mut stack: Vec<Location> = frames.map(|loc| Location { role: Role::Caller, ..location(debug, loc) }).collect();
+    let mut frames: Vec<Loc> = frames.collect();
+    // Recursion repeats a call many times over.
+    frames.dedup();
+    let mut stack: Vec<Location> =
+        frames.iter().take(MOST_FRAMES).map(|&loc| Location { role: Role::Caller, ..location(debug, loc) }).collect();
     stack.resize_with(stack.len().max(1), Location::default);
     stack[0].role = role;
     stack
 }
 
 fn word(attempt: &Attempt, id: Id, cause: &Cause, values: Vec<(String, String)>) -> Finding {
-    const MOST_CALLERS_SHOWN: usize = 8;
     let (plan, fault) = (attempt.plan, cause.lead);
     let (debug, geometry, kernel) = (&plan.module.debug, &plan.launch.geometry, &plan.launch.kernel.signature().name);
     let mut locations = call_stack(debug, &fault.trail, Role::Fault);
@@ -111,7 +133,7 @@ fn word(attempt: &Attempt, id: Id, cause: &Cause, values: Vec<(String, String)>)
     let calls = locations
         .windows(2)
         .map(|pair| format!("`{}` was called from `{}` at {}", name(&pair[0]), name(&pair[1]), pair[1]));
-    notes.extend(calls.take(MOST_CALLERS_SHOWN));
+    notes.extend(calls);
     notes.extend(list_values(values, &locations[0]));
     notes.extend(wording.notes);
     notes.extend(cause.was_abandoned.then(|| "the launch then stopped making progress, and was abandoned".to_owned()));

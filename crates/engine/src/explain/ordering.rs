@@ -138,7 +138,7 @@ impl Scene<'_> {
             };
         };
         let help = match unstarted {
-            0 => "a command that is queued behind this launch cannot start before it ends".to_owned(),
+            0 => "if a later command is meant to write there, it cannot start before this launch ends".to_owned(),
             _ => format!(
                 "{} had no room to start, as on a real device: a group must not wait for a later one",
                 counted(unstarted, "work-group")

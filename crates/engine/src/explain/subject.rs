@@ -58,7 +58,7 @@ impl Subject {
         let stretch = |noun: &str, first: i128, last: i128| {
             if first == last { format!("{noun} {first}") } else { format!("{noun}s {first} to {last}") }
         };
-        let Some(element) = self.element_size(debug) else {
+        let Some(element) = self.element_size(debug).filter(|&element| element <= self.size) else {
             return format!("{} of {}", stretch("byte", first, last), self.size);
         };
         let (count, step) = (self.size / element, i128::from(element));

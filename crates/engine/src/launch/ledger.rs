@@ -67,7 +67,7 @@ impl<'a> Ledger<'a> {
     }
 
     /// Called now and then while a worker runs the batch that starts at `first`.
-    pub fn tick(&self, first: u64, worker: &mut Worker, resident: &[Box<Group>]) {
+    pub fn tick(&self, first: u64, worker: &mut Worker, resident: &[Group]) {
         let elapsed = self.started.elapsed();
         if elapsed < worker.last_tick + TICK
             && worker.printed.len() < MOST_HELD / 16

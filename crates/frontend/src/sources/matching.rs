@@ -43,6 +43,8 @@ pub(super) struct Matcher<'a> {
     runs: Vec<Run>,
     /// The letters of the source that files account for in full, leaving no doubt.
     settled: Vec<bool>,
+    /// The letters between braces. Hosts put defines and declarations around a file's text, but seldom code.
+    in_bodies: Vec<bool>,
 }
 
 fn common_prefix<'a>(a: impl Iterator<Item = &'a u8>, b: impl Iterator<Item = &'a u8>) -> usize {
@@ -56,7 +58,12 @@ impl<'a> Matcher<'a> {
             let known = places.entry(probe).or_default();
             known.extend((known.len() < MOST_PLACES).then_some(start));
         }
-        Self { source: &source.letters, places, runs: Vec::new(), settled: vec![false; source.letters.len()] }
+        let depths = source.letters.iter().scan(0, |depth, &letter| {
+            *depth += i32::from(letter == b'{') - i32::from(letter == b'}');
+            Some(*depth > 0)
+        });
+        let (settled, in_bodies) = (vec![false; source.letters.len()], depths.collect());
+        Self { source: &source.letters, places, runs: Vec::new(), settled, in_bodies }
     }
 
     /// Keeps the runs of a file if it looks like one that the source came from, and returns whether it does.
@@ -68,7 +75,10 @@ impl<'a> Matcher<'a> {
         let shared = covered.iter().filter(|&&covered| covered).count();
         // Kernels in one project resemble each other, so a mere likeness to a kernel file says little.
         let needed_percent = if is_kernel_file { 80 } else { 50 };
-        if shared * 100 < self.source.len() * needed_percent && shared * 100 < text.letters.len() * 80 {
+        let has_all_code = self.in_bodies.contains(&true)
+            && self.in_bodies.iter().zip(&covered).all(|(&in_body, &covered)| covered || !in_body);
+        if !has_all_code && shared * 100 < self.source.len() * needed_percent && shared * 100 < text.letters.len() * 80
+        {
             runs.retain(|run| run.length >= CONVINCING);
         }
         for run in runs.iter().filter(|run| run.length == text.letters.len() || run.length == self.source.len()) {

@@ -2,7 +2,7 @@ use super::Unsupported;
 use super::function::{Translator, marked_name};
 use crate::builtins::{self, Call};
 use crate::llvm::{Instruction, Typed};
-use gridstep_ir::{Op, Type, Values};
+use gridstep_ir::{Edge, Exit, ExitKind, Op, Type, Values};
 
 impl<'a> Translator<'a, '_, '_> {
     pub fn call(&mut self, inst: &'a Instruction<'a>, operands: &'a [Typed<'a>]) -> Result<Values, Unsupported> {
@@ -15,6 +15,10 @@ impl<'a> Translator<'a, '_, '_> {
                 let op = if marker.starts_with("start") { Op::LifetimeStart(slot) } else { Op::LifetimeEnd(slot) };
                 self.builder.emit(op, &[], &[]);
             }
+            return Ok(Values::new());
+        }
+        if matches!(callee, "llvm.trap" | "llvm.debugtrap") {
+            self.trap();
             return Ok(Values::new());
         }
         self.memory.forget_last_load();
@@ -46,5 +50,17 @@ impl<'a> Translator<'a, '_, '_> {
             .iter()
             .for_each(|results| self.context.hazards.watch(&mut self.builder, (call.name, false), &args, results));
         Ok(expanded.unwrap_or_else(|| self.builder.emit(Op::Unsupported(format!("`{}`", call.name)), &[], &results)))
+    }
+
+    /// The code after a trap may define values that other blocks use, so it stays reachable until it is folded away.
+    fn trap(&mut self) {
+        let (always, loc) = (self.builder.int(Type::Bool, 1), self.builder.loc);
+        let targets = [(); 2].map(|()| self.builder.function.new_block(&[]));
+        let (blocks, edges) =
+            (&mut self.builder.function.blocks, targets.map(|target| Edge { target, args: Values::new() }));
+        blocks[self.builder.block].exit =
+            Exit { kind: ExitKind::Branch, args: Values::from_slice(&[always]), edges: edges.into(), loc };
+        blocks[targets[0]].exit.loc = loc;
+        self.builder.block = targets[1];
     }
 }

@@ -1,0 +1,45 @@
+//! Real modules stay valid through the passes, and survive being printed and parsed.
+
+use gridstep_frontend::{Clang, Options, SourceMap, compile};
+use gridstep_ir::{Module, passes, text, validate};
+use std::path::Path;
+
+fn assert_round_trip(module: &Module) {
+    validate(module).unwrap();
+    let printed = text::print(module);
+    let parsed = text::parse(&printed).unwrap();
+    validate(&parsed).unwrap();
+    let reprinted = text::print(&parsed);
+    assert_eq!(text::print(&text::parse(&reprinted).unwrap()), reprinted);
+    assert_eq!(reprinted.lines().count(), printed.lines().count());
+    let operations = |module: &Module| -> Vec<_> {
+        module
+            .functions
+            .values()
+            .flat_map(|function| function.insts().map(|inst| (inst.op.clone(), inst.loc)))
+            .collect()
+    };
+    assert_eq!(operations(&parsed), operations(module));
+}
+
+#[test]
+fn every_test_kernel_round_trips() {
+    let (clang, folder) =
+        (Clang::find().unwrap(), Path::new(env!("CARGO_MANIFEST_DIR")).join("../gridstep/tests/kernels"));
+    let files: Vec<_> = folder
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.extension().unwrap() == "cl")
+        .collect();
+    assert!(files.len() > 5);
+    for path in files {
+        let sources =
+            SourceMap::search(&std::fs::read(&path).unwrap(), [path].into_iter(), env!("CARGO_TARGET_TMPDIR").as_ref());
+        let build = compile(&clang, &sources, &Options::parse("").unwrap()).unwrap();
+        let mut module = build.module.expect(&build.log);
+        assert_round_trip(&module);
+        passes::optimise(&mut module);
+        assert_round_trip(&module);
+    }
+}

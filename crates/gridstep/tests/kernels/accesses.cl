@@ -1,0 +1,126 @@
+// One bad access in each kernel.
+#define I get_global_id(0)
+
+// run: lands_in_another_buffer 1 1 zero:4 zero:4
+kernel void lands_in_another_buffer(global int *a, global int *b) {
+    a[b - a] = 1; // expect: out-of-bounds
+}
+
+// run: lands_in_another_variable 1 1 zero:1 4
+kernel void lands_in_another_variable(global int *out, int n) {
+    int first[2] = {1, 2}, second[8] = {0}, *kept[1] = {first + n};
+    *out = *kept[0] + second[n]; // expect: out-of-bounds
+}
+
+// run: constant_index 1 1 zero:1
+kernel void constant_index(global int *out) {
+    int pair[2] = {1, 2}, *p = pair;
+    p[2] = 3; // expect: out-of-bounds
+}
+
+// run: result_unused 4 4 zero:3
+kernel void result_unused(global int *in) {
+    int unused = in[I]; // expect: out-of-bounds
+}
+
+int last_of(global int *values, int count) {
+    return values[count]; // expect: out-of-bounds
+}
+
+// run: in_a_callee 1 1 zero:4 4
+kernel void in_a_callee(global int *data, int n) {
+    data[0] = last_of(data, n);
+}
+
+// run: one_bad_index_on_many_lines 8 8 zero:6 zero:6 zero:12
+kernel void one_bad_index_on_many_lines(global int *a, global int *b, global long *c) {
+    int x = a[I]; // expect: out-of-bounds
+    int y = b[I]; // expect: out-of-bounds
+    if (x < y) return;
+    c[I] = x; // expect: out-of-bounds
+    a[I] = y; // expect: out-of-bounds
+}
+
+// run: member_in_local_memory 4 4 zero:4
+kernel void member_in_local_memory(global int *out) {
+    local struct { int cells[3]; int after; } shared;
+    shared.cells[I] = 1; // expect: out-of-bounds
+}
+
+// run: vector_load_at_the_end 2 2 zero:7
+kernel void vector_load_at_the_end(global int *data) {
+    int4 v = vload4(I, data); // expect: out-of-bounds
+}
+
+// run: atomic_past_the_end 4 4 zero:3
+kernel void atomic_past_the_end(global int *bins) {
+    if (atomic_inc(bins + I)) bins[0] = 0; // expect: out-of-bounds
+}
+
+// run: copy_too_long 4 4 iota:8
+kernel void copy_too_long(global int *data) {
+    local int tile[4];
+    event_t copied = async_work_group_copy(tile, data, 5, 0); // expect: out-of-bounds
+    wait_group_events(1, &copied);
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    data[I] = tile[I] + 1;
+}
+
+// run: made_up_address 1 1
+kernel void made_up_address(void) {
+    *(global int *)0x7654321000 = 1; // expect: out-of-bounds
+}
+
+// run: image_without_a_sampler 3 3 image:2:2:r zero:12
+kernel void image_without_a_sampler(read_only image2d_t image, global float4 *out) {
+    out[I] = read_imagef(image, (int2)(I, 0)); // expect: out-of-bounds
+}
+
+// run: endless_search 1 1 iota:4
+kernel void endless_search(global int *data) {
+    int k = 0;
+    while (data[k] != -1) k++; // expect: out-of-bounds
+}
+
+// run: far_from_null 2 2 null
+kernel void far_from_null(global int *nothing) {
+    nothing[(I + 1) << 30] = 1; // expect: null-pointer
+}
+
+// run: null_comes_first 1 1 null
+kernel void null_comes_first(global char *nothing) {
+    int unset;
+    *(global int *)(nothing + 1 + unset) = 1; // expect: null-pointer
+}
+
+int *address_of_a_local(int value) {
+    int variable = value, *pointer = &variable;
+    return pointer;
+}
+
+// run: after_a_return 2 2 zero:2
+kernel void after_a_return(global int *out) {
+    out[I] = *address_of_a_local(I); // expect: use-after-free
+}
+
+// run: after_a_block 2 2 zero:2
+kernel void after_a_block(global int *out) {
+    int outer = 1, *p = &outer;
+    if (I == 1) {
+        int inner = 2;
+        p = &inner;
+    }
+    out[I] = *p; // expect: use-after-free
+}
+
+// run: misaligned_in_local_memory 2 2 zero:2 local:32
+kernel void misaligned_in_local_memory(global int *out, local char *bytes) {
+    local int *word = (local int *)(bytes + 6 * I);
+    *word = 1; // expect: misaligned
+    out[I] = ((local char *)word)[0] + 1;
+}
+
+// run: remainder_of_zero 4 4 iota:16
+kernel void remainder_of_zero(global int4 *data) {
+    data[I] = 7 % data[I]; // expect: division-by-zero
+}

@@ -1,0 +1,130 @@
+// One race or divergent barrier in each kernel.
+#define I get_global_id(0)
+#define L get_local_id(0)
+
+// run: across_groups 4096 64 zero:4096
+kernel void across_groups(global int *data) {
+    data[I] = 1; // expect: data-race
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    if (I == 4095 && data[0] == 5) data[I] = 2; // expect: data-race
+}
+
+// run: read_before_a_far_write 4096 64 iota:4096
+kernel void read_before_a_far_write(global int *data) {
+    int first = I == 0 ? data[4095] : 0; // expect: data-race
+    if (I == 4095) data[I] = first; // expect: data-race
+}
+
+// run: different_values 2 1 zero:1
+kernel void different_values(global int *out) {
+    *out = I + 1; // expect: data-race
+}
+
+// run: byte_within_a_word 2 2 zero:2
+kernel void byte_within_a_word(global int *words) {
+    if (I == 0) words[1] = 0x01010101; // expect: data-race
+    if (I == 1) ((global char *)words)[6] = 2; // expect: data-race
+}
+
+// run: plain_against_atomic 64 64 zero:1
+kernel void plain_against_atomic(global int *count) {
+    if (I == 0) *count = 0; // expect: data-race
+    atomic_inc(count); // expect: data-race
+}
+
+// run: volatile_in_local_memory 32 32 zero:32
+kernel void volatile_in_local_memory(global int *out) {
+    volatile local int cells[32];
+    cells[L] = L; // expect: data-race
+    out[I] = cells[L ^ 1]; // expect: data-race
+}
+
+// run: second_barrier_missing 128 128 zero:128
+kernel void second_barrier_missing(global int *out) {
+    local int cells[128];
+    for (int turn = 0; turn < 2; turn++) {
+        cells[L] = turn + L; // expect: data-race
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[I] += cells[127 - L]; // expect: data-race
+    }
+}
+
+// run: unrolled_without_barriers 8 8 zero:1
+kernel void unrolled_without_barriers(global int *out) {
+    local int cells[16];
+    cells[L] = cells[L + 8] = 1;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    cells[L] += cells[L + 4]; // expect: data-race
+    cells[L] += cells[L + 2]; // expect: data-race
+    cells[L] += cells[L + 1]; // expect: data-race
+}
+
+// run: hand_off_without_a_fence 2 1 zero:1 zero:1 zero:1
+kernel void hand_off_without_a_fence(global int *data, global int *flag, global int *out) {
+    if (I == 0) {
+        *data = 1; // expect: data-race
+        atomic_xchg(flag, 1);
+    } else {
+        while (atomic_or(flag, 0) == 0) {}
+        *out = *data; // expect: data-race
+    }
+}
+
+// run: write_after_the_fence 2 1 zero:1 zero:1 zero:1
+kernel void write_after_the_fence(global int *data, global int *flag, global int *out) {
+    if (I == 1) {
+        mem_fence(CLK_GLOBAL_MEM_FENCE);
+        *data = 1; // expect: data-race
+        atomic_xchg(flag, 1);
+    } else {
+        while (atomic_or(flag, 0) == 0) {}
+        *out = *data; // expect: data-race
+    }
+}
+
+// run: copy_out_before_a_barrier 8 8 zero:8
+kernel void copy_out_before_a_barrier(global int *out) {
+    local int tile[8];
+    tile[L] = L; // expect: data-race
+    event_t copied = async_work_group_copy(out, tile, 8, 0); // expect: data-race
+    wait_group_events(1, &copied);
+}
+
+// run: one_pixel 2 2 image:1:1:w
+kernel void one_pixel(write_only image2d_t image) {
+    write_imagef(image, (int2)0, (float4)I); // expect: data-race
+}
+
+// run: two_barriers 8 8 zero:8
+kernel void two_barriers(global int *out) {
+    local int cells[8];
+    cells[L] = 1;
+    if (L < 4) barrier(CLK_LOCAL_MEM_FENCE); // expect: barrier-divergence
+    else barrier(CLK_LOCAL_MEM_FENCE); // expect: barrier-divergence
+    out[I] = cells[7 - L];
+}
+
+// run: different_turns 128 128
+kernel void different_turns(void) {
+    for (int turn = 0; turn < 2; turn++)
+        if (turn == L / 64) barrier(CLK_LOCAL_MEM_FENCE); // expect: barrier-divergence
+}
+
+void wait_here(void) {
+    barrier(CLK_LOCAL_MEM_FENCE); // expect: barrier-divergence
+}
+
+// run: different_callers 4 4
+kernel void different_callers(void) {
+    if (L % 2) wait_here();
+    else wait_here();
+}
+
+// run: copy_by_one 4 4 iota:4
+kernel void copy_by_one(global int *in) {
+    local int tile[4];
+    if (L == 0) {
+        event_t copied = async_work_group_copy(tile, in, 4, 0); // expect: barrier-divergence
+        wait_group_events(1, &copied);
+    }
+}

@@ -1,0 +1,102 @@
+//! Files of kernels. The findings must be exactly those that are marked, however the launch is run.
+
+use crate::support::{RUN_KERNELS, Run, Scratch, fixture, marks_in, read};
+
+fn check_with(name: &str, options: &[&str]) -> (Scratch, Run) {
+    let source = read(fixture("kernels").join(name));
+    let scratch = Scratch::with(&[(name, &source)]);
+    let run = scratch.run(options, &[&RUN_KERNELS, name]);
+    assert_eq!(run.marks(name), marks_in(&source), "{}", run.stderr);
+    assert!(run.findings.iter().all(|finding| finding.locations[0].line.is_some()), "{}", run.stderr);
+    run.assert_says(&format!("checked {} launch", source.matches("// run: ").count()));
+    for variant in ["--no-passes", "--threads=1", "--threads=8"] {
+        let other = scratch.run(&[options, &[variant]].concat(), &[&RUN_KERNELS, name]);
+        assert_eq!(
+            (other.marks(name), &other.stdout),
+            (run.marks(name), &run.stdout),
+            "with {variant}\n{}",
+            other.stderr
+        );
+    }
+    (scratch, run)
+}
+
+fn check_against_oracle(name: &str) {
+    let (scratch, run) = check_with(name, &[]);
+    let expected = scratch.oracle(&[&RUN_KERNELS, name]);
+    for (ours, theirs) in run.assert_clean().stdout.lines().zip(expected.lines()) {
+        assert_eq!(ours, theirs);
+    }
+    assert_eq!(run.stdout.lines().count(), expected.lines().count());
+    assert_eq!(scratch.run(&["--seed=7"], &[&RUN_KERNELS, name]).assert_clean().stdout, run.stdout);
+}
+
+/// Each faulty kernel holds one bug.
+fn check_faulty(name: &str) -> Run {
+    let (_, run) = check_with(name, &[]);
+    let kernels: std::collections::BTreeSet<_> = run.findings.iter().map(|finding| &finding.kernel).collect();
+    assert_eq!((run.status, kernels.len()), (Some(1), run.findings.len()), "{}", run.stderr);
+    run
+}
+
+#[test]
+fn the_language_computes_what_pocl_does() {
+    check_against_oracle("language.cl");
+}
+
+#[test]
+fn built_ins_compute_what_pocl_does() {
+    check_against_oracle("built_ins.cl");
+}
+
+#[test]
+fn what_correct_programs_do_draws_no_finding() {
+    check_against_oracle("innocent.cl");
+}
+
+#[test]
+fn hand_offs_order_accesses() {
+    let (scratch, run) = check_with("hand_offs.cl", &[]);
+    run.assert_clean();
+    assert!(!run.stdout.contains("wrong"), "{}", run.stdout);
+    scratch.run(&["--seed=3"], &[&RUN_KERNELS, "hand_offs.cl"]).assert_clean();
+}
+
+#[test]
+fn tolerated_races_are_reported_only_on_request() {
+    let (scratch, _) = check_with("tolerated.cl", &["--strict-races"]);
+    scratch.run(&[], &[&RUN_KERNELS, "tolerated.cl"]).assert_clean();
+}
+
+#[test]
+fn bad_accesses_are_found() {
+    check_faulty("accesses.cl").assert_says("`last_of` was called from `in_a_callee` at accesses.cl:");
+}
+
+#[test]
+fn undefined_values_are_found() {
+    check_faulty("undefined.cl");
+}
+
+#[test]
+fn faults_of_ordering_are_found() {
+    check_faulty("ordering.cl");
+}
+
+#[test]
+fn kernels_that_cannot_finish_are_reported() {
+    check_faulty("unfinished.cl").assert_says("gridstep cannot run recursion");
+}
+
+#[test]
+fn arithmetic_warnings_are_off_by_default() {
+    let (scratch, run) = check_with("hazards.cl", &["--enable=overflow,nan"]);
+    assert_eq!(run.status, Some(0));
+    scratch.run(&[], &[&RUN_KERNELS, "hazards.cl"]).assert_clean();
+}
+
+#[test]
+fn printf_follows_the_specification() {
+    let (_, run) = check_with("printf.cl", &[]);
+    expect_test::expect_file![fixture("kernels/printf.txt")].assert_eq(&run.stdout);
+}

@@ -1,0 +1,11 @@
+//! Tests through the real executable, with C and Python hosts, and PoCL as the oracle.
+
+mod api;
+mod command_line;
+mod corpus;
+mod generated;
+mod kernels;
+mod race_model;
+mod sources;
+mod support;
+mod test_suites;

@@ -1,0 +1,92 @@
+//! The benchmark. docs/performance.md gives its method and its figures.
+
+use crate::{build_gridstep, built, install, succeed};
+use anyhow::{Context, Result, ensure};
+use std::path::Path;
+use std::process::Command;
+
+const WORKLOADS: [&str; 9] = ["saxpy", "matmul", "reduce", "blur", "histogram", "collatz", "nbody", "spmv", "median"];
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Only these
+    workloads: Vec<String>,
+    /// Multiplies the work
+    #[arg(long, default_value = "1")]
+    scale: String,
+    /// Skip the slow peer
+    #[arg(long)]
+    no_oclgrind: bool,
+}
+
+struct Timing {
+    /// Inside launches.
+    seconds: f64,
+    peak_megabytes: f64,
+}
+
+/// The fastest of several runs. Each must get the right result and, under a checker, no finding.
+fn measure(launcher: &[&str], job: &[&str], repeats: usize) -> Result<Timing> {
+    let once = |_| {
+        let mut command = Command::new("/usr/bin/time");
+        let output = command
+            .args(["-f", "peak_kb=%M"])
+            .args(launcher)
+            .args(job)
+            .env("OCL_ICD_VENDORS", "pocl.icd")
+            .current_dir("bench")
+            .output()?;
+        let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+        ensure!(output.status.success(), "{launcher:?} {job:?} failed:\n{text}");
+        let figure = |name: &str| {
+            text.split_whitespace()
+                .find_map(|word| word.strip_prefix(name)?.parse::<f64>().ok())
+                .context("a figure is missing")
+        };
+        Ok(Timing { seconds: figure("kernel_s=")?, peak_megabytes: figure("peak_kb=")? / 1024.0 })
+    };
+    let timings = (0..repeats).map(once).collect::<Result<Vec<_>>>()?;
+    timings.into_iter().min_by(|a, b| a.seconds.total_cmp(&b.seconds)).context("there was no run")
+}
+
+fn geometric_mean(ratios: &[f64]) -> f64 {
+    (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp()
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    install("gcc libc6-dev ocl-icd-opencl-dev pocl-opencl-icd oclgrind time")?;
+    let (gridstep, host) = (build_gridstep()?, built("clbench")?);
+    succeed(Command::new("gcc").args(["-O2", "bench/clbench.c", "-o"]).arg(&host).args(["-lOpenCL", "-lm"]))?;
+    let [gridstep, host] = [&gridstep, &host].map(|path| Path::to_string_lossy(path));
+
+    println!(
+        "| Workload | gridstep (ms) | Times PoCL's time | Times Oclgrind's speed | gridstep (MB) | Oclgrind (MB) |\n|---|--:|--:|--:|--:|--:|"
+    );
+    let (mut slowdowns, mut speedups) = (Vec::new(), Vec::new());
+    for name in
+        if options.workloads.is_empty() { WORKLOADS.map(String::from).into() } else { options.workloads.clone() }
+    {
+        let job = [&host, "kernels.cl", &name, &options.scale];
+        let ours = measure(&[&gridstep, "run", "--"], &job, 3)?;
+        slowdowns.push(ours.seconds / measure(&[], &job, 3)?.seconds);
+        let mut peer = [String::new(), String::new()];
+        if !options.no_oclgrind {
+            let with_all_checks = measure(&["oclgrind", "--data-races", "--uninitialized"], &job, 1);
+            let footnote = if with_all_checks.is_ok() { "" } else { " (its race check only)" };
+            let theirs = with_all_checks.or_else(|_| measure(&["oclgrind", "--data-races"], &job, 1))?;
+            speedups.push(theirs.seconds / ours.seconds);
+            peer = [format!("{:.0}{footnote}", theirs.seconds / ours.seconds), format!("{:.0}", theirs.peak_megabytes)];
+        }
+        println!(
+            "| {name} | {:.1} | {:.1} | {} | {:.0} | {} |",
+            1000.0 * ours.seconds,
+            slowdowns[slowdowns.len() - 1],
+            peer[0],
+            ours.peak_megabytes,
+            peer[1]
+        );
+    }
+    let speedup = if speedups.is_empty() { String::new() } else { format!("{:.0}", geometric_mean(&speedups)) };
+    println!("| Geometric mean | | {:.1} | {speedup} | | |", geometric_mean(&slowdowns));
+    Ok(())
+}
