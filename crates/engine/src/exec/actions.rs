@@ -167,6 +167,7 @@ impl Cursor<'_, '_> {
         }
         if zero | undefined != 0 {
             self.require_defined(from, undefined, loc, Purpose::Divisor);
+            self.count_skipped(zero | undefined);
             self.regs.set_doubts(to, zero | undefined, ty.ones(), Origin::EXCUSED);
         }
     }

@@ -1,7 +1,7 @@
 //! Read-modify-write operations, one lane after another.
 
 use super::Cursor;
-use super::bounds::Request;
+use super::bounds::{Offsets, Request};
 use super::target::{Datum, Place, Target};
 use crate::code::{Other, Pointer, Site};
 use crate::fault::Purpose;
@@ -20,7 +20,8 @@ impl<'w> Cursor<'_, 'w> {
             if matches!(target.place, Place::Global(_, storage) if this.worker.attempt.is_parallel && !storage.allows_parallel_atomics()) {
                 return this.halt(Stop::GroupsCommunicate);
             }
-            if !this.track(site, AccessKind::AtomicWrite, target, (mask, offsets), &[(0, size)]) {
+            let tracked = this.representatives(mask, matches!(offsets, Offsets::Same(_)));
+            if !this.track(site, AccessKind::AtomicWrite, target, (tracked, offsets), &[(0, size)]) {
                 return;
             }
             // A comparison decides what is stored, wherever that is.

@@ -98,7 +98,8 @@ impl<'w> Cursor<'_, 'w> {
         let is_synchronising = transfer.mode == Mode::Volatile && matches!(target.place, Place::Global(..));
         let is_tolerated = (is_synchronising || transfer.mode == Mode::Seed) && !self.plan.launch.settings.strict_races;
         let kind = if is_tolerated { AccessKind::AtomicRead } else { AccessKind::Read };
-        self.track(transfer.site, kind, target, (mask, offsets), &transfer.spans);
+        let tracked = self.representatives(mask, matches!(offsets, Offsets::Same(_)));
+        self.track(transfer.site, kind, target, (tracked, offsets), &transfer.spans);
         if is_synchronising {
             lanes::each(mask).for_each(|lane| self.acquire(target, lane, offsets.of(lane)));
         }

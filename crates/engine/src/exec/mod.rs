@@ -27,7 +27,7 @@ pub(crate) use group::Group;
 pub(crate) use log::Probe;
 
 use crate::fault::Faults;
-use crate::lanes::Registers;
+use crate::lanes::{Mask, Registers};
 use crate::launch::{Attempt, Plan, Region};
 use crate::memory::{Origins, Provenance, UndoLog};
 use crate::race::{Handoffs, Suspect};
@@ -55,6 +55,8 @@ pub(crate) struct Worker<'w> {
     origins: Origins,
     handoffs: Handoffs,
     suspects: Vec<Suspect>,
+    /// The lanes that the last tracked access stood for, if they were not all recorded.
+    represented: Mask,
     /// Counts writes to global memory.
     changes: u64,
     spare_groups: Vec<Group>,
@@ -90,6 +92,7 @@ impl<'w> Worker<'w> {
             origins: Origins::default(),
             handoffs: Handoffs::default(),
             suspects: Vec::new(),
+            represented: 0,
             changes: 0,
             spare_groups: Vec::new(),
             spare_waves: Vec::new(),

@@ -22,7 +22,7 @@ impl<'w> Cursor<'_, 'w> {
             let kind = if is_tolerated { AccessKind::AtomicWrite } else { AccessKind::Write };
             let is_one_value = matches!(offsets, Offsets::Same(_))
                 && transfer.parts.iter().all(|part| !this.regs.head(part.value).varies);
-            let tracked = if is_one_value { this.representatives(mask) } else { mask };
+            let tracked = this.representatives(mask, is_one_value);
             if !this.track(transfer.site, kind, target, (tracked, offsets), &transfer.spans) {
                 return;
             }

@@ -55,8 +55,10 @@ impl<'w> Cursor<'_, 'w> {
 
     /// Of lanes that do the very same, two stand for all, unless hand-offs can tell them apart.
     #[inline(always)]
-    pub(super) fn representatives(&self, mask: Mask) -> Mask {
-        if self.plan.code.tables.can_acquire { mask } else { 1 << lanes::first(mask) | 1 << lanes::last(mask) }
+    pub(super) fn representatives(&mut self, mask: Mask, are_alike: bool) -> Mask {
+        let stand_for_all = are_alike && !self.plan.code.tables.can_acquire;
+        self.worker.represented = if stand_for_all { mask } else { 0 };
+        if stand_for_all { 1 << lanes::first(mask) | 1 << lanes::last(mask) } else { mask }
     }
 
     /// Records an access to the spans past each offset, and collects its suspects. False if it must not be made.
@@ -69,8 +71,6 @@ impl<'w> Cursor<'_, 'w> {
         (mask, offsets): (Mask, Offsets),
         spans: &[(u32, u32)],
     ) -> bool {
-        let mask =
-            if !kind.writes() && matches!(offsets, Offsets::Same(_)) { self.representatives(mask) } else { mask };
         match (target.place, offsets) {
             (Place::Local, _) => {
                 let (judge, record, same) = (self.judge_for(kind, Realm::Local), self.record_of(site, 0), &mut None);
@@ -103,6 +103,7 @@ impl<'w> Cursor<'_, 'w> {
         offset: u64,
         size: u64,
     ) -> bool {
+        self.worker.represented = 0;
         let (judge, site) = (self.judge_for(kind, realm_of(target)), self.plan.layout.site(record));
         match target.place {
             Place::Local => {
@@ -204,7 +205,7 @@ impl<'w> Cursor<'_, 'w> {
             || (writes_same_value && !self.plan.launch.settings.strict_races)
             || (is_same_group && layout.is_copy(earlier) && self.group.copies.is_awaited(layout.time(earlier), item))
             || (!(is_same_group && layout.is_copy(earlier))
-                && self.group.order.was_handed(item, earlier, layout, realm, &mut self.worker.handoffs))
+                && self.group.order.was_handed(item, (earlier, earlier_kind), layout, realm, &mut self.worker.handoffs))
         {
             return;
         }
@@ -222,7 +223,11 @@ impl<'w> Cursor<'_, 'w> {
             crossed_barrier,
             writes_same_value,
         };
-        self.fault(self.loc_of(site), 1 << (item as usize % LANES), Detail::Race(race));
+        for mask in [1 << (item as usize % LANES), std::mem::take(&mut self.worker.represented)] {
+            if mask != 0 {
+                self.fault(self.loc_of(site), mask, Detail::Race(race));
+            }
+        }
     }
 
     pub(super) fn acquire(&mut self, target: &Target, lane: usize, offset: u64) {

@@ -3,7 +3,7 @@
 //! There are no vector clocks. What a work-item knows is a node in a graph, which either stands for a release or
 //! joins two others. It is searched only for accesses that nothing simpler orders.
 
-use super::{Record, RecordLayout};
+use super::{AccessKind, Record, RecordLayout};
 use gridstep_ir::Spaces;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
@@ -29,7 +29,13 @@ struct Release {
 }
 
 enum Node {
-    Release { group: u64, item: u32, release: Release },
+    /// The atomic that releases is published too, so that the last to take a ticket may reset the counter.
+    Release {
+        group: u64,
+        item: u32,
+        release: Release,
+        atomic_time: u64,
+    },
     Join(Knowledge, Knowledge),
 }
 
@@ -41,6 +47,8 @@ struct Search {
     visited: FxHashSet<Knowledge>,
     /// By group and work-item, or by group alone.
     published: FxHashMap<(u64, Option<u32>), Times>,
+    /// By group and work-item, the time of its last releasing atomic.
+    atomics: FxHashMap<(u64, u32), u64>,
 }
 
 /// The hand-offs among the groups of one worker.
@@ -58,7 +66,7 @@ struct ItemOrder {
     known: Knowledge,
     /// As of its last fence, if that came after the last barrier.
     fenced: Option<Release>,
-    /// The node for `fenced`, once it has been needed.
+    /// The last node that was made for `fenced`, if any.
     node: Knowledge,
 }
 
@@ -107,7 +115,14 @@ impl Handoffs {
         }
     }
 
-    fn has_published(&mut self, known: Knowledge, (group, item): (u64, u32), realm: Realm, time: u64) -> bool {
+    fn has_published(
+        &mut self,
+        known: Knowledge,
+        (group, item): (u64, u32),
+        realm: Realm,
+        time: u64,
+        is_atomic: bool,
+    ) -> bool {
         if !self.releasing_groups.contains(&group) {
             return false;
         }
@@ -117,7 +132,8 @@ impl Handoffs {
         let search = &mut self.search;
         loop {
             let covers = |who| search.published.get(&(group, who)).is_some_and(|times| time < times[realm as usize]);
-            if covers(None) || covers(Some(item)) {
+            let is_release = || is_atomic && search.atomics.get(&(group, item)).is_some_and(|&last| time <= last);
+            if covers(None) || covers(Some(item)) || is_release() {
                 return true;
             }
             let Some(next) = search.frontier.pop_front() else { return false };
@@ -126,7 +142,9 @@ impl Handoffs {
             }
             match self.nodes[next as usize - 1] {
                 Node::Join(earlier, later) => search.frontier.extend([later, earlier]),
-                Node::Release { group, item, release } => {
+                Node::Release { group, item, release, atomic_time } => {
+                    let last = search.atomics.entry((group, item)).or_default();
+                    *last = atomic_time.max(*last);
                     for (who, times) in [(Some(item), release.own), (None, release.group)] {
                         let entry = search.published.entry((group, who)).or_default();
                         *entry = [entry[0].max(times[0]), entry[1].max(times[1])];
@@ -159,11 +177,12 @@ impl Order {
         if self.items.is_empty() { self.common } else { self.items.get(&item).copied().unwrap_or(self.common) }
     }
 
-    /// A barrier is a fence in every work-item too, and shares what each has learnt.
+    /// A barrier is a fence in every work-item too, and shares what each has learnt or released.
     pub fn barrier(&mut self, spaces: Spaces, handoffs: &mut Handoffs) {
         self.tick();
         self.barriers = advanced(self.barriers, spaces, self.time);
-        let known = self.items.values().fold(self.common.known, |known, item| handoffs.join(known, item.known));
+        let learnt = self.items.values().flat_map(|item| [item.known, item.node]);
+        let known = learnt.fold(self.common.known, |known, more| handoffs.join(known, more));
         let fenced = Some(Release { own: self.barriers, group: self.barriers, known });
         self.common = ItemOrder { known, fenced, node: 0 };
         // A fence outlasts a barrier that orders the other memory only.
@@ -191,8 +210,10 @@ impl Order {
         // Within the group, what a barrier published is known anyway.
         let Some(state) = own.or((realm == Realm::Global).then_some(&mut self.common)) else { return };
         let Some(release) = state.fenced else { return };
-        if state.node == 0 {
-            state.node = handoffs.add(Node::Release { group: self.group, item, release });
+        let last = handoffs.nodes.get((state.node as usize).wrapping_sub(1));
+        if !matches!(last, Some(&Node::Release { item: who, atomic_time, .. }) if (who, atomic_time) == (item, self.time))
+        {
+            state.node = handoffs.add(Node::Release { group: self.group, item, release, atomic_time: self.time });
             handoffs.releasing_groups.insert(self.group);
         }
         let before = if realm == Realm::Local { &self.released } else { &handoffs.released }.get(&address).copied();
@@ -213,7 +234,7 @@ impl Order {
     pub fn was_handed(
         &self,
         item: u32,
-        earlier: Record,
+        (earlier, kind): (Record, AccessKind),
         layout: RecordLayout,
         realm: Realm,
         handoffs: &mut Handoffs,
@@ -221,6 +242,6 @@ impl Order {
         let (known, who) = (self.item(item).known, (layout.group(earlier), layout.item(earlier)));
         // A background copy has no time, so any release by its group is taken to follow it.
         let time = if layout.is_copy(earlier) { 0 } else { layout.time(earlier) };
-        time == self.last_time || (known != 0 && handoffs.has_published(known, who, realm, time))
+        time == self.last_time || (known != 0 && handoffs.has_published(known, who, realm, time, kind.is_atomic()))
     }
 }

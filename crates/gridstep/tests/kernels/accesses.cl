@@ -124,3 +124,8 @@ kernel void misaligned_in_local_memory(global int *out, local char *bytes) {
 kernel void remainder_of_zero(global int4 *data) {
     data[I] = 7 % data[I]; // expect: division-by-zero
 }
+
+// run: endless_division_by_zero 1 1 zero:1
+kernel void endless_division_by_zero(global int *out) {
+    for (ulong k = 1; k; k += 2) out[0] = 1 / (int)(k < 9); // expect: division-by-zero
+}

@@ -75,3 +75,17 @@ kernel void through_a_volatile(global int *sums, volatile global int *ready) {
     ready[group] = 1;
     EXPECT(sums[group] == 16 - group && spins >= 0);
 }
+
+// run: last_group_sums_up_and_resets 256 64 zero:1 undefined:4
+kernel void last_group_sums_up_and_resets(global uint *tickets, global int *parts) {
+    local bool is_last;
+    size_t l = get_local_id(0);
+    if (l == 0) {
+        parts[get_group_id(0)] = I;
+        mem_fence(CLK_GLOBAL_MEM_FENCE);
+        is_last = atomic_inc(tickets) == get_num_groups(0) - 1;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (is_last && l < 4) EXPECT(parts[l] == 64 * l);
+    if (is_last && l == 0) *tickets = 0;
+}

@@ -128,3 +128,9 @@ kernel void copy_by_one(global int *in) {
         wait_group_events(1, &copied);
     }
 }
+
+// run: last_id_is_not_last_to_run 128 64 zero:1 zero:129
+kernel void last_id_is_not_last_to_run(global int *count, global int *out) {
+    out[atomic_inc(count)] = 1; // expect: data-race
+    if (I == 127) out[128] = *count; // expect: data-race
+}

@@ -28,3 +28,13 @@ kernel void volatile_in_global_memory(volatile global int *latest, global int *o
     *latest = I; // expect: data-race
     out[I] = *latest >= 0; // expect: data-race
 }
+
+int peek(global int *p) { return *p; } // expect: data-race
+bool swap(global int *p, int old, int new) { return atomic_cmpxchg(p, old, new) == old; } // expect: data-race
+
+// run: seed_through_calls 64 32 zero:1
+kernel void seed_through_calls(global int *sum) {
+    int old;
+    do old = peek(sum);
+    while (!swap(sum, old, old + 2));
+}

@@ -64,7 +64,8 @@ fn hand_offs_order_accesses() {
 
 #[test]
 fn tolerated_races_are_reported_only_on_request() {
-    let (scratch, _) = check_with("tolerated.cl", &["--strict-races"]);
+    let (scratch, strict) = check_with("tolerated.cl", &["--strict-races"]);
+    assert_eq!(strict.findings[0].count, 128);
     scratch.run(&[], &[&RUN_KERNELS, "tolerated.cl"]).assert_clean();
 }
 

@@ -8,10 +8,8 @@ use crate::{Module, passes};
 
 /// Adds the checks. Call it once, before any pass.
 pub fn instrument(module: &mut Module) {
-    for function in module.functions.values_mut() {
-        passes::remove_dead_code(function);
-        seeds::mark_seeds(function);
-        decisions::check_decisions(function);
-    }
+    module.functions.values_mut().for_each(passes::remove_dead_code);
+    seeds::mark_seeds(module);
+    module.functions.values_mut().for_each(decisions::check_decisions);
     barriers::add_tokens(module);
 }

@@ -1,6 +1,6 @@
 //! Finds the plain loads that seed a compare-and-swap loop. A stale value there only costs a retry.
 
-use crate::{AtomicOp, Conversion, Function, Inst, Mode, Op, Slot, Value};
+use crate::{AtomicOp, Conversion, ExitKind, Func, Function, Inst, Mode, Module, Op, Slot, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The slot that a pointer visibly points into.
@@ -15,39 +15,59 @@ pub(super) fn slot_of(definitions: &FxHashMap<Value, &Inst>, mut pointer: Value)
     }
 }
 
-/// Marks each load whose bits reach an expected value unchanged, through casts, variables and unions.
-pub(super) fn mark_seeds(function: &mut Function) {
-    let swaps = function.insts().filter(|inst| inst.op == Op::Atomic(AtomicOp::CompareExchange));
-    let mut pending: Vec<Value> = swaps.map(|inst| inst.args[1]).collect();
-    if pending.is_empty() {
-        return;
-    }
-    let definitions = function.definitions();
-    let mut stored: FxHashMap<Slot, Vec<Value>> = FxHashMap::default();
-    for inst in function.insts().filter(|inst| matches!(inst.op, Op::Store(_))) {
-        if let Some(slot) = slot_of(&definitions, inst.args[0]) {
-            stored.entry(slot).or_default().extend(&inst.args[1..]);
+/// Marks each load whose bits reach an expected value unchanged, through casts, variables, unions and calls.
+pub(super) fn mark_seeds(module: &mut Module) {
+    let seeds = find_seeds(module);
+    for (func, function) in module.functions.iter_mut().filter(|_| !seeds.is_empty()) {
+        for inst in function.blocks.values_mut().flat_map(|block| &mut block.insts) {
+            if let Op::Load(access) = &mut inst.op
+                && inst.results.iter().any(|&result| seeds.contains(&(func, result)))
+            {
+                access.mode = Mode::Seed;
+            }
         }
     }
-    let mut seeds = FxHashSet::default();
-    while let Some(value) = pending.pop() {
+}
+
+fn find_seeds(module: &Module) -> FxHashSet<(Func, Value)> {
+    let insts = || module.functions.iter().flat_map(|(func, function)| function.insts().map(move |inst| (func, inst)));
+    let swaps = insts().filter(|(_, inst)| inst.op == Op::Atomic(AtomicOp::CompareExchange));
+    let mut pending: Vec<(Func, Value)> = swaps.map(|(func, inst)| (func, inst.args[1])).collect();
+    let (mut definitions, mut seen, mut seeds) = (FxHashMap::default(), FxHashSet::default(), FxHashSet::default());
+    while let Some((func, value)) = pending.pop() {
+        if !seen.insert((func, value)) {
+            continue;
+        }
+        let function = &module.functions[func];
+        let definitions = &*definitions.entry(func).or_insert_with(|| function.definitions());
+        if let Some(index) = function.params().iter().position(|&param| param == value) {
+            let calls = insts().filter(|(_, inst)| inst.op == Op::Call(func));
+            pending.extend(calls.map(|(caller, call)| (caller, call.args[index])));
+        }
         let Some(inst) = definitions.get(&value) else { continue };
         match inst.op {
             Op::Convert(Conversion::Bitcast | Conversion::Resize | Conversion::SignExtend) => {
-                pending.push(inst.args[0])
+                pending.push((func, inst.args[0]))
             }
-            Op::Load(_) => match slot_of(&definitions, inst.args[0]) {
-                Some(slot) => pending.extend(stored.remove(&slot).unwrap_or_default()),
-                None => seeds.extend([value]),
+            Op::Call(callee) => {
+                let index = inst.results.iter().position(|&result| result == value).unwrap_or_default();
+                pending.extend(returned(&module.functions[callee], index).map(|value| (callee, value)));
+            }
+            Op::Load(_) => match slot_of(definitions, inst.args[0]) {
+                Some(slot) => {
+                    let stores = function.insts().filter(|inst| matches!(inst.op, Op::Store(_)));
+                    let stores = stores.filter(|store| slot_of(definitions, store.args[0]) == Some(slot));
+                    pending.extend(stores.flat_map(|store| &store.args[1..]).map(|&stored| (func, stored)));
+                }
+                None => seeds.extend([(func, value)]),
             },
             _ => {}
         }
     }
-    for inst in function.blocks.values_mut().flat_map(|block| &mut block.insts) {
-        if let Op::Load(access) = &mut inst.op
-            && inst.results.iter().any(|result| seeds.contains(result))
-        {
-            access.mode = Mode::Seed;
-        }
-    }
+    seeds
+}
+
+fn returned(function: &Function, index: usize) -> impl Iterator<Item = Value> + '_ {
+    let returns = function.blocks.values().filter(|block| block.exit.kind == ExitKind::Return);
+    returns.map(move |block| block.exit.args[index])
 }
