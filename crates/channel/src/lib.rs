@@ -90,3 +90,9 @@ pub fn cache_folder() -> PathBuf {
     let cache = home().map(|home| home.join("cache")).or_else(|| Some(dirs::cache_dir()?.join("gridstep")));
     cache.unwrap_or_else(|| ".gridstep".into())
 }
+
+/// The words, as a shell would take them.
+pub fn command_line(words: &[std::ffi::OsString]) -> String {
+    let words: Vec<_> = words.iter().map(|word| word.to_string_lossy()).collect();
+    shlex::try_join(words.iter().map(AsRef::as_ref)).unwrap_or_default()
+}

@@ -1,6 +1,8 @@
 //! Finding and running the user's clang.
 
 use crate::Options;
+use rustix::fs::{MemfdFlags, memfd_create};
+use std::fs::File;
 use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -112,7 +114,8 @@ impl Clang {
 /// This runs inside the user's process, which may reap children itself or die of SIGPIPE. So it uses files instead of
 /// pipes, and does not rely on the exit status: clang writes nothing to standard output if it fails.
 fn run(command: &mut Command, input: &[u8]) -> io::Result<(Vec<u8>, Vec<u8>)> {
-    let (mut stdin, mut stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    let in_memory = || memfd_create("clang", MemfdFlags::CLOEXEC).map(File::from);
+    let (mut stdin, mut stderr) = (in_memory()?, in_memory()?);
     stdin.write_all(input)?;
     stdin.rewind()?;
     command.env_remove("LD_PRELOAD").stdin(stdin).stdout(Stdio::piped()).stderr(stderr.try_clone()?);

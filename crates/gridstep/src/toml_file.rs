@@ -26,7 +26,7 @@ pub fn read<T: DeserializeOwned>(path: &Path, keys: &dyn Fn(&str) -> Vec<String>
         let number = version.get_ref().as_integer().and_then(|number| number.as_str().parse::<i64>().ok());
         if number.is_none_or(|number| !(1..=VERSION).contains(&number)) {
             bail!(
-                "{}: this gridstep reads files up to `version = {VERSION}`; upgrade it, or correct the version",
+                "{}: this gridstep reads files up to `version = {VERSION}`; upgrade it, or write that, without quotes",
                 at(version.span().start)
             );
         }

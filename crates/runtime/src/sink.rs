@@ -71,8 +71,7 @@ impl Sink {
 
 fn connect(name: &str) -> io::Result<UnixStream> {
     let stream = UnixStream::connect_addr(&SocketAddr::from_abstract_name(name)?)?;
-    let words: Vec<String> = std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
-    transmit(&stream, &Message::Hello(shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default()))?;
+    transmit(&stream, &Message::Hello(gridstep_channel::command_line(&std::env::args_os().collect::<Vec<_>>())))?;
     Ok(stream)
 }
 

@@ -42,7 +42,7 @@ impl<'w> Cursor<'_, 'w> {
                     this.acquire(target, lane, offset);
                 }
                 olds[lane] = this.update(step, (op, size), target, (lane, offset), operand, change);
-                this.release(target, lane, offset);
+                this.release(target, lane, offset, size);
             }
             this.judge_suspects(site, AccessKind::AtomicWrite, target);
             if let Some(result) = result {

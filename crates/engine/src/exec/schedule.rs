@@ -21,8 +21,8 @@ struct Lull {
     changes: Option<u64>,
     content: Option<u64>,
     polling_turns: u32,
-    /// Its content when others last had the device.
-    left_behind: Option<u64>,
+    /// Its content just after others last had the device.
+    on_resuming: Option<u64>,
 }
 
 impl<'w> Worker<'w> {
@@ -101,35 +101,37 @@ impl<'w> Worker<'w> {
             resident.sort_by_key(|group| !group.orbit.is_closed_off());
             return self.abandon(resident, Hang::Stalled { polled: None, unstarted: 0 });
         }
-        if self.admit(resident, positions, if is_stalled { resident.len().div_ceil(2) } else { 1 }) {
-            return;
-        }
-        if self.attempt.is_replay {
-            return if is_stalled {
-                self.attempt.stop(Stop::Abandoned)
-            };
-        }
-        // Once others have written, the launch cannot start over, so it must be sure not to need to.
+        // Once others have written, the launch cannot start over. Now is the cheapest time to make sure that it need not.
         if !self.attempt.records_all_reads {
             return self.attempt.stop(Stop::ReadsUnrecorded(None));
         }
-        let last_read = resident.iter().flat_map(|group| group.running()).find_map(|wave| wave.state.last_read);
-        let polled = last_read.map(|(_, address)| address);
-        let storage = polled.and_then(|address| self.attempt.region_at(address)?.object.storage.as_ref());
-        self.attempt.was_interrupted.store(true, Ordering::Relaxed);
-        let content = is_stalled.then(|| self.undo.hash_present());
-        let has_written = !is_stalled || lull.left_behind != content;
-        let wait = Wait {
-            is_stalled,
-            has_written,
-            polls_host_memory: storage.is_some_and(|storage| storage.is_host_memory()),
-        };
-        if self.attempt.host.let_others_run(wait) == Outside::Nobody && is_stalled {
-            return self.abandon(resident, Hang::Stalled { polled, unstarted: positions.end - positions.start });
+        if self.admit(resident, positions, if is_stalled { resident.len().div_ceil(2) } else { 1 }) {
+            return;
         }
-        self.changes += 1;
-        *lull = Lull { left_behind: content, ..Lull::default() };
-        resident.iter_mut().for_each(|group| group.orbit.look_again());
+        let outside = if self.attempt.is_replay { Outside::Nobody } else { self.let_others_run(is_stalled, lull) };
+        match outside {
+            Outside::Nobody if is_stalled => {
+                let last_read = resident.iter().flat_map(|group| group.running()).find_map(|wave| wave.state.last_read);
+                let (polled, unstarted) = (last_read.map(|(_, address)| address), positions.end - positions.start);
+                self.abandon(resident, Hang::Stalled { polled, unstarted });
+            }
+            Outside::MayHaveWritten => {
+                self.changes += 1;
+                *lull = Lull { on_resuming: lull.on_resuming, ..Lull::default() };
+                resident.iter_mut().for_each(|group| group.orbit.look_again());
+            }
+            Outside::MayWriteLater | Outside::Nobody => {}
+        }
+    }
+
+    fn let_others_run(&mut self, is_stalled: bool, lull: &mut Lull) -> Outside {
+        let has_written = !is_stalled || lull.on_resuming != Some(self.undo.hash_present());
+        let mut storages = self.attempt.regions().filter_map(|region| region.object.storage.as_ref());
+        let uses_host_memory = storages.any(|storage| storage.is_host_memory());
+        let outside = self.attempt.host.let_others_run(Wait { is_stalled, has_written, uses_host_memory });
+        lull.on_resuming = is_stalled.then(|| self.undo.hash_present());
+        self.attempt.was_interrupted.fetch_or(outside == Outside::MayHaveWritten, Ordering::Relaxed);
+        outside
     }
 
     /// Whether every group has come full circle twice, with global memory the same each time.

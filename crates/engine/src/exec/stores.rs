@@ -36,7 +36,7 @@ impl<'w> Cursor<'_, 'w> {
                 this.store_among_suspects(transfer, kind, target, mask, offsets);
             }
             if is_synchronising {
-                lanes::each(mask).for_each(|lane| this.release(target, lane, offsets.of(lane)));
+                lanes::each(mask).for_each(|lane| this.release(target, lane, offsets.of(lane), transfer.size));
             }
         });
     }

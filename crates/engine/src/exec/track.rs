@@ -200,12 +200,13 @@ impl<'w> Cursor<'_, 'w> {
             }
         }
         let item = if layout.is_copy(later) { self.group.copies.issuer } else { layout.item(later) };
+        let atomic_at = earlier_kind.is_atomic().then(|| meeting_place(target, offset));
         let writes_same_value = is_unchanged && earlier_kind.writes();
         if (earlier_kind.is_atomic() && kind.is_atomic())
             || (writes_same_value && !self.plan.launch.settings.strict_races)
             || (is_same_group && layout.is_copy(earlier) && self.group.copies.is_awaited(layout.time(earlier), item))
             || (!(is_same_group && layout.is_copy(earlier))
-                && self.group.order.was_handed(item, (earlier, earlier_kind), layout, realm, &mut self.worker.handoffs))
+                && self.group.order.was_handed(item, (earlier, atomic_at), layout, realm, &mut self.worker.handoffs))
         {
             return;
         }
@@ -235,10 +236,10 @@ impl<'w> Cursor<'_, 'w> {
         self.group.order.acquire(item, realm_of(target), address, &mut self.worker.handoffs);
     }
 
-    pub(super) fn release(&mut self, target: &Target, lane: usize, offset: u64) {
+    pub(super) fn release(&mut self, target: &Target, lane: usize, offset: u64, size: u32) {
         if self.plan.code.tables.can_acquire {
             let (item, address) = (self.wave.first_item + lane as u32, meeting_place(target, offset));
-            self.group.order.release(item, realm_of(target), address, &mut self.worker.handoffs);
+            self.group.order.release(item, realm_of(target), (address, size), &mut self.worker.handoffs);
         }
     }
 }

@@ -80,13 +80,14 @@ pub struct Wait {
     pub is_stalled: bool,
     /// Whether it has written anything since it last waited.
     pub has_written: bool,
-    pub polls_host_memory: bool,
+    pub uses_host_memory: bool,
 }
 
-/// Whether anything outside a launch may still write to the memory that it waits on.
+/// Whether anything outside a launch writes to the memory that it waits on.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Outside {
-    MayWrite,
+    MayHaveWritten,
+    MayWriteLater,
     Nobody,
 }
 

@@ -3,7 +3,7 @@
 //! There are no vector clocks. What a work-item knows is a node in a graph, which either stands for a release or
 //! joins two others. It is searched only for accesses that nothing simpler orders.
 
-use super::{AccessKind, Record, RecordLayout};
+use super::{Record, RecordLayout};
 use gridstep_ir::Spaces;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
@@ -28,13 +28,21 @@ struct Release {
     known: Knowledge,
 }
 
+/// Where and when a releasing atomic was made.
+#[derive(Clone, Copy, PartialEq)]
+struct Stamp {
+    address: u64,
+    size: u32,
+    time: u64,
+}
+
 enum Node {
     /// The atomic that releases is published too, so that the last to take a ticket may reset the counter.
     Release {
         group: u64,
         item: u32,
         release: Release,
-        atomic_time: u64,
+        atomic: Stamp,
     },
     Join(Knowledge, Knowledge),
 }
@@ -47,8 +55,8 @@ struct Search {
     visited: FxHashSet<Knowledge>,
     /// By group and work-item, or by group alone.
     published: FxHashMap<(u64, Option<u32>), Times>,
-    /// By group and work-item, the time of its last releasing atomic.
-    atomics: FxHashMap<(u64, u32), u64>,
+    /// By group and work-item.
+    atomics: FxHashMap<(u64, u32), Vec<Stamp>>,
 }
 
 /// The hand-offs among the groups of one worker.
@@ -121,7 +129,7 @@ impl Handoffs {
         (group, item): (u64, u32),
         realm: Realm,
         time: u64,
-        is_atomic: bool,
+        atomic_at: Option<u64>,
     ) -> bool {
         if !self.releasing_groups.contains(&group) {
             return false;
@@ -132,7 +140,10 @@ impl Handoffs {
         let search = &mut self.search;
         loop {
             let covers = |who| search.published.get(&(group, who)).is_some_and(|times| time < times[realm as usize]);
-            let is_release = || is_atomic && search.atomics.get(&(group, item)).is_some_and(|&last| time <= last);
+            let is_it = |stamp: &Stamp| {
+                time <= stamp.time && atomic_at.is_some_and(|at| at.wrapping_sub(stamp.address) < stamp.size.into())
+            };
+            let is_release = || search.atomics.get(&(group, item)).is_some_and(|stamps| stamps.iter().any(is_it));
             if covers(None) || covers(Some(item)) || is_release() {
                 return true;
             }
@@ -142,9 +153,12 @@ impl Handoffs {
             }
             match self.nodes[next as usize - 1] {
                 Node::Join(earlier, later) => search.frontier.extend([later, earlier]),
-                Node::Release { group, item, release, atomic_time } => {
-                    let last = search.atomics.entry((group, item)).or_default();
-                    *last = atomic_time.max(*last);
+                Node::Release { group, item, release, atomic } => {
+                    let stamps = search.atomics.entry((group, item)).or_default();
+                    match stamps.iter_mut().find(|stamp| stamp.address == atomic.address) {
+                        Some(stamp) => stamp.time = stamp.time.max(atomic.time),
+                        None => stamps.push(atomic),
+                    }
                     for (who, times) in [(Some(item), release.own), (None, release.group)] {
                         let entry = search.published.entry((group, who)).or_default();
                         *entry = [entry[0].max(times[0]), entry[1].max(times[1])];
@@ -205,15 +219,15 @@ impl Order {
     }
 
     /// An atomic write publishes what came before the work-item's last fence.
-    pub fn release(&mut self, item: u32, realm: Realm, address: u64, handoffs: &mut Handoffs) {
+    pub fn release(&mut self, item: u32, realm: Realm, (address, size): (u64, u32), handoffs: &mut Handoffs) {
         let own = self.items.get_mut(&item).filter(|own| own.fenced != self.common.fenced);
         // Within the group, what a barrier published is known anyway.
         let Some(state) = own.or((realm == Realm::Global).then_some(&mut self.common)) else { return };
         let Some(release) = state.fenced else { return };
-        let last = handoffs.nodes.get((state.node as usize).wrapping_sub(1));
-        if !matches!(last, Some(&Node::Release { item: who, atomic_time, .. }) if (who, atomic_time) == (item, self.time))
-        {
-            state.node = handoffs.add(Node::Release { group: self.group, item, release, atomic_time: self.time });
+        let (last, atomic) =
+            (handoffs.nodes.get((state.node as usize).wrapping_sub(1)), Stamp { address, size, time: self.time });
+        if !matches!(last, Some(&Node::Release { item: who, atomic: made, .. }) if (who, made) == (item, atomic)) {
+            state.node = handoffs.add(Node::Release { group: self.group, item, release, atomic });
             handoffs.releasing_groups.insert(self.group);
         }
         let before = if realm == Realm::Local { &self.released } else { &handoffs.released }.get(&address).copied();
@@ -230,11 +244,11 @@ impl Order {
         }
     }
 
-    /// Whether an earlier access has been handed off to `item`.
+    /// Whether an earlier access has been handed off to `item`. An atomic one comes with its address.
     pub fn was_handed(
         &self,
         item: u32,
-        (earlier, kind): (Record, AccessKind),
+        (earlier, atomic_at): (Record, Option<u64>),
         layout: RecordLayout,
         realm: Realm,
         handoffs: &mut Handoffs,
@@ -242,6 +256,6 @@ impl Order {
         let (known, who) = (self.item(item).known, (layout.group(earlier), layout.item(earlier)));
         // A background copy has no time, so any release by its group is taken to follow it.
         let time = if layout.is_copy(earlier) { 0 } else { layout.time(earlier) };
-        time == self.last_time || (known != 0 && handoffs.has_published(known, who, realm, time, kind.is_atomic()))
+        time == self.last_time || (known != 0 && handoffs.has_published(known, who, realm, time, atomic_at))
     }
 }

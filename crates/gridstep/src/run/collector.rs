@@ -22,8 +22,8 @@ const MOST_SHOWINGS: u32 = 3;
 pub struct Collector<'a> {
     options: &'a Options,
     suppressions: Suppressions,
-    /// The process that we started.
-    child: u32,
+    /// The process that we started. Findings of others, and of what it may turn into, name theirs.
+    child: Process,
     bars: MultiProgress,
     state: Mutex<State>,
 }
@@ -55,8 +55,14 @@ pub struct Process {
     launch: Option<(Instant, Option<ProgressBar>)>,
 }
 
+impl Process {
+    pub fn new(id: u32, command: String) -> Self {
+        Self { id, command, ..Self::default() }
+    }
+}
+
 impl<'a> Collector<'a> {
-    pub fn new(options: &'a Options, suppressions: Suppressions, outputs: Outputs, child: u32) -> Self {
+    pub fn new(options: &'a Options, suppressions: Suppressions, outputs: Outputs, child: Process) -> Self {
         let state = State {
             outputs,
             findings: Vec::new(),
@@ -65,10 +71,6 @@ impl<'a> Collector<'a> {
             unchecked_launches: 0,
         };
         Self { options, suppressions, child, bars: MultiProgress::new(), state: Mutex::new(state) }
-    }
-
-    pub fn greet(&self, id: u32) -> Process {
-        Process { id, ..Process::default() }
     }
 
     fn say(&self, text: &str) {
@@ -91,7 +93,7 @@ impl<'a> Collector<'a> {
             }
             Message::Notice(text) => self
                 .say(&text.lines().map(|line| printable(&line.replace('\t', "    "))).collect::<Vec<_>>().join("\n")),
-            Message::Crash(crash) if process.id == self.child => self.say(&crash.to_string()),
+            Message::Crash(crash) if process.command == self.child.command => self.say(&crash.to_string()),
             Message::Crash(crash) => self.say(&format!("{crash}\n    in process `{}`", printable(&process.command))),
         }
     }
@@ -109,7 +111,9 @@ impl<'a> Collector<'a> {
         let is_new = index == state.findings.len();
         if is_new || (2..=MOST_SHOWINGS).contains(showings) {
             let mut shown = finding.clone();
-            shown.notes.extend((process.id != self.child).then(|| format!("in process `{}`", process.command)));
+            shown
+                .notes
+                .extend((process.command != self.child.command).then(|| format!("in process `{}`", process.command)));
             self.say(&(gridstep_report::render(&shown) + "\n"));
         }
         if is_new {
@@ -129,7 +133,7 @@ impl<'a> Collector<'a> {
         }
         if self.options.fail_fast && state.tally.errors > 0 {
             state.tally.was_stopped = true;
-            [self.child, process.id].into_iter().for_each(processes::kill_tree);
+            [self.child.id, process.id].into_iter().for_each(processes::kill_tree);
         }
     }
 

@@ -1,6 +1,6 @@
 //! The socket on which the program's processes report.
 
-use super::collector::Collector;
+use super::collector::{Collector, Process};
 use anyhow::{Context, Result};
 use gridstep_channel::Message;
 use std::hash::{BuildHasher, RandomState};
@@ -53,8 +53,10 @@ impl Listener {
 }
 
 fn converse(mut stream: &UnixStream, collector: &Collector) {
-    let mut process =
-        collector.greet(rustix::net::sockopt::socket_peercred(stream).map_or(0, |peer| peer.pid.as_raw_pid() as u32));
+    let mut process = Process::new(
+        rustix::net::sockopt::socket_peercred(stream).map_or(0, |peer| peer.pid.as_raw_pid() as u32),
+        String::new(),
+    );
     for line in BufReader::new(stream).lines().map_while(|line| line.ok()) {
         let Ok(message) = serde_json::from_str::<Message>(&line) else { break };
         let is_acknowledged = message.is_acknowledged();

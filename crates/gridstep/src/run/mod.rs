@@ -9,8 +9,8 @@ use crate::driver;
 use crate::options::Options;
 use crate::suppressions::Suppressions;
 use anyhow::Result;
-use collector::Collector;
-use gridstep_channel::SETTINGS_VARIABLE;
+use collector::{Collector, Process};
+use gridstep_channel::{SETTINGS_VARIABLE, command_line};
 use listener::Listener;
 use outputs::Outputs;
 use std::ffi::OsString;
@@ -31,13 +31,18 @@ pub fn run(options: Options, program: &[OsString]) -> Result<u8> {
     command.args(&program[1..]).envs(driver::environment()?);
     command.env(SETTINGS_VARIABLE, serde_json::to_string(&options.settings(listener.name())?)?);
 
+    // ThreadSanitizer cannot see the driver's locks, and would report races in it. The user's own options come later, and win.
+    let sanitizer =
+        [OsString::from("ignore_noninstrumented_modules=1"), std::env::var_os("TSAN_OPTIONS").unwrap_or_default()];
+    command.env("TSAN_OPTIONS", sanitizer.join(" ".as_ref()));
+
     let signals = processes::catch_signals()?;
     let mut child = match command.spawn() {
         Ok(child) => child,
         Err(error) => return Ok(cannot_start(&program[0], &error)),
     };
     outputs.begin()?;
-    let collector = Collector::new(&options, suppressions, outputs, child.id());
+    let collector = Collector::new(&options, suppressions, outputs, Process::new(child.id(), command_line(program)));
     let status = listener.serve_during(&collector, || processes::wait(&mut child, signals))?;
 
     let tally = collector.finish(status.signal())?;

@@ -210,6 +210,28 @@ fn a_kernel_may_wait_for_another_queue() {
 }
 
 #[test]
+fn two_kernels_and_the_host_may_take_turns() {
+    check(
+        r#"
+        program = build("kernel void ping(global int *ball) { for (int k = 0; k < 10; k++) while (atomic_cmpxchg(ball, 0, 1) != 0) {} }"
+                        "kernel void pong(global int *ball) { for (int k = 0; k < 10; k++) while (atomic_cmpxchg(ball, 1, 0) != 1) {} }"
+                        "kernel void await(volatile global int *flag) { while (!*flag) {} }");
+        cl_mem ball = ints(1);
+        cl_event done[] = {launch(queue, "ping", ball, 1, NULL), launch(new_queue(0), "pong", ball, 1, NULL)};
+        OK(clWaitForEvents(2, done));
+        ASSERT(int_at(ball, 0) == 0);
+
+        static volatile int flag;
+        launch(queue, "await", clCreateBuffer(context, CL_MEM_USE_HOST_PTR, 4, (void *)&flag, NULL), 1, NULL);
+        usleep(300000);
+        flag = 1;
+        OK(clFinish(queue));
+        "#,
+    )
+    .assert_clean();
+}
+
+#[test]
 fn a_stored_pointer_knows_that_its_buffer_is_gone() {
     let (scratch, _) = host(
         "",
@@ -288,6 +310,16 @@ fn threads_and_forked_children_can_launch() {
         ASSERT(status == 0);"#,
     );
     scratch.run(&[], &["./host"]).assert_clean().assert_says("checked 250 launches");
+}
+
+#[test]
+fn a_host_under_address_sanitizer_runs_clean() {
+    let (scratch, _) = host(
+        "",
+        r#"cl_mem buffer = ints(4); launch(queue, "count", buffer, 4, NULL); ASSERT(int_at(buffer, 3) == 1); clReleaseMemObject(buffer);"#,
+    );
+    scratch.compile("host.c".as_ref(), &["-w", "-fsanitize=address"]);
+    scratch.run(&[], &["env", "ASAN_OPTIONS=detect_leaks=0", "TMPDIR=/nowhere", "./host"]).assert_clean();
 }
 
 #[test]

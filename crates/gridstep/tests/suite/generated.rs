@@ -10,7 +10,7 @@ uint fold(Box box, uint *extra) { *extra += box.tag; return box.cells[box.tail %
 ";
 
 pub fn seeds() -> std::ops::Range<u64> {
-    0..std::env::var("GENERATED_SEEDS").map_or(3, |count| count.parse().unwrap())
+    0..std::env::var("GENERATED_SEEDS").map_or(4, |count| count.parse().unwrap())
 }
 
 /// Writes one kernel. All arithmetic is unsigned or exact, so that every device must agree.

@@ -167,6 +167,7 @@ fn add_kernel(source: &mut String, index: usize, mut random: Rng) -> [BTreeSet<u
 
 #[test]
 fn the_detector_agrees_with_vector_clocks() {
+    let (mut racy, all) = (0, KERNELS_IN_A_FILE * seeds().count());
     for seed in seeds() {
         let (mut source, mut random) = (String::new(), Rng::with_seed(seed));
         let expected: Vec<_> =
@@ -188,8 +189,8 @@ fn the_detector_agrees_with_vector_clocks() {
                 );
             }
         }
-        let racy = expected.iter().filter(|lines| lines.iter().any(|racing| !racing.is_empty())).count();
-        assert!((KERNELS_IN_A_FILE / 5..KERNELS_IN_A_FILE * 4 / 5).contains(&racy), "{racy} kernels race");
+        racy += expected.iter().filter(|lines| lines.iter().any(|racing| !racing.is_empty())).count();
         assert!(run.kinds().iter().all(|&kind| kind == gridstep_report::Kind::DataRace), "{}", run.stderr);
     }
+    assert!((all / 5..all * 4 / 5).contains(&racy), "{racy} of {all} kernels race, so one answer is hardly tried");
 }

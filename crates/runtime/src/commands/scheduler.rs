@@ -284,6 +284,7 @@ impl Scheduler {
         if wait.has_written {
             state.last_activity = Some(Instant::now());
         }
+        let before = state.last_activity;
         if wait.is_stalled || !state.ready.is_empty() || state.resuming != 0 {
             state.is_turn_taken = false;
             self.dispatch(&mut state);
@@ -298,13 +299,17 @@ impl Scheduler {
             (state.is_turn_taken, state.resuming) = (true, state.resuming - 1);
         }
         // What the program's threads will yet do cannot be known, so the less likely help is, the shorter the wait.
-        let patience = match (state.blocked_hosts != 0, wait.polls_host_memory || may_commands_overlap()) {
+        let patience = match (state.blocked_hosts != 0, wait.uses_host_memory || may_commands_overlap()) {
             (true, false) => Duration::from_millis(200),
             (false, false) | (true, true) => Duration::from_secs(5),
             (false, true) => Duration::MAX,
         };
         let is_quiet = state.ready.is_empty() && state.last_activity.is_none_or(|last| last.elapsed() > patience);
-        if is_quiet { Outside::Nobody } else { Outside::MayWrite }
+        match is_quiet {
+            true => Outside::Nobody,
+            false if wait.uses_host_memory || state.last_activity != before => Outside::MayHaveWritten,
+            false => Outside::MayWriteLater,
+        }
     }
 
     pub(crate) fn freeze(&'static self) -> Frozen {
