@@ -5,6 +5,7 @@ use crate::memory::{Addresses, Object, OutOfMemory, Storage};
 use gridstep_ir::{self as ir, Global, Module, SecondaryMap, Space, passes};
 use gridstep_report::{Id, Location};
 use rustc_hash::FxHashMap;
+use std::hash::{Hash, Hasher};
 use std::sync::{Arc, Mutex, OnceLock};
 
 /// The most work-items in a group.
@@ -20,7 +21,7 @@ pub struct Program {
     pub(crate) variables: SecondaryMap<Global, Option<Object>>,
     _addresses: Vec<Addresses>,
     kernels: Vec<Prepared>,
-    /// Tells its findings from those of a program that was built from other text.
+    /// Tells its findings from those of a program with other code.
     pub(crate) fingerprint: u64,
     /// For each sign by which a cause is known, the finding that reported it.
     pub(crate) reported: Mutex<FxHashMap<Id, Id>>,
@@ -51,9 +52,23 @@ pub struct Kernel {
     index: usize,
 }
 
+/// Hashes the code and not the text, to which some hosts add a random declaration at each build.
+fn fingerprint(module: &Module) -> u64 {
+    let mut hasher = xxhash_rust::xxh3::Xxh3::new();
+    module.globals.values().for_each(|global| global.initial.hash(&mut hasher));
+    for function in module.functions.values() {
+        function.slots.values().for_each(|slot| slot.size.hash(&mut hasher));
+        for inst in function.insts() {
+            (&inst.op, module.debug.position(inst.loc)).hash(&mut hasher);
+            inst.args.iter().for_each(|&arg| function.as_constant(arg).ok_or(arg).hash(&mut hasher));
+        }
+    }
+    hasher.finish()
+}
+
 impl Program {
     /// Takes a valid, instrumented module. The findings are the same whether or not it is optimised.
-    pub fn new(module: Module, optimise: bool, fingerprint: u64) -> Result<Arc<Self>, OutOfMemory> {
+    pub fn new(module: Module, optimise: bool) -> Result<Arc<Self>, OutOfMemory> {
         let (mut variables, mut addresses) = (SecondaryMap::<Global, Option<Object>>::new(), Vec::new());
         for (global, data) in module.globals.iter().filter(|(_, data)| data.space != Space::Local) {
             let (reserved, storage) = (Addresses::reserve(data.size)?, Storage::new(data.size)?);
@@ -72,7 +87,7 @@ impl Program {
             }
         }
         let kernels = module.kernels.iter().map(|_| Prepared::default()).collect();
-        let (optimised, reported) = (optimise.then(OnceLock::new), Mutex::default());
+        let (optimised, reported, fingerprint) = (optimise.then(OnceLock::new), Mutex::default(), fingerprint(&module));
         Ok(Arc::new(Self {
             plain: module,
             optimised,

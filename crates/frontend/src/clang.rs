@@ -36,7 +36,8 @@ const FLAGS: &str = "-x cl --target=spir64-unknown-unknown -O0 -U__SPIR__ -U__SP
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum ClangError {
     #[error(
-        "no clang {OLDEST} or newer is on PATH; install one (`sudo apt-get install clang-19`) or name it in GRIDSTEP_CLANG"
+        "no clang {OLDEST} or newer is on PATH; install one (`sudo apt-get install clang-19`) \
+         or name it in GRIDSTEP_CLANG"
     )]
     Missing,
     #[error("GRIDSTEP_CLANG names `{0}`, which is not a working clang {OLDEST} or newer; correct or unset it")]

@@ -25,7 +25,8 @@ fn probe(task: &str, is_virtual: bool) -> Result<String> {
 fn virtual_device() -> Result<String> {
     driver::environment()?;
     probe("devices", true).ok().filter(|text| text.contains("gridstep")).context(
-        "there is no OpenCL loader (libOpenCL.so.1), or it did not load the driver; install one with `sudo apt-get install ocl-icd-opencl-dev`",
+        "there is no OpenCL loader (libOpenCL.so.1), or it did not load the driver; \
+         install one with `sudo apt-get install ocl-icd-opencl-dev`",
     )
 }
 

@@ -56,7 +56,8 @@ impl Entry {
     fn for_finding(finding: &Finding) -> Self {
         let at = finding.places_of_fault().next().cloned().unwrap_or_default();
         let code = at.source.as_ref().map(|source| source.trim().to_owned()).filter(|code| !code.is_empty());
-        // A path from outside the working folder would not match on another machine, and a saved source's name changes with any edit.
+        // A path from outside the working folder would not match on another machine, and a saved source's name
+        // changes with any edit.
         let name = |file: &str| Path::new(file).file_name().unwrap_or_default().to_string_lossy().into_owned();
         let file = at
             .file
@@ -90,7 +91,7 @@ impl Suppressions {
             };
             if let Some(index) = file.suppress.iter().position(is_empty) {
                 bail!(
-                    "{}: entry {} would silence everything; give it a `kind`, `kernel`, `file`, `function`, `line` or `code`",
+                    "{}: entry {} would silence everything; give it a `kind`, `kernel`, `file` or other key to match",
                     path.display(),
                     index + 1
                 );

@@ -47,7 +47,9 @@ macro_rules! entries {
         #[allow(non_snake_case)]
         impl<F: Fn($($argument),*) -> Result<R> + Copy, R, $($argument),*> Entry<($($argument,)*), R> for F {
             fn status<N: Named>(self) -> usize {
-                extern "C" fn entry<N: Named, F: Fn($($argument),*) -> Result<R> + Copy, R, $($argument),*>($($argument: $argument),*) -> cl_int {
+                extern "C" fn entry<N: Named, F: Fn($($argument),*) -> Result<R> + Copy, R, $($argument),*>(
+                    $($argument: $argument),*
+                ) -> cl_int {
                     guarded::<N, _>(|| conjure::<F>()($($argument),*)).err().unwrap_or(CL_SUCCESS)
                 }
                 entry::<N, F, R, $($argument),*> as *const () as usize
@@ -64,9 +66,9 @@ macro_rules! entries {
             }
 
             fn query<N: Named>(self) -> usize where R: Into<Reply> {
-                extern "C" fn entry<N: Named, F: Fn($($argument),*) -> Result<R> + Copy, R: Into<Reply>, $($argument),*>(
+                extern "C" fn entry<N: Named, F: Fn($($argument),*) -> Result<R> + Copy, R, $($argument),*>(
                     $($argument: $argument,)* room: usize, value: Out<u8>, size: Out<usize>,
-                ) -> cl_int {
+                ) -> cl_int where R: Into<Reply> {
                     let body = || info::deliver(conjure::<F>()($($argument),*)?.into(), room, value, size);
                     guarded::<N, _>(body).err().unwrap_or(CL_SUCCESS)
                 }

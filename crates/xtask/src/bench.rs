@@ -60,8 +60,9 @@ pub fn run(options: &Options) -> Result<()> {
     let [gridstep, host] = [&gridstep, &host].map(|path| Path::to_string_lossy(path));
 
     println!(
-        "| Workload | gridstep (ms) | Times PoCL's time | Times Oclgrind's speed | gridstep (MB) | Oclgrind (MB) |\n|---|--:|--:|--:|--:|--:|"
+        "| Workload | gridstep (ms) | Times PoCL's time | Times Oclgrind's speed | gridstep (MB) | Oclgrind (MB) |"
     );
+    println!("|---|--:|--:|--:|--:|--:|");
     let (mut slowdowns, mut speedups) = (Vec::new(), Vec::new());
     for name in
         if options.workloads.is_empty() { WORKLOADS.map(String::from).into() } else { options.workloads.clone() }

@@ -31,9 +31,14 @@ impl Suite {
             ],
             Self::Pyopencl => [
                 "python3-venv ocl-icd-opencl-dev",
-                "[ -d source ] || { python3 -m venv env && env/bin/pip install -q pyopencl pytest pytest-timeout pytest-xdist mako \
-                 && env/bin/pip download -q --no-deps --no-binary pyopencl pyopencl && mkdir source && tar xf pyopencl-*.tar.gz -C source --strip-components=1; }",
-                "cd source/test && PYOPENCL_TEST=0 PYOPENCL_NO_CACHE=1 ../../env/bin/python -m pytest -q -n auto --timeout 300",
+                "[ ! -d source ] || exit 0
+                 python3 -m venv env
+                 env/bin/pip install -q pyopencl pytest pytest-timeout pytest-xdist mako
+                 env/bin/pip download -q --no-deps --no-binary pyopencl pyopencl
+                 mkdir source
+                 tar xf pyopencl-*.tar.gz -C source --strip-components=1",
+                "cd source/test
+                 PYOPENCL_TEST=0 PYOPENCL_NO_CACHE=1 ../../env/bin/python -m pytest -q -n auto --timeout 120",
                 "grep -E '^FAILED|passed' log",
             ],
         }

@@ -17,7 +17,9 @@ impl<'w> Cursor<'_, 'w> {
         let reads = result.is_some() || op != AtomicOp::Exchange;
         let request = Request { site, size: size.into(), align: size, reads, writes: true, copies_struct: false };
         let skipped = self.reach(pointer, &request, |this, target, mask, offsets| {
-            if matches!(target.place, Place::Global(_, storage) if this.worker.attempt.is_parallel && !storage.allows_parallel_atomics()) {
+            let needs_one_thread =
+                matches!(target.place, Place::Global(_, memory) if !memory.allows_parallel_atomics());
+            if needs_one_thread && this.worker.attempt.is_parallel {
                 return this.halt(Stop::GroupsCommunicate);
             }
             let tracked = this.representatives(mask, matches!(offsets, Offsets::Same(_)));
@@ -47,7 +49,9 @@ impl<'w> Cursor<'_, 'w> {
             this.judge_suspects(site, AccessKind::AtomicWrite, target);
             if let Some(result) = result {
                 this.regs.set_lanes(result, mask, |lane| olds[lane].bits);
-                lanes::each(mask).for_each(|lane| this.regs.set_doubt(result, lane, olds[lane].undefined, olds[lane].origin));
+                for lane in lanes::each(mask) {
+                    this.regs.set_doubt(result, lane, olds[lane].undefined, olds[lane].origin);
+                }
                 this.note_poll(site, offsets.of(lanes::first(mask)), olds[lanes::first(mask)].bits);
             }
         });
@@ -77,7 +81,7 @@ impl<'w> Cursor<'_, 'w> {
         };
         if old.undefined != 0 {
             // Which group comes first decides who meets the undefined bits.
-            if self.worker.attempt.is_parallel && !step.results.is_empty() | (op != AtomicOp::Exchange) {
+            if self.worker.attempt.is_parallel && (!step.results.is_empty() || op != AtomicOp::Exchange) {
                 self.halt(Stop::GroupsCommunicate);
             }
             if op != AtomicOp::Exchange {

@@ -43,7 +43,13 @@ impl Offsets<'_> {
 
 simd! {
     /// Gives the lanes that are in bounds and aligned, and fills in the offsets.
-    fn locate(addresses: &[u64; LANES], mask: Mask, target: &Target, request: &Request, offsets: &mut [u64; LANES]) -> Mask {
+    fn locate(
+        addresses: &[u64; LANES],
+        mask: Mask,
+        target: &Target,
+        request: &Request,
+        offsets: &mut [u64; LANES],
+    ) -> Mask {
         let Some(last) = target.size.checked_sub(request.size) else { return 0 };
         let (start, base, low_bits) = (target.start, target.base, u64::from(request.align) - 1);
         // Negative if the address lies before the start or after the last place, or has low bits set.

@@ -39,7 +39,13 @@ simd! {
     }
 
     /// Gathers words, which lie `spread` apart for each word of offset. Tells whether all are aligned and defined.
-    fn gather_words(memory: (&[u32], &[u32]), spread: usize, offsets: &[u64; LANES], distance: u64, out: &mut [u32; LANES]) -> bool {
+    fn gather_words(
+        memory: (&[u32], &[u32]),
+        spread: usize,
+        offsets: &[u64; LANES],
+        distance: u64,
+        out: &mut [u32; LANES],
+    ) -> bool {
         let (data, undefined, mut flaws) = (memory.0, &memory.1[..memory.0.len()], 0);
         for (lane, out) in out.iter_mut().enumerate() {
             let offset = offsets[lane] + distance;

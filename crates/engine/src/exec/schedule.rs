@@ -101,7 +101,7 @@ impl<'w> Worker<'w> {
             resident.sort_by_key(|group| !group.orbit.is_closed_off());
             return self.abandon(resident, Hang::Stalled { polled: None, unstarted: 0 });
         }
-        // Once others have written, the launch cannot start over. Now is the cheapest time to make sure that it need not.
+        // Once others have written, the launch cannot start over. So make sure now that it need not.
         if !self.attempt.records_all_reads {
             return self.attempt.stop(Stop::ReadsUnrecorded(None));
         }

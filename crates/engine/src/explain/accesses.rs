@@ -18,27 +18,36 @@ impl Scene<'_> {
         let action = format!("{} of {}", verb(access.writes), counted(access.size, "byte"));
         let (subject, towards) = (self.subject(access.provenance), if access.writes { "to" } else { "from" });
         let (name, part) = (&subject.name, subject.part(&self.plan.module.debug, access.address, access.size));
+        let about = |circumstance: &str| Wording::brief(format!("{action} {towards} {name}{circumstance}"), &part);
         let wording = match access.problem {
             Problem::Null => return self.null_access(&action, access.address),
-            Problem::Wild => return Wording::brief(format!("{action} at an address that belongs to no object"), format!("address {:#x}", access.address))
-                .helped("a host pointer means nothing on the device, even inside a struct: pass a buffer, and keep indices in place of pointers"),
-            Problem::Released => Wording::brief(format!("{action} {towards} {name}, which has been released"), part)
-                .helped("a kernel argument does not keep its buffer alive: release it after the last launch that uses it is enqueued"),
-            Problem::ScopeEnded => Wording::brief(format!("{action} {towards} {name}, whose scope has ended"), "the pointer has outlived the variable"),
+            Problem::Wild => return wild_access(&action, access.address),
+            Problem::Released => about(", which has been released").helped(
+                "a kernel argument does not keep its buffer alive: \
+                 release it after the last launch that uses it is enqueued",
+            ),
+            Problem::ScopeEnded => {
+                Wording { label: "the pointer has outlived the variable".into(), ..about(", whose scope has ended") }
+            }
             Problem::OutOfBounds => {
-                Wording { help: self.bounds_help(&subject, access), ..Wording::brief(format!("{action}{} {name}", overshoot(&subject, access)), part) }
+                let message = format!("{action}{} {name}", overshoot(&subject, access));
+                Wording { help: self.bounds_help(&subject, access), ..Wording::brief(message, &part) }
             }
             Problem::Misaligned(align) => {
-                let label = format!("byte {} of {name}, and the type needs a multiple of {align}", access.address - subject.start);
-                let help = (align > 4).then(|| "to access a vector at the alignment of its components, use vloadN and vstoreN".to_owned());
-                Wording { help, ..Wording::brief(format!("misaligned {action} {towards} {name}"), label) }
+                let offset = access.address - subject.start;
+                let label = format!("byte {offset} of {name}, and the type needs a multiple of {align}");
+                let help = "to access a vector at the alignment of its components, use vloadN and vstoreN";
+                Wording {
+                    help: (align > 4).then(|| help.into()),
+                    ..Wording::brief(format!("misaligned {action} {towards} {name}"), label)
+                }
             }
             Problem::Forbidden => {
                 let limit = if access.writes { "read-only" } else { "write-only" };
-                let help = subject.shared_by.map(|_| format!("the flags that {name} was created with make it {limit} for kernels"));
-                Wording { help, ..Wording::brief(format!("{action} {towards} {name}, which is {limit}"), part) }
+                let help = format!("the flags that {name} was created with make it {limit} for kernels");
+                Wording { help: subject.shared_by.map(|_| help), ..about(&format!(", which is {limit}")) }
             }
-            Problem::Mapped => Wording::brief(format!("{action} {towards} {name} while the host has it mapped"), part).helped("unmap it before the launch"),
+            Problem::Mapped => about(" while the host has it mapped").helped("unmap it before the launch"),
         };
         subject.add_to(wording)
     }
@@ -71,12 +80,14 @@ impl Scene<'_> {
                 if (4 * size).is_multiple_of(3 * element) && is_a_count(4 * size / (3 * element)) =>
             {
                 Some(format!(
-                    "a {type_name} takes {element} bytes, not {}: pad the host's elements, or use vload3 and vstore3",
+                    "a {type_name} takes {element} bytes, not {}: \
+                     pad the host's elements, or use vload3 and vstore3",
                     element / 4 * 3
                 ))
             }
             _ if element > 1 && is_a_count(size) && !is_a_count(size / element) => Some(format!(
-                "the size of {name} looks like a count of elements, but it is in bytes: multiply it by sizeof({type_name})"
+                "the size of {name} looks like a count of elements, but it is in bytes: \
+                 multiply it by sizeof({type_name})"
             )),
             TypeData::Record { .. }
                 if !size.is_multiple_of(element)
@@ -88,7 +99,8 @@ impl Scene<'_> {
                     String::new()
                 };
                 Some(format!(
-                    "`{type_name}` takes {element} bytes in the kernel{share}: the host may lay the struct out differently"
+                    "`{type_name}` takes {element} bytes in the kernel{share}: \
+                     the host may lay the struct out differently"
                 ))
             }
             _ if (1..items).contains(&(size / element))
@@ -111,6 +123,13 @@ impl Scene<'_> {
         let message = format!("{} of a pixel outside {}", verb(writes), subject.name);
         subject.add_to(Wording { help, ..Wording::brief(message, label) })
     }
+}
+
+fn wild_access(action: &str, address: u64) -> Wording {
+    let help = "a host pointer means nothing on the device, even inside a struct: \
+                pass a buffer, and keep indices in place of pointers";
+    Wording::brief(format!("{action} at an address that belongs to no object"), format!("address {address:#x}"))
+        .helped(help)
 }
 
 /// How far out an access is, as words between the action and the object.

@@ -233,7 +233,8 @@ macro_rules! conversions {
                 const KIND: Conversion = Conversion::$kind $((Rounding::$rounding))?;
                 match (from, to) {
                     $((Type::$a, Type::$b) => |regs, step| {
-                        map1::<lane_of!($a), lane_of!($b), _>(regs, step, |a| eval::convert(KIND, Type::$a, Type::$b, a))
+                        let convert = |a| eval::convert(KIND, Type::$a, Type::$b, a);
+                        map1::<lane_of!($a), lane_of!($b), _>(regs, step, convert)
                     },)*
                     _ => lane_by_lane,
                 }

@@ -112,9 +112,8 @@ impl Handoffs {
 
     fn join(&mut self, a: Knowledge, b: Knowledge) -> Knowledge {
         let includes = |whole: Knowledge, part: Knowledge| {
-            whole == part
-                || part == 0
-                || matches!(self.nodes.get((whole as usize).wrapping_sub(1)), Some(&Node::Join(x, y)) if part == x || part == y)
+            let node = self.nodes.get((whole as usize).wrapping_sub(1));
+            whole == part || part == 0 || matches!(node, Some(&Node::Join(x, y)) if part == x || part == y)
         };
         match (includes(a, b), includes(b, a)) {
             (true, _) => a,

@@ -75,9 +75,13 @@ impl<'a> Matcher<'a> {
         let shared = covered.iter().filter(|&&covered| covered).count();
         // Kernels in one project resemble each other, so a mere likeness to a kernel file says little.
         let needed_percent = if is_kernel_file { 80 } else { 50 };
-        let has_all_code = self.in_bodies.contains(&true)
-            && self.in_bodies.iter().zip(&covered).all(|(&in_body, &covered)| covered || !in_body);
-        if !has_all_code && shared * 100 < self.source.len() * needed_percent && shared * 100 < text.letters.len() * 80
+        let code = self.in_bodies.iter().filter(|&&in_body| in_body).count();
+        let shared_code =
+            self.in_bodies.iter().zip(&covered).filter(|&(&in_body, &covered)| in_body && covered).count();
+        let is_share = |part: usize, whole: usize, percent: usize| part > 0 && part * 100 >= whole * percent;
+        if !is_share(shared, self.source.len(), needed_percent)
+            && !(is_share(shared_code, code, needed_percent) && self.shares_kernel_name(text))
+            && !is_share(shared, text.letters.len(), 80)
         {
             runs.retain(|run| run.length >= CONVINCING);
         }
@@ -86,6 +90,13 @@ impl<'a> Matcher<'a> {
         }
         self.runs.extend(&runs);
         !runs.is_empty()
+    }
+
+    /// Short kernels have much code in common by chance, but seldom their name as well.
+    fn shares_kernel_name(&self, text: &Text) -> bool {
+        let from_kernel = memchr::memmem::find(self.source, b"kernelvoid").map(|start| &self.source[start..]);
+        let heading = from_kernel.and_then(|rest| rest.split_inclusive(|&letter| letter == b'(').next());
+        heading.is_some_and(|heading| memchr::memmem::find(&text.letters, heading).is_some())
     }
 
     fn runs_in(&self, file: usize, letters: &[u8]) -> Vec<Run> {

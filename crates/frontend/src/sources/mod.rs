@@ -12,6 +12,9 @@ use text::Text;
 /// What clang calls the source, which it reads from standard input.
 const INPUT_NAME: &str = "<stdin>";
 
+/// Starts the name of a saved source, which is no file of the user's even if it lies among them.
+const SAVED_PREFIX: &str = "gridstep-source-";
+
 pub struct SourceMap {
     source: Text,
     files: Vec<(PathBuf, Text)>,
@@ -33,11 +36,13 @@ struct LineDirective {
 impl SourceMap {
     /// Looks for the source in `places`, which are files or folders, the likeliest first.
     pub fn search(source: &[u8], places: impl Iterator<Item = PathBuf>, cache: &Path) -> Self {
-        let name = format!("source-{:016x}.cl", xxhash_rust::xxh3::xxh3_64(source));
+        let name = format!("{SAVED_PREFIX}{:016x}.cl", xxhash_rust::xxh3::xxh3_64(source));
         let source = Text::new(source.to_vec());
         let mut matcher = Matcher::new(&source);
         let mut files = Vec::new();
-        for (path, content) in search::candidates(places) {
+        let is_saved =
+            |path: &Path| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(SAVED_PREFIX));
+        for (path, content) in search::candidates(places).filter(|(path, _)| !is_saved(path)) {
             let text = Text::new(content);
             if matcher.consider(files.len(), &text, search::is_kernel_file(&path)) {
                 files.push((path, text));

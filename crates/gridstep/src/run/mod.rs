@@ -31,7 +31,7 @@ pub fn run(options: Options, program: &[OsString]) -> Result<u8> {
     command.args(&program[1..]).envs(driver::environment()?);
     command.env(SETTINGS_VARIABLE, serde_json::to_string(&options.settings(listener.name())?)?);
 
-    // ThreadSanitizer cannot see the driver's locks, and would report races in it. The user's own options come later, and win.
+    // ThreadSanitizer cannot see the driver's locks, and would report races in it. The user's options still win.
     let sanitizer =
         [OsString::from("ignore_noninstrumented_modules=1"), std::env::var_os("TSAN_OPTIONS").unwrap_or_default()];
     command.env("TSAN_OPTIONS", sanitizer.join(" ".as_ref()));

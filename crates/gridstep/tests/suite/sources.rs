@@ -150,3 +150,21 @@ queue.finish()
         assert_eq!(run.findings.len(), 1);
     }
 }
+
+#[test]
+fn a_python_template_keeps_its_lines_and_merges_across_processes() {
+    let script = r#"import pyopencl as cl
+context, real = cl.create_some_context(interactive=False), "float"
+source = f"""kernel void fill(global {real} *a) {{
+    {real} steps[2];
+    for (int j = 0; j <= 2; j++) steps[j] = j;
+    a[get_global_id(0)] = steps[0];
+}}"""
+cl.Program(context, source).build().fill(cl.CommandQueue(context), (4,), None, cl.Buffer(context, 0, 16)).wait()
+"#;
+    let twice =
+        "for n in 1 2; do GRIDSTEP_HOME=$PWD/home XDG_CACHE_HOME=$PWD/.cache$n /usr/bin/python3 script.py $n; done";
+    let run = Scratch::with(&[("script.py", script)]).run(&[], &["sh", "-c", twice]);
+    assert_at(&run, "script.py", 5);
+    assert_eq!((run.findings.len(), run.findings[0].processes.len()), (1, 2));
+}

@@ -219,7 +219,8 @@ impl Clash {
         notes.extend(other_notes.into_iter().chain([format!("both touch {memory}")]));
         let message =
             format!("`{}` and `{}` touch the same memory, and nothing orders them", earlier_call.name(), call.name());
-        let help = "put the first command's event in the second one's wait list, or finish its queue first; a flush orders nothing";
+        let help = "put the first command's event in the second one's wait list, or finish its queue first; \
+                    a flush orders nothing";
         Finding { notes, help: Some(help.to_owned()), ..race_finding(&message, locations) }
     }
 }

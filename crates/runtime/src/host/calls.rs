@@ -6,6 +6,7 @@ use crate::lock;
 use gridstep_report::{Location, Role};
 use rustc_hash::FxHashMap;
 use std::cell::Cell;
+use std::mem::ManuallyDrop;
 use std::path::Path;
 use std::sync::{Arc, LazyLock, Mutex};
 
@@ -26,7 +27,7 @@ const LIBRARY_PATHS: &[&str] = &[
 thread_local! {
     // Neither has a destructor, so both still work while the process exits.
     static API_FUNCTION: Cell<Option<&'static str>> = const { Cell::new(None) };
-    static SERVED_CALL: Cell<std::mem::ManuallyDrop<Option<HostCall>>> = const { Cell::new(std::mem::ManuallyDrop::new(None)) };
+    static SERVED_CALL: Cell<ManuallyDrop<Option<HostCall>>> = const { Cell::new(ManuallyDrop::new(None)) };
 }
 
 /// Runs the body of the API function with this name.
@@ -39,9 +40,9 @@ pub fn in_call<R>(name: &'static str, body: impl FnOnce() -> R) -> R {
 
 /// Runs a command on a thread of ours, so that a crash there can be put down to the call that enqueued it.
 pub(crate) fn while_serving<R>(call: &HostCall, body: impl FnOnce() -> R) -> R {
-    SERVED_CALL.set(std::mem::ManuallyDrop::new(Some(call.clone())));
+    SERVED_CALL.set(ManuallyDrop::new(Some(call.clone())));
     let result = body();
-    drop(std::mem::ManuallyDrop::into_inner(SERVED_CALL.take()));
+    drop(ManuallyDrop::into_inner(SERVED_CALL.take()));
     result
 }
 
@@ -107,7 +108,7 @@ impl HostCall {
     pub(super) fn at_crash() -> (Self, Option<&'static str>) {
         let own =
             || Self(Arc::new(Stack { name: API_FUNCTION.get(), return_addresses: native_stack(), script: Vec::new() }));
-        let call = std::mem::ManuallyDrop::into_inner(SERVED_CALL.take()).unwrap_or_else(own);
+        let call = ManuallyDrop::into_inner(SERVED_CALL.take()).unwrap_or_else(own);
         let name = call.0.name;
         (call, name)
     }

@@ -59,9 +59,6 @@ impl Source {
             notice(&format!("gridstep: a kernel did not compile:\n{}", built.log));
             return Ok(Build { program: None, log: built.log });
         };
-        let texts: Vec<_> = module.debug.files.values().map(|file| file.text.as_deref().unwrap_or_default()).collect();
-        let fingerprint =
-            xxhash_rust::xxh3::xxh3_64(&[given.as_bytes(), &self.text, texts.concat().as_bytes()].concat());
-        Ok(Build { program: Some(Program::new(module, !settings.skips_passes, fingerprint)?), log: built.log })
+        Ok(Build { program: Some(Program::new(module, !settings.skips_passes)?), log: built.log })
     }
 }

@@ -76,7 +76,7 @@ fn named_in_environment() -> impl Iterator<Item = PathBuf> {
         .map(|(_, path)| path)
 }
 
-/// Strings in the executable that name a kernel file or a folder. A file that was read and closed leaves no other trace.
+/// Strings in the executable that name a kernel file or a folder. A file that has been closed leaves no other trace.
 static NAMED_IN_EXECUTABLE: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
     let path = Path::new("/proc/self/exe");
     let content = path
