@@ -17,7 +17,9 @@ mod program;
 mod race;
 
 pub use image::{ChannelOrder, ChannelType, ImageShape};
-pub use launch::{Argument, Footprint, Geometry, Host, Launch, LaunchError, Outcome, Outside, Settings, Wait};
+pub use launch::{
+    Argument, Debugger, Footprint, Geometry, Host, Launch, LaunchError, Outcome, Outside, Settings, Wait,
+};
 pub use memory::{Addresses, History, Mapping, Object, OutOfMemory, Storage};
 pub use platform::prepare_thread;
 pub use program::{Kernel, LARGEST_GROUP, LARGEST_PRIVATE_MEMORY, Program};

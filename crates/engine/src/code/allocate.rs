@@ -6,6 +6,7 @@
 use super::lower::Draft;
 use super::{Block, Exit, Routine, Step, steering};
 use crate::lanes::{Head, Operand, Reg};
+use gridstep_ir::Func;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
 
@@ -103,7 +104,7 @@ fn find_live(draft: &mut Draft, is_kernel: bool) -> FxHashSet<Reg> {
     shared
 }
 
-pub(super) fn allocate(mut draft: Draft, is_kernel: bool, is_recursive: bool) -> Routine {
+pub(super) fn allocate(mut draft: Draft, func: Func, is_kernel: bool, is_recursive: bool) -> Routine {
     let shared = find_live(&mut draft, is_kernel);
     let loops = steering::outermost_loops(&draft.blocks).into_iter();
     let loops: Vec<_> =
@@ -156,5 +157,5 @@ pub(super) fn allocate(mut draft: Draft, is_kernel: bool, is_recursive: bool) ->
         let numbers: Arc<[Reg]> = numbers.into();
         draft.blocks[range].iter_mut().for_each(|block| block.steering = Some(Arc::clone(&numbers)));
     }
-    Routine { blocks: draft.blocks, params: draft.params, initial, first_shared, is_recursive }
+    Routine { func, blocks: draft.blocks, params: draft.params, initial, first_shared, is_recursive }
 }

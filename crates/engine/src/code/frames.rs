@@ -57,6 +57,19 @@ impl Frames {
         frames
     }
 
+    /// Moves everything behind the slots of other code that has got to this level, which stay reachable.
+    pub fn place_behind(&mut self, outer: &Self, level: u32) {
+        let once = outer.slots.iter().filter(|place| place.offset < outer.recursive.start).copied();
+        let repeated = (0..=level).flat_map(|level| {
+            let slots = outer.slots.iter().filter(|place| place.offset >= outer.recursive.start);
+            slots.map(move |place| SlotPlace { offset: place.offset + outer.shift(level), ..*place })
+        });
+        let (mut slots, base) = (once.chain(repeated).collect::<Vec<_>>(), outer.size(level));
+        self.by_routine.iter_mut().for_each(|range| *range = range.start + slots.len()..range.end + slots.len());
+        slots.extend(self.slots.iter().map(|place| SlotPlace { offset: place.offset + base, ..*place }));
+        (self.slots, self.recursive) = (slots, self.recursive.start + base..self.recursive.end + base);
+    }
+
     /// The bytes that a work-item needs at this level of recursion.
     pub fn size(&self, level: u32) -> u64 {
         self.recursive.end + self.shift(level)

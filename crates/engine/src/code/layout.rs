@@ -4,7 +4,7 @@ use gridstep_ir::analysis::{Flow, Loops};
 use gridstep_ir::{Block, Exit, Function};
 
 /// Readies the edges, and returns the blocks in order. Each loop's blocks are together, with one latch at the end.
-pub(super) fn lay_out(function: &mut Function) -> Vec<Block> {
+pub(crate) fn lay_out(function: &mut Function) -> Vec<Block> {
     join_latches(function);
     // Values are passed by copies at the end of a block, which needs an edge to itself.
     for block in function.blocks.keys() {

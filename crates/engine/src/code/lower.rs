@@ -45,6 +45,7 @@ pub(super) fn lower(function: &Function, routines: &[Func], tables: &mut Tables)
             exit,
             live: Vec::new(),
             exit_loc,
+            origin: None,
             steering: None,
         });
     };
@@ -67,6 +68,7 @@ pub(super) fn lower(function: &Function, routines: &[Func], tables: &mut Tables)
         let exit = lowerer.exit(&data.exit, &starts);
         end_block(&mut lowerer, exit, data.exit.loc);
     }
+    starts.iter().for_each(|(&origin, &start)| blocks[start as usize].origin = Some(origin));
     let registry = &lowerer.registry;
     let constants = (0..registry.count()).map(|reg| registry.constant(reg)).collect();
     Draft { blocks, params: registry.list(function.params()), constants }

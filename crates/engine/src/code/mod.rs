@@ -8,6 +8,7 @@ mod steering;
 mod values;
 
 pub(crate) use frames::{Frames, SlotPlace};
+pub(crate) use layout::lay_out;
 
 use crate::lanes::{Compute, Head, Operand, Reg};
 use gridstep_ir::analysis::CallGraph;
@@ -45,6 +46,7 @@ pub(crate) struct SiteData {
 }
 
 pub(crate) struct Routine {
+    pub func: Func,
     pub blocks: Vec<Block>,
     /// With the provenance of each pointer after its address, as in all lists of values.
     pub params: Vec<Operand>,
@@ -62,6 +64,8 @@ pub(crate) struct Block {
     /// What a split that waits at the start must save.
     pub live: Vec<Operand>,
     pub exit_loc: Loc,
+    /// The function's block that starts here, if one does.
+    pub origin: Option<gridstep_ir::Block>,
     /// In a loop, the sorted registers that bear on whether it ends.
     pub steering: Option<Arc<[Reg]>>,
 }
@@ -181,7 +185,7 @@ impl Code {
             .map(|&func| {
                 let is_recursive = graph.is_recursive(func);
                 let draft = lower::lower(&module.functions[func], &graph.bottom_up, &mut tables);
-                allocate::allocate(draft, func == kernel && !is_recursive, is_recursive)
+                allocate::allocate(draft, func, func == kernel && !is_recursive, is_recursive)
             })
             .collect();
         let functions = graph.bottom_up.iter().map(|&func| &module.functions[func]);

@@ -12,10 +12,10 @@ use smallvec::SmallVec;
 const DEEPEST_RECURSION: u32 = 1000;
 
 /// The running split. `frame` is its innermost.
-struct Running {
-    mask: Mask,
-    callers: Stack,
-    frame: Frame,
+pub(super) struct Running {
+    pub mask: Mask,
+    pub callers: Stack,
+    pub frame: Frame,
 }
 
 impl Running {
@@ -63,56 +63,74 @@ impl Wave {
     }
 
     #[inline]
-    fn park(&mut self, code: &Code, split: &Running, mask: Mask, block: u32) {
+    pub(super) fn park(&mut self, code: &Code, split: &Running, mask: Mask, block: u32) {
         let parked = self.save(code, mask, split.stack_at(block));
         self.make_ready(code, parked);
     }
 
-    fn run_split(&mut self, worker: &mut Worker, group: &mut GroupState, mut split: Running) {
+    #[inline(always)]
+    pub(super) fn cursor<'a, 'w>(
+        &'a mut self,
+        worker: &'a mut Worker<'w>,
+        group: &'a mut GroupState,
+        split: &'a Running,
+    ) -> Cursor<'a, 'w> {
         let plan = worker.attempt.plan;
-        let code = plan.code;
+        let regs = self.files.of(plan.code, split.frame);
+        Cursor { plan, worker, group, wave: &mut self.state, regs, callers: &split.callers, frame: split.frame }
+    }
+
+    fn run_split(&mut self, worker: &mut Worker, group: &mut GroupState, mut split: Running) {
+        let code = worker.attempt.plan.code;
         // Each turn of this loop follows a change of lanes or of call.
         loop {
             self.activate(code, split.frame, split.mask);
             let (horizon, blocks) = (self.horizon(&split), &code.routines[split.frame.routine as usize].blocks);
-            let regs = self.files.of(code, split.frame);
-            let mut cursor = Cursor {
-                plan,
-                worker,
-                group,
-                wave: &mut self.state,
-                regs,
-                callers: &split.callers,
-                frame: split.frame,
-            };
+            let mut cursor = self.cursor(worker, group, &split);
             let next = cursor.run_blocks(blocks, horizon);
             split.frame = cursor.frame;
-            let block = &blocks[split.frame.block as usize];
-            if self.state.doomed != 0 {
-                self.state.alive &= !self.state.doomed;
-                split.mask &= !std::mem::take(&mut self.state.doomed);
-                self.activate(code, split.frame, split.mask);
-            }
-            if split.mask == 0 {
-                return;
-            }
-            let Some(target) = next.or_else(|| self.leave_block(worker, group, &mut split, block)) else { return };
-            let goes_back =
-                next.is_some() || matches!(block.exit, Exit::Jump(_) | Exit::Branch { .. } | Exit::Switch { .. });
-            if goes_back && target <= split.frame.block {
-                if self.state.quota == 0 {
-                    let resting = self.save(code, split.mask, split.stack_at(target));
-                    self.state.quota = QUOTA;
-                    return self.resting.push(resting);
-                }
-                self.state.quota -= 1;
-            }
-            split.frame.block = target;
+            let Some(target) = self.end_block(worker, group, &mut split, next) else { return };
             // A call that another split is in already is entered too, and the two then meet inside.
             if self.ready.last().is_some_and(|lowest| wave::compare(&lowest.stack, &split.stack_at(target)).is_le()) {
                 return self.park(code, &split, split.mask, target);
             }
         }
+    }
+
+    /// Moves a split that has run its block's steps to the next block, which it gives, unless it ends or waits.
+    /// `next` is that block, if the exit has been decided already.
+    #[inline(always)]
+    pub(super) fn end_block(
+        &mut self,
+        worker: &mut Worker,
+        group: &mut GroupState,
+        split: &mut Running,
+        next: Option<u32>,
+    ) -> Option<u32> {
+        let code = worker.attempt.plan.code;
+        let block = &code.routines[split.frame.routine as usize].blocks[split.frame.block as usize];
+        if self.state.doomed != 0 {
+            self.state.alive &= !self.state.doomed;
+            split.mask &= !std::mem::take(&mut self.state.doomed);
+            self.activate(code, split.frame, split.mask);
+        }
+        if split.mask == 0 {
+            return None;
+        }
+        let target = next.or_else(|| self.leave_block(worker, group, split, block))?;
+        let goes_back =
+            next.is_some() || matches!(block.exit, Exit::Jump(_) | Exit::Branch { .. } | Exit::Switch { .. });
+        if goes_back && target <= split.frame.block {
+            if self.state.quota == 0 {
+                let resting = self.save(code, split.mask, split.stack_at(target));
+                self.state.quota = QUOTA;
+                self.resting.push(resting);
+                return None;
+            }
+            self.state.quota -= 1;
+        }
+        split.frame.block = target;
+        Some(target)
     }
 
     /// Takes an exit at which lanes part, or change calls. Gives the block in which the split goes on, if it does.
@@ -214,11 +232,7 @@ impl Wave {
         block: &Block,
         detail: Detail,
     ) -> Option<u32> {
-        let plan = worker.attempt.plan;
-        let regs = self.files.of(plan.code, split.frame);
-        let mut cursor =
-            Cursor { plan, worker, group, wave: &mut self.state, regs, callers: &split.callers, frame: split.frame };
-        cursor.fault(block.exit_loc, split.mask, detail);
+        self.cursor(worker, group, split).fault(block.exit_loc, split.mask, detail);
         group.log.excuse_barriers();
         self.state.alive &= !split.mask;
         None
@@ -226,6 +240,18 @@ impl Wave {
 }
 
 impl Cursor<'_, '_> {
+    #[inline(always)]
+    pub(super) fn run_step(&mut self, step: &Step) {
+        match step {
+            Step::Compute(compute) => compute.run(self.regs),
+            &Step::Copy { to, from } => self.regs.copy(to, from),
+            &Step::Check { check, to, from, ty, loc } => self.check(check, to, from, ty, loc),
+            Step::Load(transfer) => self.load(transfer),
+            Step::Store(transfer) => self.store(transfer),
+            Step::Other(other) => self.act(other),
+        }
+    }
+
     /// Runs blocks for as long as the lanes stay together and below the horizon. Gives the next block if the last
     /// one's exit is decided.
     #[inline]
@@ -233,14 +259,7 @@ impl Cursor<'_, '_> {
         loop {
             let block = &blocks[self.frame.block as usize];
             for step in &block.steps {
-                match step {
-                    Step::Compute(compute) => compute.run(self.regs),
-                    &Step::Copy { to, from } => self.regs.copy(to, from),
-                    &Step::Check { check, to, from, ty, loc } => self.check(check, to, from, ty, loc),
-                    Step::Load(transfer) => self.load(transfer),
-                    Step::Store(transfer) => self.store(transfer),
-                    Step::Other(other) => self.act(other),
-                }
+                self.run_step(step);
             }
             let target = match block.exit {
                 Exit::Jump(target) => target,

@@ -15,7 +15,7 @@ use crate::lanes::{self, LANES};
 use crate::launch::Plan;
 use crate::memory::Provenance;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Copies {
     all: Vec<BackgroundCopy>,
     /// For each work-item, how many it has asked for.
@@ -26,6 +26,7 @@ pub(super) struct Copies {
     pub issuer: u32,
 }
 
+#[derive(Clone)]
 struct BackgroundCopy {
     /// One more than the number of the first copy with this event.
     event: u64,

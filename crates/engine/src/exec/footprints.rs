@@ -68,7 +68,13 @@ impl Touched {
         let footprint = |((site, writes, is_atomic, address), mut ranges): ((Site, bool, bool, Option<u64>), _)| {
             tidy(&mut ranges);
             let storage = Arc::clone(attempt.region_at(address?)?.object.storage.as_ref()?);
-            Some(Footprint { storage, writes, is_atomic, ranges, site })
+            Some(Footprint {
+                storage,
+                writes,
+                is_atomic,
+                ranges,
+                site: attempt.plan.code.tables.sites[site as usize].loc.as_u32(),
+            })
         };
         all.into_iter().filter_map(footprint).collect()
     }

@@ -12,6 +12,7 @@ use crate::memory::Scratch;
 use crate::race::{LocalShadow, Order};
 use gridstep_ir::Spaces;
 
+#[derive(Clone)]
 pub(crate) struct Group {
     pub state: GroupState,
     pub(super) waves: Vec<Seat>,
@@ -19,6 +20,7 @@ pub(crate) struct Group {
 }
 
 /// A wave takes memory only while it runs, so a kernel without barriers reuses one that is in the cache.
+#[derive(Clone)]
 pub(super) enum Seat {
     Unstarted,
     Running(Box<Wave>),
@@ -26,6 +28,7 @@ pub(super) enum Seat {
 }
 
 /// The part of a group that steps use.
+#[derive(Clone)]
 pub(crate) struct GroupState {
     /// In the schedule.
     pub(super) position: u64,
@@ -78,8 +81,27 @@ impl Group {
         self.waves.resize_with(plan.local_ids.len(), || Seat::Unstarted);
     }
 
+    /// In the schedule.
+    pub fn position(&self) -> u64 {
+        self.state.position
+    }
+
     pub(super) fn running(&self) -> impl Iterator<Item = &Wave> {
         self.waves.iter().filter_map(|seat| if let Seat::Running(wave) = seat { Some(&**wave) } else { None })
+    }
+
+    /// Takes a wave out of its seat, starting it if need be. None if it has finished.
+    #[inline(always)]
+    pub(super) fn take_wave(&mut self, worker: &mut Worker, index: usize) -> Option<Box<Wave>> {
+        match std::mem::replace(&mut self.waves[index], Seat::Finished) {
+            Seat::Finished => None,
+            Seat::Running(wave) => Some(wave),
+            Seat::Unstarted => {
+                let mut wave = worker.spare_waves.pop().unwrap_or_default();
+                wave.start(worker.attempt.plan, (index * LANES) as u32);
+                Some(wave)
+            }
+        }
     }
 
     /// Runs until the group has finished, which it tells, or a wave has used up its turn.
@@ -89,15 +111,7 @@ impl Group {
         loop {
             let (count, mut is_resting, mut is_waiting) = (self.waves.len(), false, false);
             for index in (0..count).map(|index| if plan.schedule.reverses_waves { count - 1 - index } else { index }) {
-                let mut wave = match std::mem::replace(&mut self.waves[index], Seat::Finished) {
-                    Seat::Finished => continue,
-                    Seat::Running(wave) => wave,
-                    Seat::Unstarted => {
-                        let mut wave = worker.spare_waves.pop().unwrap_or_default();
-                        wave.start(plan, (index * LANES) as u32);
-                        wave
-                    }
-                };
+                let Some(mut wave) = self.take_wave(worker, index) else { continue };
                 wave.wake(plan.code);
                 wave.run(worker, &mut self.state);
                 (is_resting, is_waiting) =
@@ -120,7 +134,7 @@ impl Group {
     }
 
     /// Lets every waiting work-item go on, even if they have not all come to the same barrier.
-    fn pass_barrier(&mut self, worker: &mut Worker) {
+    pub(super) fn pass_barrier(&mut self, worker: &mut Worker) {
         let plan = worker.attempt.plan;
         let arrivals = || self.running().flat_map(|wave| &wave.arrivals);
         let Some((token, mut spaces)) = arrivals().next().map(|first| (first.token, first.spaces)) else { return };

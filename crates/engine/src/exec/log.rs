@@ -29,13 +29,15 @@ impl Items {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct FaultLog {
     entries: Vec<(Fault, Items)>,
     /// How many of them came before the last barrier.
     before_barrier: usize,
     /// Once work-items have fallen out of step, the faults that barriers prevent are after-effects.
     is_out_of_step: bool,
+    /// Whether it has gained an entry since the debugger last looked.
+    pub has_news: bool,
 }
 
 /// A fault that a replay waits for, to read the variables at that moment.
@@ -84,7 +86,10 @@ impl FaultLog {
         match self.entries.get_mut(index) {
             Some((known, _)) if fault.item < known.item && key.kind != Kind::DataRace => *known = fault,
             Some(_) => {}
-            None => self.entries.push((fault, Items::default())),
+            None => {
+                self.entries.push((fault, Items::default()));
+                self.has_news = true;
+            }
         }
         self.entries[index].1.add(first_item, mask);
     }

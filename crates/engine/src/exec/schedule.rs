@@ -17,7 +17,7 @@ pub(crate) type Tick<'a, 'w> = &'a mut dyn FnMut(&mut Worker<'w>, &[Group]);
 
 /// How global memory stood when every resident group was last seen to have come full circle.
 #[derive(Default)]
-struct Lull {
+pub(super) struct Lull {
     changes: Option<u64>,
     content: Option<u64>,
     polling_turns: u32,
@@ -25,13 +25,25 @@ struct Lull {
     on_resuming: Option<u64>,
 }
 
+/// What to do about groups that wait.
+pub(super) enum Relief {
+    StartOver(Stop),
+    /// With the index of a group that is stuck.
+    Abandon(usize, Hang),
+    Admit(usize),
+    AskOutside {
+        is_stalled: bool,
+    },
+}
+
 impl<'w> Worker<'w> {
     /// Runs the groups at these places in the schedule, unless the attempt stops first.
     pub fn run(&mut self, mut positions: Range<u64>, tick: Tick<'_, 'w>) {
         let (mut resident, mut lull) = (Vec::<Group>::new(), Lull::default());
         while !self.attempt.is_stopped() {
-            if resident.is_empty() && !self.admit(&mut resident, &mut positions, 1) {
-                return;
+            if resident.is_empty() {
+                let Some(position) = positions.next() else { return };
+                resident.push(self.start_group(position));
             }
             let before = resident.len();
             let mut index = 0;
@@ -54,29 +66,43 @@ impl<'w> Worker<'w> {
             } else if resident.len() < before {
                 lull = Lull::default();
             } else if !self.attempt.is_stopped() {
-                self.relieve(&mut resident, &mut positions, &mut lull);
+                let unstarted = positions.end - positions.start;
+                match self.relieve(&mut resident, unstarted, &mut lull) {
+                    None => {}
+                    Some(Relief::StartOver(reason)) => self.attempt.stop(reason),
+                    Some(Relief::Abandon(stuck, hang)) => self.abandon(&mut resident[stuck..], hang),
+                    Some(Relief::Admit(count)) => self.admit(&mut resident, &mut positions, count),
+                    Some(Relief::AskOutside { is_stalled }) => {
+                        if let Err(hang) = self.wait_for_others(&mut resident, (unstarted, is_stalled), &mut lull) {
+                            self.abandon(&mut resident, hang);
+                        }
+                    }
+                }
             }
         }
         resident.iter().for_each(|group| self.faults.absorb(group.state.log.faults()));
     }
 
-    /// False if there was no group left, or no room for one.
-    fn admit(&mut self, resident: &mut Vec<Group>, positions: &mut Range<u64>, count: usize) -> bool {
-        let (plan, before) = (self.attempt.plan, resident.len());
-        let room = || {
-            let registers: usize = plan.code.routines.iter().map(|routine| routine.initial.len()).sum();
-            let wave = (2 * plan.code.frames.size(0) + 8 * registers as u64) * LANES as u64 + 1024;
-            (MOST_RESIDENT_BYTES / (wave * plan.local_ids.len() as u64 + 16 * plan.local_size)) as usize
-        };
-        for position in positions.take(if before == 0 { 1 } else { count.min(room().saturating_sub(before)) }) {
-            let mut group = self.spare_groups.pop().unwrap_or_else(|| Group::new(plan));
-            group.start(plan, position);
-            resident.push(group);
-        }
-        resident.len() > before
+    fn admit(&mut self, resident: &mut Vec<Group>, positions: &mut Range<u64>, count: usize) {
+        resident.extend(positions.take(count).map(|position| self.start_group(position)));
     }
 
-    fn retire(&mut self, group: Group) {
+    /// How many more groups may be resident.
+    pub(super) fn room(&self, resident: usize) -> usize {
+        let plan = self.attempt.plan;
+        let registers: usize = plan.code.routines.iter().map(|routine| routine.initial.len()).sum();
+        let wave = (2 * plan.code.frames.size(0) + 8 * registers as u64) * LANES as u64 + 1024;
+        let group = wave * plan.launch.geometry.group_size().div_ceil(LANES as u64) + 16 * plan.local_size;
+        ((MOST_RESIDENT_BYTES / group) as usize).saturating_sub(resident)
+    }
+
+    pub(super) fn start_group(&mut self, position: u64) -> Group {
+        let mut group = self.spare_groups.pop().unwrap_or_else(|| Group::new(self.attempt.plan));
+        group.start(self.attempt.plan, position);
+        group
+    }
+
+    pub(super) fn retire(&mut self, group: Group) {
         self.faults.absorb(group.state.log.faults());
         self.finished_groups += 1;
         self.spare_groups.push(group);
@@ -86,41 +112,49 @@ impl<'w> Worker<'w> {
     }
 
     /// After a turn in which no group finished, finds out whether they are stuck, and who could free them.
-    fn relieve(&mut self, resident: &mut Vec<Group>, positions: &mut Range<u64>, lull: &mut Lull) {
+    pub(super) fn relieve(&mut self, resident: &mut [Group], unstarted: u64, lull: &mut Lull) -> Option<Relief> {
         let is_hopeless = resident.iter().any(|group| group.orbit.is_closed_off());
         let is_stalled = is_hopeless || self.is_stalled(resident, lull);
         lull.polling_turns += u32::from(resident.iter().any(|group| group.state.has_polled));
         if !is_stalled && lull.polling_turns < MOST_POLLING_TURNS {
-            return;
+            return None;
         }
         lull.polling_turns = 0;
         if self.attempt.is_parallel {
-            return self.attempt.stop(Stop::GroupsCommunicate);
+            return Some(Relief::StartOver(Stop::GroupsCommunicate));
         }
-        if is_hopeless {
-            resident.sort_by_key(|group| !group.orbit.is_closed_off());
-            return self.abandon(resident, Hang::Stalled { polled: None, unstarted: 0 });
+        if let Some(stuck) = resident.iter().position(|group| group.orbit.is_closed_off()) {
+            return Some(Relief::Abandon(stuck, Hang::Stalled { polled: None, unstarted: 0 }));
         }
         // Once others have written, the launch cannot start over. So make sure now that it need not.
         if !self.attempt.records_all_reads {
-            return self.attempt.stop(Stop::ReadsUnrecorded(None));
+            return Some(Relief::StartOver(Stop::ReadsUnrecorded(None)));
         }
-        if self.admit(resident, positions, if is_stalled { resident.len().div_ceil(2) } else { 1 }) {
-            return;
+        match self.room(resident.len()).min(if is_stalled { resident.len().div_ceil(2) } else { 1 }) {
+            count if count != 0 && unstarted != 0 => Some(Relief::Admit(count)),
+            _ => Some(Relief::AskOutside { is_stalled }),
         }
-        let outside = if self.attempt.is_replay { Outside::Nobody } else { self.let_others_run(is_stalled, lull) };
-        match outside {
+    }
+
+    /// Lets others have the device. Gives whether they may have written, or else the hang if nobody ever will.
+    pub(super) fn wait_for_others(
+        &mut self,
+        resident: &mut [Group],
+        (unstarted, is_stalled): (u64, bool),
+        lull: &mut Lull,
+    ) -> Result<bool, Hang> {
+        match if self.attempt.is_replay { Outside::Nobody } else { self.let_others_run(is_stalled, lull) } {
             Outside::Nobody if is_stalled => {
                 let last_read = resident.iter().flat_map(|group| group.running()).find_map(|wave| wave.state.last_read);
-                let (polled, unstarted) = (last_read.map(|(_, address)| address), positions.end - positions.start);
-                self.abandon(resident, Hang::Stalled { polled, unstarted });
+                Err(Hang::Stalled { polled: last_read.map(|(_, address)| address), unstarted })
             }
             Outside::MayHaveWritten => {
                 self.changes += 1;
                 *lull = Lull { on_resuming: lull.on_resuming, ..Lull::default() };
                 resident.iter_mut().for_each(|group| group.orbit.look_again());
+                Ok(true)
             }
-            Outside::MayWriteLater | Outside::Nobody => {}
+            Outside::MayWriteLater | Outside::Nobody => Ok(false),
         }
     }
 

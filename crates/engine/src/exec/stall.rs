@@ -16,7 +16,7 @@ use xxhash_rust::xxh3::Xxh3;
 const MOST_IDLE_POLLS: u32 = 8;
 
 /// Brent's search for a cycle in the states that a group has at the ends of its turns.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Orbit {
     anchor: Option<Mark>,
     turns: u64,

@@ -24,6 +24,7 @@ pub(super) struct Frame {
 pub(super) type Stack = SmallVec<[Frame; 4]>;
 
 /// Lanes that are at the same place.
+#[derive(Clone)]
 pub(super) struct Split {
     pub mask: Mask,
     /// The innermost comes last.
@@ -33,6 +34,7 @@ pub(super) struct Split {
 }
 
 /// Lanes that have come to a barrier with the same token.
+#[derive(Clone)]
 pub(super) struct Arrival {
     pub mask: Mask,
     pub token: u64,
@@ -40,7 +42,7 @@ pub(super) struct Arrival {
     pub trail: Trail,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Wave {
     pub state: WaveState,
     pub files: Files,
@@ -55,7 +57,7 @@ pub(super) struct Wave {
 }
 
 /// The part of a wave that steps use.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct WaveState {
     /// The index of lane 0 in its group.
     pub first_item: u32,
@@ -75,7 +77,7 @@ pub(super) struct WaveState {
 }
 
 /// The registers of each routine at each level of recursion.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Files(Vec<Option<Box<Registers>>>);
 
 impl Files {

@@ -16,7 +16,7 @@ use crate::memory::{Source, UndoLog};
 use causes::Cause;
 use gridstep_ir::{DebugInfo, Loc};
 use gridstep_report::words::{coordinates, extent};
-use gridstep_report::{Finding, Id, Location, Role, identifiers};
+use gridstep_report::{Finding, Id, Location, Role, Severity, identifiers};
 use rustc_hash::FxHashMap;
 use std::sync::PoisonError;
 
@@ -66,9 +66,30 @@ pub(crate) fn report(attempt: &Attempt, faults: &Faults, announced: &Announced, 
     announced
 }
 
-/// The finding that a cause belongs to, and whether that is a new one. Another launch may meet the same cause at
-/// only some of its lines.
-fn recognise(plan: &Plan, cause: &Cause) -> (Id, bool) {
+/// Whether a debugger would stop for any of these faults.
+pub(crate) fn has_new_error(attempt: &Attempt, faults: &Faults) -> bool {
+    let causes = causes::find(attempt, faults);
+    causes.iter().any(|cause| cause.lead.key.kind.severity() == Severity::Error && is_new(attempt.plan, cause))
+}
+
+/// The finding for the first of these faults, unless it is known or is the effect of another.
+pub(crate) fn word_first(
+    attempt: &Attempt,
+    faults: &Faults,
+    values: Vec<(String, String)>,
+    announced: &mut Announced,
+) -> Option<Finding> {
+    let first = faults.0.first()?.key;
+    let cause = causes::find(attempt, faults).into_iter().find(|cause| cause.lead.key == first)?;
+    let (id, is_new) = recognise(attempt.plan, &cause);
+    is_new.then(|| {
+        announced.insert(id.clone(), cause.count);
+        word(attempt, id, &cause, values)
+    })
+}
+
+/// What a cause is known by. Another launch may meet it at only some of its lines.
+fn signs(plan: &Plan, cause: &Cause) -> Vec<Id> {
     let mut signs = Vec::new();
     for &fault in [&cause.lead].into_iter().chain(&cause.echoes) {
         signs.push(identify(plan, fault));
@@ -77,8 +98,19 @@ fn recognise(plan: &Plan, cause: &Cause) -> (Id, bool) {
             signs.extend(fault.key.lines().map(|line| Id::of(fault.key.kind, (line, object))));
         }
     }
+    signs
+}
+
+fn is_new(plan: &Plan, cause: &Cause) -> bool {
+    let reported = plan.launch.kernel.program.reported.lock().unwrap_or_else(PoisonError::into_inner);
+    signs(plan, cause).iter().all(|sign| !reported.contains_key(sign))
+}
+
+/// The finding that a cause belongs to, and whether that is a new one.
+fn recognise(plan: &Plan, cause: &Cause) -> (Id, bool) {
+    let signs = signs(plan, cause);
     let mut reported = plan.launch.kernel.program.reported.lock().unwrap_or_else(PoisonError::into_inner);
-    let known = reported.get(&signs[0]).or_else(|| signs.iter().find_map(|sign| reported.get(sign))).cloned();
+    let known = signs.iter().find_map(|sign| reported.get(sign)).cloned();
     let id = known.clone().unwrap_or_else(|| signs[0].clone());
     signs.into_iter().for_each(|sign| _ = reported.entry(sign).or_insert_with(|| id.clone()));
     (id, known.is_none())

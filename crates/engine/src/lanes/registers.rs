@@ -56,6 +56,7 @@ struct Doubts {
 
 static NO_LANES: Lanes = Lanes([0; LANES]);
 
+#[derive(Clone)]
 pub(crate) struct Registers {
     pub heads: Vec<Head>,
     /// The lanes of the running split.

@@ -1,6 +1,6 @@
 //! What the workers of one attempt share.
 
-use super::{Host, Plan};
+use super::{Debugger, Host, Plan};
 use crate::memory::{Object, Storage};
 use crate::program::Habits;
 use crate::race::Watch;
@@ -15,6 +15,8 @@ pub(crate) enum Stop {
     GroupsCommunicate,
     /// The object at this address, or any object, must have its reads recorded.
     ReadsUnrecorded(Option<u64>),
+    /// A debugger takes over. The group at this place in the schedule was running.
+    Handover(u64),
     /// It hangs, or a replay has seen enough. What it did stands.
     Abandoned,
 }
@@ -33,6 +35,8 @@ pub(crate) struct Attempt<'a> {
     pub is_parallel: bool,
     /// A replay keeps the device to itself.
     pub is_replay: bool,
+    /// Whether it can be rolled back to checkpoints, race shadows and all.
+    pub keeps_journals: bool,
     pub records_all_reads: bool,
     /// The storages that are expected to be read and then written.
     updated: Vec<&'a Arc<Storage>>,
@@ -53,6 +57,7 @@ impl<'a> Attempt<'a> {
             host,
             is_parallel,
             is_replay: false,
+            keeps_journals: false,
             records_all_reads: habits.updates_anything,
             updated: objects.filter_map(|object| object.storage.as_ref()).collect(),
             regions: FrozenVec::new(),
@@ -82,6 +87,11 @@ impl<'a> Attempt<'a> {
         self.stopped_by().is_some_and(|reason| reason != Stop::Abandoned)
     }
 
+    /// Whether there is a debugger, and the launch can still be undone for it.
+    pub fn can_hand_over(&self) -> bool {
+        self.host.debugger() != Debugger::Absent && !self.was_interrupted.load(Ordering::Relaxed)
+    }
+
     pub fn may_groups_communicate(&self) -> bool {
         self.groups_met.load(Ordering::Relaxed) || (!self.is_parallel && self.plan.code.tables.can_acquire)
     }
@@ -101,7 +111,11 @@ impl<'a> Attempt<'a> {
             Some(sibling) => Arc::clone(&sibling.watch),
             None => {
                 let is_tracked = self.records_all_reads || self.updated.iter().any(|storage| is_same(storage));
-                Arc::new(Watch::new(object.storage.as_ref().map_or(0, |storage| storage.size()), is_tracked))
+                Arc::new(Watch::new(
+                    object.storage.as_ref().map_or(0, |storage| storage.size()),
+                    is_tracked,
+                    self.keeps_journals,
+                ))
             }
         };
         Some(self.regions.push_get(Box::new(Region { index: self.regions.len(), object, watch })))

@@ -3,7 +3,7 @@
 //! Groups that have finished without meeting another did what they would have done in a serial run. So their output
 //! can be printed at once, and is skipped if the launch starts over.
 
-use super::{Host, Plan};
+use super::{Debugger, Host, Plan, Stop};
 use crate::exec::{Group, Worker};
 use crate::explain::{self, Announced};
 use crate::fault::Faults;
@@ -83,12 +83,18 @@ impl<'a> Ledger<'a> {
             return;
         }
         book.print(self.host, &std::mem::take(&mut worker.printed));
-        if self.timeout.is_some_and(|limit| elapsed >= limit) {
+        let hand_over = || worker.attempt.stop(Stop::Handover(resident.first().map_or(first, Group::position)));
+        if self.host.debugger() == Debugger::TakesOver && worker.attempt.can_hand_over() {
+            hand_over();
+        } else if self.timeout.is_some_and(|limit| elapsed >= limit) {
             worker.is_out_of_time = true;
         } else if elapsed > book.last_news + PATIENCE {
             let mut faults = book.faults.clone();
             faults.absorb(worker.faults.clone());
             resident.iter().for_each(|group| faults.absorb(group.state.log.faults()));
+            if worker.attempt.can_hand_over() && explain::has_new_error(worker.attempt, &faults) {
+                return hand_over();
+            }
             book.announced = explain::report(worker.attempt, &faults, &book.announced, None);
             book.last_news = elapsed;
         }

@@ -12,6 +12,7 @@ pub(crate) use plan::{LocalOwner, Plan};
 
 use crate::exec::{Touched, Worker};
 use crate::explain;
+use crate::fault::Faults;
 use crate::memory::{Object, OutOfMemory, Storage, UndoLog};
 use crate::program::{Kernel, LARGEST_PRIVATE_MEMORY};
 use gridstep_report::{Finding, Id, Kinds, Location};
@@ -71,6 +72,19 @@ pub trait Host: Sync {
     fn report(&self, finding: Finding);
     /// More work-items have met a finding that was reported before.
     fn repeat(&self, id: Id, count: u64);
+    /// It is asked often.
+    fn debugger(&self) -> Debugger {
+        Debugger::Absent
+    }
+}
+
+/// What a debugger wants of a launch that runs at full speed.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Debugger {
+    Absent,
+    /// To take over if there is a new error.
+    Watches,
+    TakesOver,
 }
 
 /// How a launch stands while it waits on global memory.
@@ -104,6 +118,8 @@ pub struct Footprint {
 
 pub struct Outcome {
     pub footprints: Vec<Footprint>,
+    /// If the launch has been undone for a debugger to take over: the place in the schedule that it had got to.
+    pub handover: Option<u64>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -142,23 +158,41 @@ impl Launch {
                     habits.updated.extend(parameter);
                     habits.updates_anything |= parameter.is_none() || restarts == MOST_RESTARTS;
                 }
+                Some(Stop::Handover(position)) => {
+                    logs.iter().for_each(UndoLog::restore);
+                    return Ok(Outcome { footprints: Vec::new(), handover: Some(position) });
+                }
                 Some(Stop::Abandoned) | None => {
                     habits.time_per_item =
                         Some(started.elapsed().as_secs_f64() * threads as f64 / self.geometry.items() as f64);
                     *self.kernel.habits().lock().unwrap_or_else(PoisonError::into_inner) = habits;
                     let (faults, announced) = ledger.close();
-                    explain::report(&attempt, &faults, &announced, Some(&logs));
-                    logs.iter().for_each(UndoLog::settle);
-                    // What the launch failed to write must not be reported again when a later one reads it.
-                    if faults.0.iter().any(|fault| fault.detail.skips_work()) {
-                        self.define_outputs();
+                    if attempt.can_hand_over() && explain::has_new_error(&attempt, &faults) {
+                        logs.iter().for_each(UndoLog::restore);
+                        return Ok(Outcome { footprints: Vec::new(), handover: Some(0) });
                     }
-                    return Ok(Outcome { footprints: Touched::footprints(touched, &attempt) });
+                    explain::report(&attempt, &faults, &announced, Some(&logs));
+                    return Ok(self.conclude(&attempt, &faults, &logs, touched));
                 }
             }
             logs.iter().for_each(UndoLog::restore);
             ledger.start_over();
         }
+    }
+
+    pub(crate) fn conclude(
+        &self,
+        attempt: &Attempt,
+        faults: &Faults,
+        logs: &[UndoLog],
+        touched: Vec<Touched>,
+    ) -> Outcome {
+        logs.iter().for_each(UndoLog::settle);
+        // What the launch failed to write must not be reported again when a later one reads it.
+        if faults.0.iter().any(|fault| fault.detail.skips_work()) {
+            self.define_outputs();
+        }
+        Outcome { footprints: Touched::footprints(touched, attempt), handover: None }
     }
 
     fn threads_for(&self, time_per_item: Option<f64>) -> usize {

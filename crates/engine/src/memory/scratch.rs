@@ -7,7 +7,7 @@ use std::ops::Range;
 
 /// `COLUMNS` memories side by side. A *row* holds the same word of each, so that lanes which agree on an offset make
 /// one contiguous access.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Scratch<const COLUMNS: usize> {
     pub data: Vec<u32>,
     pub undefined: Vec<u32>,

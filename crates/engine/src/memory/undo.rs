@@ -2,6 +2,7 @@
 
 use super::storage::{BLANK, COMPLETE, MIXED};
 use super::{CHUNK, Storage};
+use rustc_hash::FxHashSet;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
@@ -23,12 +24,36 @@ struct Entry {
 
 impl UndoLog {
     #[inline]
-    pub fn save(&mut self, storage: &Arc<Storage>, chunk: u64) {
-        let enrolled = self.storages.iter().position(|known| Arc::ptr_eq(known, storage)).unwrap_or_else(|| {
+    fn enrol(&mut self, storage: &Arc<Storage>) -> u32 {
+        self.storages.iter().position(|known| Arc::ptr_eq(known, storage)).unwrap_or_else(|| {
             self.storages.push(Arc::clone(storage));
             self.storages.len() - 1
-        }) as u32;
-        let (span, state) = (storage.span(chunk), storage.states.get(chunk, 1));
+        }) as u32
+    }
+
+    pub fn chunks(&self) -> impl Iterator<Item = (&Arc<Storage>, u64)> {
+        self.entries.iter().map(|entry| (&self.storages[entry.storage as usize], entry.chunk))
+    }
+
+    /// Makes one of two that follow each other.
+    pub fn absorb(&mut self, later: &Self) {
+        let known: FxHashSet<(u32, u64)> = self.entries.iter().map(|entry| (entry.storage, entry.chunk)).collect();
+        let mut blocks = &later.blocks[..];
+        for entry in &later.entries {
+            let (storage, own);
+            storage = self.enrol(&later.storages[entry.storage as usize]);
+            (own, blocks) = blocks
+                .split_at(usize::from(u64::from(entry.state) != BLANK) + usize::from(u64::from(entry.state) == MIXED));
+            if !known.contains(&(storage, entry.chunk)) {
+                self.entries.push(Entry { storage, ..*entry });
+                self.blocks.extend(own);
+            }
+        }
+    }
+
+    #[inline]
+    pub fn save(&mut self, storage: &Arc<Storage>, chunk: u64) {
+        let (enrolled, span, state) = (self.enrol(storage), storage.span(chunk), storage.states.get(chunk, 1));
         self.entries.push(Entry { chunk, storage: enrolled, state: state as u8 });
         for (plane, is_used) in [(&storage.data, state != BLANK), (&storage.defined, state == MIXED)] {
             if is_used {
@@ -39,21 +64,21 @@ impl UndoLog {
         }
     }
 
-    /// Puts the saved chunks back.
+    /// Puts the saved chunks back. Of two copies of a chunk, the earlier stands.
     pub fn restore(&self) {
-        let mut blocks = self.blocks.iter();
-        for entry in &self.entries {
+        let mut blocks = self.blocks.iter().rev();
+        for entry in self.entries.iter().rev() {
             let (storage, state) = (&self.storages[entry.storage as usize], u64::from(entry.state));
             let span = storage.span(entry.chunk);
             let mut next = |is_saved: bool| {
                 let block = if is_saved { blocks.next() } else { None };
                 &block.unwrap_or(&[0; CHUNK as usize])[..(span.end - span.start) as usize]
             };
-            storage.data.write(span.start, next(state != BLANK));
             if state != COMPLETE {
                 storage.defined.write(span.start, next(state == MIXED));
                 storage.all_defined.store(false, Ordering::Relaxed);
             }
+            storage.data.write(span.start, next(state != BLANK));
             storage.states.set(entry.chunk, 1, state);
         }
     }

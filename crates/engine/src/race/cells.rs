@@ -2,6 +2,7 @@
 
 use super::{AccessKind, Judge, Record, Suspect};
 
+#[derive(Clone)]
 pub(super) struct Cells {
     size: usize,
     /// The logarithm of the bytes in a cell.

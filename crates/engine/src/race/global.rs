@@ -8,7 +8,7 @@ use super::{AccessKind, Judge, Record, Run, Suspect};
 use crate::memory::CHUNK;
 use smallvec::SmallVec;
 use std::sync::atomic::{AtomicU8, Ordering};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 const CHUNKS_IN_PAGE: u64 = 256;
 const MOST_RUNS: usize = 16;
@@ -22,14 +22,20 @@ pub(crate) struct Watch {
     state: AtomicU8,
     chunk_count: u64,
     pages: OnceLock<Box<[Page]>>,
+    /// Under the debugger: what the chunks held before their first change since the last checkpoint.
+    journal: Option<Mutex<Journal>>,
 }
+
+#[derive(Default)]
+pub(crate) struct Journal(Vec<(u64, Chunk)>);
 
 type Page = OnceLock<Box<[Mutex<Chunk>]>>;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Chunk {
     /// Whether an undo log has its first content.
     is_saved: bool,
+    is_journaled: bool,
     runs: SmallVec<[Summary; 2]>,
     cells: Option<Box<Cells>>,
 }
@@ -46,9 +52,14 @@ struct Summary {
 }
 
 impl Watch {
-    pub fn new(size: u64, is_tracked: bool) -> Self {
+    pub fn new(size: u64, is_tracked: bool, keeps_journal: bool) -> Self {
         let state = AtomicU8::new(if is_tracked { TRACKED } else { UNTOUCHED });
-        Self { state, chunk_count: size.div_ceil(CHUNK), pages: OnceLock::new() }
+        Self {
+            state,
+            chunk_count: size.div_ceil(CHUNK),
+            pages: OnceLock::new(),
+            journal: keeps_journal.then(Mutex::default),
+        }
     }
 
     #[inline(always)]
@@ -89,7 +100,13 @@ impl Watch {
     pub fn record(&self, judge: &Judge, run: Run, mut save: impl FnMut(u64), suspects: &mut Vec<Suspect>) {
         for index in run.start / CHUNK..run.end().div_ceil(CHUNK) {
             let Some(summary) = Summary::of(judge, run, index * CHUNK) else { continue };
-            let chunk = &mut *self.chunk(index).lock().unwrap_or_else(PoisonError::into_inner);
+            let chunk = &mut *lock(self.chunk(index));
+            if let Some(journal) = &self.journal
+                && !chunk.is_journaled
+            {
+                lock(journal).0.push((index, chunk.clone()));
+                chunk.is_journaled = true;
+            }
             if judge.kind.writes() && !std::mem::replace(&mut chunk.is_saved, true) {
                 save(index);
             }
@@ -98,6 +115,34 @@ impl Watch {
             }
         }
     }
+
+    /// Starts a new journal, after which each chunk is saved again at its first write.
+    pub fn take_journal(&self) -> Journal {
+        let journal = self.journal.as_ref().map(|journal| std::mem::take(&mut *lock(journal))).unwrap_or_default();
+        for (index, _) in &journal.0 {
+            let chunk = &mut *lock(self.chunk(*index));
+            (chunk.is_saved, chunk.is_journaled) = (false, false);
+        }
+        journal
+    }
+
+    pub fn roll_back(&self, journal: Journal) {
+        journal.0.into_iter().for_each(|(index, chunk)| *lock(self.chunk(index)) = chunk);
+    }
+}
+
+impl Journal {
+    /// Makes one of two that follow each other.
+    pub fn absorb(&mut self, later: Self) {
+        self.0.extend(later.0);
+        self.0.sort_by_key(|&(index, _)| index);
+        self.0.dedup_by_key(|&mut (index, _)| index);
+    }
+}
+
+#[inline(always)]
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Chunk {

@@ -10,6 +10,7 @@ use crate::lanes::{self, LANES, Mask};
 /// A longer list would fall out of the cache.
 const MOST_LISTED: usize = 512;
 
+#[derive(Clone)]
 struct Reads {
     /// That of lane 0.
     record: Record,
@@ -18,6 +19,7 @@ struct Reads {
     offsets: [u32; LANES],
 }
 
+#[derive(Clone)]
 pub(crate) struct LocalShadow {
     cells: Cells,
     listed: Vec<Reads>,

@@ -14,7 +14,7 @@ mod local;
 mod order;
 mod record;
 
-pub(crate) use global::Watch;
+pub(crate) use global::{Journal, Watch};
 pub(crate) use local::LocalShadow;
 pub(crate) use order::{Handoffs, Order, Realm};
 pub(crate) use record::{AccessKind, Judge, Record, RecordLayout, Run, Suspect};

@@ -36,6 +36,7 @@ struct Stamp {
     time: u64,
 }
 
+#[derive(Clone)]
 enum Node {
     /// The atomic that releases is published too, so that the last to take a ticket may reset the counter.
     Release {
@@ -48,7 +49,7 @@ enum Node {
 }
 
 /// A search of the graph that can be taken up again.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Search {
     from: Knowledge,
     frontier: VecDeque<Knowledge>,
@@ -60,7 +61,7 @@ struct Search {
 }
 
 /// The hand-offs among the groups of one worker.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Handoffs {
     nodes: Vec<Node>,
     /// What has been released to each global address.
@@ -79,7 +80,7 @@ struct ItemOrder {
 }
 
 /// The clock of one group, and what its work-items know.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Order {
     group: u64,
     /// Advances at each barrier and fence.
