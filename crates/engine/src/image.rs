@@ -1,5 +1,6 @@
 //! Images: how pixels are laid out and encoded, and which of them a sampler reads.
 
+use gridstep_ir::debug::Encoding;
 use gridstep_ir::{Type, eval};
 
 /// The discriminants of these two are OpenCL's, which kernels can ask for.
@@ -127,6 +128,16 @@ impl ChannelType {
 }
 
 impl ImageShape {
+    /// The encoding of a pixel's channels as they are stored, the size of one, and their number.
+    pub fn components(&self) -> (Encoding, u64, u64) {
+        let encoding = match self.channel.stored_as() {
+            stored if stored.is_float() => Encoding::Float,
+            _ if self.channel.is_signed() => Encoding::Signed,
+            _ => Encoding::Unsigned,
+        };
+        (encoding, self.channel.stored_as().bytes().into(), self.order.components().len() as u64)
+    }
+
     pub fn pixel_size(&self) -> u64 {
         self.pitch[0]
     }

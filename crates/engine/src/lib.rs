@@ -4,6 +4,7 @@
 //! communicate; if they do, the launch is undone and run serially. docs/architecture.md has the whole picture.
 
 mod code;
+pub mod debug;
 mod exec;
 mod explain;
 mod fault;

@@ -1,7 +1,9 @@
 //! A built module, ready to launch.
 
 use crate::code::Code;
+use crate::debug::Points;
 use crate::memory::{Addresses, Object, OutOfMemory, Storage};
+use gridstep_ir::debug::{Encoding, TypeData};
 use gridstep_ir::{self as ir, Global, Module, SecondaryMap, Space, passes};
 use gridstep_report::{Id, Location};
 use rustc_hash::FxHashMap;
@@ -17,6 +19,7 @@ pub struct Program {
     /// As it was written. Replays run this.
     pub(crate) plain: Module,
     optimised: Option<OnceLock<Module>>,
+    points: OnceLock<Points>,
     /// The variables in global and constant memory.
     pub(crate) variables: SecondaryMap<Global, Option<Object>>,
     _addresses: Vec<Addresses>,
@@ -49,7 +52,7 @@ pub(crate) struct Habits {
 #[derive(Clone)]
 pub struct Kernel {
     pub(crate) program: Arc<Program>,
-    index: usize,
+    pub(crate) index: usize,
 }
 
 /// Hashes the code and not the text, to which some hosts add a random declaration at each build.
@@ -91,6 +94,7 @@ impl Program {
         Ok(Arc::new(Self {
             plain: module,
             optimised,
+            points: OnceLock::new(),
             variables,
             _addresses: addresses,
             kernels,
@@ -101,6 +105,15 @@ impl Program {
 
     pub fn kernels(self: &Arc<Self>) -> impl Iterator<Item = Kernel> {
         (0..self.kernels.len()).map(|index| Kernel { program: Arc::clone(self), index })
+    }
+
+    pub fn points(&self) -> &Points {
+        self.points.get_or_init(|| Points::new(&self.plain))
+    }
+
+    /// None for a variable in local memory.
+    pub fn address_of(&self, global: Global) -> Option<u64> {
+        Some(self.variables[global].as_ref()?.address)
     }
 
     /// The module that launches run. Its debug info includes all of the plain module's.
@@ -115,6 +128,23 @@ impl Program {
 }
 
 impl Kernel {
+    pub fn program(&self) -> &Arc<Program> {
+        &self.program
+    }
+
+    /// Whether a launch that has run for a while can be undone without a trace, as far as the code shows.
+    pub fn can_be_undone(&self) -> bool {
+        let code = self.plain_code();
+        let functions = code.routines.iter().map(|routine| &self.program.plain.functions[routine.func]);
+        !code.tables.can_acquire
+            && !functions.flat_map(ir::Function::insts).any(|inst| matches!(inst.op, ir::Op::Print(_)))
+    }
+
+    /// Whether it can get into a function.
+    pub fn uses(&self, function: ir::Func) -> bool {
+        self.plain_code().routines.iter().any(|routine| routine.func == function)
+    }
+
     pub fn signature(&self) -> &ir::Kernel {
         &self.program.plain.kernels[self.index]
     }
@@ -124,6 +154,16 @@ impl Kernel {
         let debug = &self.program.plain.debug;
         let element = debug.element_of(self.parameter_type(parameter)?)?;
         Some((debug.size_of(element)?, debug.type_name(element)))
+    }
+
+    /// For a pointer to scalars or vectors: their encoding, the size of one component, and the number of those.
+    pub fn components_of(&self, parameter: usize) -> Option<(Encoding, u64, u64)> {
+        let debug = &self.program.plain.debug;
+        let (scalar, count) = match debug.underlying(debug.element_of(self.parameter_type(parameter)?)?)? {
+            &TypeData::Vector { of, count, .. } => (debug.underlying(of)?, count),
+            other => (other, 1),
+        };
+        if let &TypeData::Basic { encoding, size, .. } = scalar { Some((encoding, size, count)) } else { None }
     }
 
     pub(crate) fn parameter_type(&self, parameter: usize) -> Option<ir::debug::SourceType> {

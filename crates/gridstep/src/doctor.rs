@@ -1,11 +1,9 @@
 //! `gridstep doctor` and `gridstep info`.
 
-use crate::{driver, say};
+use crate::{driver, gdb, say};
 use anyhow::{Context, Result, anyhow, ensure};
 use gridstep_frontend::Clang;
 use std::process::Command;
-
-const OLDEST_GDB: u32 = 13;
 
 /// Runs `gridstep probe`, on the virtual GPU or on the machine's own devices.
 fn probe(task: &str, is_virtual: bool) -> Result<String> {
@@ -38,17 +36,7 @@ pub fn list_devices() -> Result<u8> {
     say(&format!("{}\n\n{own}", virtual_device()?))
 }
 
-fn gdb() -> Result<String> {
-    let install = "install it with `sudo apt-get install gdb`";
-    let path = which::which("gdb").map_err(|_| anyhow!("it is not on PATH; {install}"))?;
-    let banner = String::from_utf8_lossy(&Command::new(&path).arg("--version").output()?.stdout).into_owned();
-    let version = banner.lines().next().and_then(|line| line.split_whitespace().next_back()).unwrap_or_default();
-    let major = version.split('.').next().and_then(|major| major.parse::<u32>().ok());
-    ensure!(major.is_some_and(|major| major >= OLDEST_GDB), "{} is older than {OLDEST_GDB}; {install}", path.display());
-    Ok(format!("{}, version {version}", path.display()))
-}
-
-/// Fails if `gridstep run` would. gdb is not needed for that.
+/// Fails if `gridstep run` would. gdb and ptrace are not needed for that.
 pub fn check_all() -> Result<u8> {
     let clang = Clang::find()
         .map(|clang| format!("{}, version {}", clang.path.display(), clang.major_version))
@@ -64,7 +52,8 @@ pub fn check_all() -> Result<u8> {
         ("clang", clang, "FAILED"),
         ("OpenCL loader", loader, "FAILED"),
         ("test kernel", kernel, "FAILED"),
-        ("gdb", gdb(), "missing"),
+        ("gdb", gdb::find().map(|(path, version)| format!("{}, version {version}", path.display())), "missing"),
+        ("ptrace", gdb::may_trace(None).map(|()| "gdb may run programs".to_owned()), "refused"),
     ] {
         let (verdict, detail) =
             outcome.map_or_else(|problem| (failure, format!("{problem:#}")), |detail| ("ok", detail));

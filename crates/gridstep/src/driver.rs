@@ -6,39 +6,38 @@ use std::io::Write;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 
+const NAME: &str = "libgridstep.so";
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/driver.so"));
 
 /// Debian's loader reads the first variable. Others add what the second lists, so it must not be left as it was.
 const LOADER_VARIABLES: [&str; 2] = ["OCL_ICD_VENDORS", "OCL_ICD_FILENAMES"];
 
-/// Writes the library to a folder named for its content, unless it is there already.
-fn unpack() -> Result<PathBuf> {
+/// Writes files into a folder of the user's, unless they are there already. Its name must depend on their content.
+pub fn unpack(name: &str, files: &[(&str, &[u8])]) -> Result<PathBuf> {
     let home =
         gridstep_channel::data_folder().context("there is no home folder for the driver; set GRIDSTEP_HOME to one")?;
-    let folder = home.join(concat!("driver-", env!("DRIVER_HASH")));
-    let path = folder.join("libgridstep.so");
-    if path.metadata().is_ok_and(|file| file.len() == LIBRARY.len() as u64) {
-        return Ok(path);
-    }
-    let write = || -> std::io::Result<()> {
-        DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
+    let write = |&(file, content): &(&str, &[u8])| -> std::io::Result<()> {
+        let path = home.join(name).join(file);
+        let is_there = path.metadata().is_ok_and(|file| file.len() == content.len() as u64);
+        let Some(folder) = path.parent().filter(|_| !is_there) else { return Ok(()) };
+        DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
         // Another gridstep may be doing the same, and must never load half a file.
-        let mut file = tempfile::NamedTempFile::new_in(&folder)?;
-        file.write_all(LIBRARY)?;
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        file.write_all(content)?;
         Ok(file.persist(&path).map(drop)?)
     };
-    write().with_context(|| {
+    files.iter().try_for_each(write).with_context(|| {
         format!(
             "cannot unpack the driver; set GRIDSTEP_HOME to a folder that you can write to, in place of {}",
             home.display()
         )
     })?;
-    Ok(path)
+    Ok(home.join(name))
 }
 
 /// The variables that make the OpenCL loader offer the virtual GPU, and nothing else.
 pub fn environment() -> Result<Vec<(&'static str, PathBuf)>> {
-    let path = unpack()?;
+    let path = unpack(concat!("driver-", env!("DRIVER_HASH")), &[(NAME, LIBRARY)])?.join(NAME);
     Ok(LOADER_VARIABLES.map(|name| (name, path.clone())).into())
 }
 

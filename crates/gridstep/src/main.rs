@@ -2,6 +2,7 @@
 
 mod doctor;
 mod driver;
+mod gdb;
 mod options;
 mod probe;
 mod run;
@@ -36,6 +37,12 @@ enum Command {
         #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
         program: Vec<OsString>,
     },
+    /// Debug a program and its kernels in gdb, which gets every argument
+    #[command(disable_help_flag = true)]
+    Gdb {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true, value_name = "GDB-ARGUMENTS")]
+        arguments: Vec<OsString>,
+    },
     /// Say what a kind of finding means, with an example and its fix
     Explain {
         /// Leave it out to list them all
@@ -47,24 +54,26 @@ enum Command {
     Info,
     /// Print the shell commands that load the driver, for use as: eval "$(gridstep env)"
     Env,
-    /// Use whichever devices the OpenCL loader offers
+    /// Try something that may crash or change the process
     #[command(hide = true)]
     Probe {
         #[arg(value_enum)]
         task: probe::Task,
+        process: Option<i32>,
     },
 }
 
 fn main() -> ExitCode {
     let result = match Arguments::parse().command {
         Command::Run { options, program } => run::run(*options, &program),
+        Command::Gdb { arguments } => gdb::run(arguments),
         Command::Explain { kind } => {
             say(&kind.map_or_else(list_kinds, |KindName(kind)| format!("{kind}\n\n{}", kind.explanation())))
         }
         Command::Doctor => doctor::check_all(),
         Command::Info => doctor::list_devices(),
         Command::Env => driver::shell_commands().and_then(|commands| say(&commands)),
-        Command::Probe { task } => probe::perform(task).and_then(|text| say(&text)),
+        Command::Probe { task, process } => probe::perform(task, process).and_then(|text| say(&text)),
     };
     ExitCode::from(result.unwrap_or_else(|error| {
         let _ = writeln!(std::io::stderr(), "gridstep: {error:#}");

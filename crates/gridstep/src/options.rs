@@ -84,6 +84,12 @@ pub struct KindName(pub Kind);
 #[serde(try_from = "toml::Value")]
 struct TimeLimit(Duration);
 
+impl From<KindName> for Kind {
+    fn from(name: KindName) -> Self {
+        name.0
+    }
+}
+
 impl FromStr for KindName {
     type Err = String;
 
@@ -164,13 +170,12 @@ impl Options {
     }
 
     /// What the driver needs to know.
-    pub fn settings(&self, socket: String) -> Result<Settings> {
+    pub fn settings(&self) -> Result<Settings> {
         let checks = self.enable.iter().fold(Kinds::default(), |checks, on| checks.with(on.0));
         if let Some(missing) = self.source_dir.iter().find(|folder| !folder.is_dir()) {
             bail!("the source folder {} does not exist; correct or remove it", missing.display());
         }
         Ok(Settings {
-            socket: Some(socket),
             checks: self.disable.iter().fold(checks, |checks, off| checks.without(off.0)),
             strict_races: self.strict_races,
             seed: self.seed.unwrap_or(0),
@@ -179,6 +184,7 @@ impl Options {
             kernels: self.kernel.iter().map(|name| name.trim().to_owned()).collect(),
             source_folders: self.source_dir.iter().map(std::path::absolute).collect::<Result<_, _>>()?,
             skips_passes: self.no_passes,
+            ..Settings::default()
         })
     }
 }

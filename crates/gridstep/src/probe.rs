@@ -1,4 +1,5 @@
-//! Uses OpenCL as any program would. It runs in a process of its own, since the loader reads its variables only once.
+//! Uses OpenCL or ptrace as any program would. It runs in a process of its own, since the loader reads its variables
+//! only once, and tracing cannot be undone.
 
 use anyhow::{Context as _, Result, anyhow, ensure};
 use opencl3::command_queue::CommandQueue;
@@ -12,17 +13,31 @@ use opencl3::program::Program;
 pub enum Task {
     Devices,
     Kernel,
+    Trace,
 }
 
 const SQUARES: &str = "kernel void squares(global int *out) { int i = get_global_id(0); out[i] = i * i; }";
 
-pub fn perform(task: Task) -> Result<String> {
-    let devices = get_all_devices(CL_DEVICE_TYPE_ALL)?.into_iter().map(Device::new).collect::<Vec<_>>();
+pub fn perform(task: Task, process: Option<i32>) -> Result<String> {
+    let devices = || anyhow::Ok(get_all_devices(CL_DEVICE_TYPE_ALL)?.into_iter().map(Device::new).collect::<Vec<_>>());
     match task {
-        Task::Devices => Ok(devices.iter().map(describe).collect::<Result<Vec<_>>>()?.join("\n")),
-        Task::Kernel => run_squares(devices.first().context("the loader offers no device")?)
+        Task::Trace => trace(process).map(|()| "allowed".to_owned()),
+        Task::Devices => Ok(devices()?.iter().map(describe).collect::<Result<Vec<_>>>()?.join("\n")),
+        Task::Kernel => run_squares(devices()?.first().context("the loader offers no device")?)
             .map(|()| "ran, and gave the right result".to_owned()),
     }
+}
+
+/// Seizes a process without stopping it, or has this one traced. Either ends when this one does.
+#[allow(unsafe_code)]
+fn trace(process: Option<i32>) -> Result<()> {
+    let request = if process.is_some() { libc::PTRACE_SEIZE } else { libc::PTRACE_TRACEME };
+    // SAFETY: neither request reads or writes memory.
+    let has_failed = unsafe { libc::ptrace(request, process.unwrap_or(0), 0usize, 0usize) } != 0;
+    let error = std::io::Error::last_os_error();
+    // gdb has its own words for a process that does not exist.
+    ensure!(!has_failed || error.raw_os_error() == Some(libc::ESRCH), error);
+    Ok(())
 }
 
 fn describe(device: &Device) -> Result<String> {

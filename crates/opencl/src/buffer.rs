@@ -8,6 +8,7 @@ use crate::info::{self, Reply, flag, list, value};
 use crate::mapping::Mapped;
 use crate::pointer::{Data, In};
 use crate::queue::Submission;
+use gridstep_engine::ImageShape;
 use gridstep_runtime::{Access, Allocation, Backing, Grid, Side, Work, lock};
 use opencl_sys::*;
 use std::sync::{Arc, Mutex};
@@ -15,6 +16,17 @@ use std::sync::{Arc, Mutex};
 const KERNEL_ACCESS: u64 = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY;
 const HOST_ACCESS: u64 = CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS;
 const HOST_POINTER: u64 = CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
+const FLAG_NAMES: [(u64, &str); 9] = [
+    (CL_MEM_READ_WRITE, "READ_WRITE"),
+    (CL_MEM_WRITE_ONLY, "WRITE_ONLY"),
+    (CL_MEM_READ_ONLY, "READ_ONLY"),
+    (CL_MEM_USE_HOST_PTR, "USE_HOST_PTR"),
+    (CL_MEM_ALLOC_HOST_PTR, "ALLOC_HOST_PTR"),
+    (CL_MEM_COPY_HOST_PTR, "COPY_HOST_PTR"),
+    (CL_MEM_HOST_WRITE_ONLY, "HOST_WRITE_ONLY"),
+    (CL_MEM_HOST_READ_ONLY, "HOST_READ_ONLY"),
+    (CL_MEM_HOST_NO_ACCESS, "HOST_NO_ACCESS"),
+];
 
 /// A buffer or an image.
 pub(crate) struct Memory {
@@ -81,8 +93,18 @@ impl Submission {
     }
 }
 
-pub(crate) fn access(flags: cl_mem_flags) -> Access {
-    Access { readable: flags & CL_MEM_WRITE_ONLY == 0, writable: flags & CL_MEM_READ_ONLY == 0 }
+pub(crate) fn allocate(
+    size: u64,
+    backing: Backing,
+    flags: cl_mem_flags,
+    image: Option<ImageShape>,
+) -> Result<Arc<Allocation>> {
+    let access = Access { readable: flags & CL_MEM_WRITE_ONLY == 0, writable: flags & CL_MEM_READ_ONLY == 0 };
+    let allocation = Allocation::new(size, backing, access, image)?;
+    let flags = if flags & KERNEL_ACCESS == 0 { flags | CL_MEM_READ_WRITE } else { flags };
+    let names: Vec<&str> = FLAG_NAMES.iter().filter(|(flag, _)| flags & flag != 0).map(|&(_, name)| name).collect();
+    allocation.allocated.set_flags(names.join("|"));
+    Ok(allocation)
 }
 
 pub(crate) fn check_flags(flags: cl_mem_flags) -> Result {
@@ -180,7 +202,7 @@ pub(crate) fn create_with_properties(
     check_host_pointer(flags, host)?;
     let copied = (flags & CL_MEM_COPY_HOST_PTR != 0).then(|| host.lend(size, false, "host_ptr")).transpose();
     let copied = copied.map_err(|error| error.with_code(invalid!(CL_INVALID_HOST_PTR)))?;
-    let allocation = Allocation::new(size, backing(flags, host, size)?, access(flags), None)?;
+    let allocation = allocate(size, backing(flags, host, size)?, flags, None)?;
     if let Some(bytes) = copied {
         Work::Copy {
             from: (Side::Host(bytes), Grid::at(0)),
@@ -231,7 +253,7 @@ pub(crate) fn create_sub_buffer(
         CL_MISALIGNED_SUB_BUFFER_OFFSET,
         "the region's origin, {origin}, is not a multiple of {BASE_ALIGN} bytes"
     );
-    let allocation = Allocation::new(size, Backing::Within(&parent.allocation, origin), access(flags), None)?;
+    let allocation = allocate(size, Backing::Within(&parent.allocation, origin), flags, None)?;
     let (context, properties, mapped) = (Arc::clone(&parent.context), Vec::new(), Mutex::default());
     Ok(Handle::new(Memory {
         context,

@@ -173,7 +173,7 @@ fn new(
     };
     let copies = flags & CL_MEM_COPY_HOST_PTR != 0 && parent.is_none();
     let copied = copies.then(|| host.lend(in_host.end(extent).unwrap_or(u64::MAX), false, "host_ptr")).transpose()?;
-    let allocation = Allocation::new(size, backing, buffer::access(flags), Some(shape))?;
+    let allocation = buffer::allocate(size, backing, flags, Some(shape))?;
     if let Some(bytes) = copied {
         Work::Copy { from: (Side::Host(bytes), in_host), to: (Side::Device(Arc::clone(&allocation)), own), extent }
             .perform_now();

@@ -143,6 +143,9 @@ pub(crate) fn set_argument(kernel: Handle<Kernel>, index: cl_uint, size: u64, da
         ParameterKind::Value { .. } | ParameterKind::Aggregate { .. } => KernelArgument::Plain(Argument::Bytes(bytes)),
         _ => object_argument(&kernel, parameter, bytemuck::pod_read_unaligned(&bytes), about)?,
     };
+    if let KernelArgument::Memory(allocated) = &argument {
+        allocated.note_argument(&kernel.inner, index as usize);
+    }
     lock(&kernel.arguments)[index as usize] = Some(argument);
     Ok(())
 }

@@ -5,6 +5,7 @@ mod finding;
 mod kind;
 mod location;
 mod sarif;
+mod suppression;
 mod text;
 pub mod words;
 
@@ -13,4 +14,5 @@ pub use finding::{Finding, Id};
 pub use kind::{Kind, Kinds, Severity};
 pub use location::{Location, Role, short_path};
 pub use sarif::sarif;
+pub use suppression::Suppression;
 pub use text::{printable, render};

@@ -1,10 +1,12 @@
 //! Buffers and images, and what is remembered of them after their release.
 
+use crate::debugging::{Uses, Writes};
 use crate::{HostBytes, HostCall, device, lock, misuse, sink};
 use gridstep_engine::{Addresses, History, ImageShape, Mapping, Object, OutOfMemory, Storage};
 use gridstep_report::words::counted;
 use gridstep_report::{Finding, Kind, Location, Role};
 use std::collections::{BTreeMap, VecDeque};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 
 /// Pointers into this many released objects are still known for what they are.
@@ -47,10 +49,17 @@ pub struct Allocation {
 pub struct Allocated {
     pub address: u64,
     pub size: u64,
-    pub(crate) storage_offset: u64,
-    noun: &'static str,
+    /// The address of its bytes in the process.
+    pub(crate) backing: u64,
+    /// Counts from 1.
+    pub(crate) number: u64,
+    pub(crate) noun: &'static str,
     process: u32,
-    created: HostCall,
+    pub(crate) created: HostCall,
+    pub(crate) was_seen_by_debugger: bool,
+    pub(crate) uses: Mutex<Uses>,
+    /// Those of the whole storage.
+    pub(crate) writes: Arc<Mutex<Writes>>,
     released: Mutex<Option<HostCall>>,
     allocation: Weak<Allocation>,
 }
@@ -62,6 +71,12 @@ pub(crate) struct Registry {
     released: VecDeque<u64>,
 }
 
+impl Registry {
+    pub fn all(&self) -> Vec<Arc<Allocated>> {
+        self.by_address.values().cloned().collect()
+    }
+}
+
 impl Allocation {
     pub fn new(
         size: u64,
@@ -69,6 +84,7 @@ impl Allocation {
         access: Access,
         image: Option<ImageShape>,
     ) -> Result<Arc<Self>, OutOfMemory> {
+        static CREATED: AtomicU64 = AtomicU64::new(0);
         let is_constant = match backing {
             Backing::Fresh => false,
             Backing::Host(bytes) => !bytes.is_writable,
@@ -96,7 +112,11 @@ impl Allocation {
             let allocated = Arc::new(Allocated {
                 address,
                 size,
-                storage_offset: offset,
+                backing: storage.host_address(offset).addr() as u64,
+                number: CREATED.fetch_add(1, Ordering::Relaxed) + 1,
+                was_seen_by_debugger: gridstep_debug::is_attached(),
+                uses: Mutex::default(),
+                writes: parent.as_ref().map(|parent| Arc::clone(&parent.allocated.writes)).unwrap_or_default(),
                 noun,
                 process,
                 created,
@@ -262,7 +282,7 @@ pub(crate) fn allocated_at(address: u64) -> Option<Arc<Allocated>> {
 
 /// Reports what was never released, once for each place that created it.
 pub(crate) fn report_leaks() {
-    let all: Vec<Arc<Allocated>> = lock(&device().allocations).by_address.values().cloned().collect();
+    let all = lock(&device().allocations).all();
     // An interpreter need not free what is still alive at its exit, and its user has no say in that.
     let is_leak = |known: &&Arc<Allocated>| {
         !known.is_released() && known.process == std::process::id() && !known.created.is_from_script()

@@ -26,6 +26,7 @@ pub(crate) fn device() -> &'static Device {
         let settings: Settings = given.unwrap_or_default();
         let threads = settings.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
         host::install_hooks();
+        gridstep_debug::install(&crate::debugging::Buffers);
         Device {
             settings,
             sink: Mutex::default(),

@@ -3,6 +3,7 @@
 
 mod allocation;
 mod commands;
+mod debugging;
 mod device;
 mod host;
 mod misuse;

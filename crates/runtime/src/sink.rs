@@ -2,7 +2,7 @@
 
 use crate::{device, lock};
 use gridstep_channel::Message;
-use gridstep_report::{Finding, Id};
+use gridstep_report::{Finding, Id, Severity};
 use rustc_hash::FxHashSet;
 use rustix::io::retry_on_intr;
 use rustix::net::{SendFlags, send};
@@ -37,14 +37,25 @@ pub(crate) fn report(finding: Finding) {
 /// Reports a finding on the host's side, or counts it if it is known.
 pub(crate) fn report_once(finding: Finding) {
     if device().settings.checks.contains(finding.kind) {
-        let mut sink = lock(&device().sink);
-        let is_new = sink.reported.insert(finding.id.clone());
-        sink.deliver(if is_new {
-            Message::Finding(Box::new(finding))
-        } else {
-            Message::Repeat { id: finding.id, count: finding.count }
-        });
+        if !lock(&device().sink).reported.insert(finding.id.clone()) {
+            send_message(Message::Repeat { id: finding.id, count: finding.count });
+        } else if report_to_debugger(&finding) {
+            gridstep_debug::on_host_error(&finding, crate::host::caller());
+        }
     }
+}
+
+/// Tells whether a debugger is to stop at the finding. If so, it is left to that to show it.
+pub(crate) fn report_to_debugger(finding: &Finding) -> bool {
+    let stops = gridstep_debug::is_attached() && finding.severity == Severity::Error && !is_silenced(finding);
+    if !stops || device().settings.socket.is_some() {
+        report(finding.clone());
+    }
+    stops
+}
+
+fn is_silenced(finding: &Finding) -> bool {
+    finding.is_silenced_by_comment() || device().settings.suppressions.iter().any(|entry| entry.covers(finding))
 }
 
 impl Sink {
@@ -87,7 +98,7 @@ fn transmit(mut stream: &UnixStream, message: &Message) -> io::Result<()> {
 
 fn print(message: &Message) {
     let text = match message {
-        Message::Finding(finding) if !finding.is_silenced_by_comment() => gridstep_report::render(finding) + "\n",
+        Message::Finding(finding) if !is_silenced(finding) => gridstep_report::render(finding) + "\n",
         Message::Notice(text) => text.clone(),
         Message::Crash(crash) => crash.to_string(),
         _ => return,

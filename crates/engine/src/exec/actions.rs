@@ -118,15 +118,8 @@ impl Cursor<'_, '_> {
         // What all lanes have in common, and whether their local id is added to it.
         let answer = |axis: usize| match query {
             Query::Dimensions => (geometry.dimensions as u64, false),
-            Query::GlobalSize | Query::LocalSize | Query::GroupCount if axis > 2 => (1, false),
-            _ if axis > 2 => (0, false),
-            Query::GlobalId => (geometry.offset[axis] + group[axis] * geometry.local[axis], true),
-            Query::LocalId => (0, true),
-            Query::GroupId => (group[axis], false),
-            Query::GlobalSize => (geometry.global[axis], false),
-            Query::LocalSize => (geometry.local[axis], false),
-            Query::GroupCount => (geometry.global[axis] / geometry.local[axis], false),
-            Query::GlobalOffset => (geometry.offset[axis], false),
+            _ if axis >= 3 => (matches!(query, Query::GlobalSize | Query::LocalSize | Query::GroupCount).into(), false),
+            _ => (geometry.answer(query, axis, group[axis], 0), matches!(query, Query::GlobalId | Query::LocalId)),
         };
         let in_lane = |axis: usize, lane: usize| match answer(axis) {
             (common, true) => common + ids[axis].lanes[lane],

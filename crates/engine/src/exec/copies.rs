@@ -76,6 +76,12 @@ impl GroupState {
 }
 
 impl Cursor<'_, '_> {
+    /// Whether the copy that this lane asks for next has yet to be made.
+    pub(super) fn is_first_to_copy(&self, lane: usize) -> bool {
+        let Copies { all, asked, .. } = &self.group.copies;
+        asked.get(self.wave.first_item as usize + lane).copied().unwrap_or(0) as usize == all.len()
+    }
+
     pub(super) fn copy_in_background(&mut self, step: &Other, site: Site, element: u32) {
         let &[to, _, from, _, count, to_stride, from_stride, event] = &step.args[..] else { return };
         for operand in [count, to_stride, from_stride, event] {

@@ -11,7 +11,7 @@ use crate::memory::Provenance;
 use crate::race::AccessKind;
 use gridstep_ir::{ImageOp, Type, eval};
 
-fn number(bits: u64, ty: Type, is_signed: bool) -> f64 {
+pub(super) fn number(bits: u64, ty: Type, is_signed: bool) -> f64 {
     match ty {
         _ if ty.is_float() => eval::to_f64(ty, bits),
         _ if is_signed => ty.signed(bits) as f64,

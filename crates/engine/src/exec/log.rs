@@ -36,8 +36,8 @@ pub(crate) struct FaultLog {
     before_barrier: usize,
     /// Once work-items have fallen out of step, the faults that barriers prevent are after-effects.
     is_out_of_step: bool,
-    /// Whether it has gained an entry since the debugger last looked.
-    pub has_news: bool,
+    /// How many of them the debugger has been told of.
+    told: usize,
 }
 
 /// A fault that a replay waits for, to read the variables at that moment.
@@ -86,10 +86,7 @@ impl FaultLog {
         match self.entries.get_mut(index) {
             Some((known, _)) if fault.item < known.item && key.kind != Kind::DataRace => *known = fault,
             Some(_) => {}
-            None => {
-                self.entries.push((fault, Items::default()));
-                self.has_news = true;
-            }
+            None => self.entries.push((fault, Items::default())),
         }
         self.entries[index].1.add(first_item, mask);
     }
@@ -108,13 +105,24 @@ impl FaultLog {
         if !self.is_out_of_step && plan.launch.settings.checks.contains(Kind::BarrierDivergence) {
             let recent = self.entries.split_off(self.before_barrier);
             self.entries.extend(recent.into_iter().filter(|(fault, _)| !barriers_prevent(&fault.key)));
+            self.told = self.told.min(self.entries.len());
         }
         met.iter().for_each(|&lanes| self.add(plan, group, lanes, trail.clone(), detail.clone()));
         self.is_out_of_step = true;
     }
 
+    fn faults_from(&self, first: usize) -> impl Iterator<Item = Fault> {
+        self.entries[first..].iter().map(|(fault, items)| Fault { count: items.len(), ..fault.clone() })
+    }
+
     pub fn faults(&self) -> Faults {
-        Faults(self.entries.iter().map(|(fault, items)| Fault { count: items.len(), ..fault.clone() }).collect())
+        Faults(self.faults_from(0).collect())
+    }
+
+    /// Those that have been added since the last call.
+    pub fn take_news(&mut self) -> impl Iterator<Item = Fault> {
+        let first = std::mem::replace(&mut self.told, self.entries.len());
+        self.faults_from(first)
     }
 }
 

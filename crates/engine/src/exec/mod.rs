@@ -17,6 +17,7 @@ mod log;
 mod print;
 mod schedule;
 mod stall;
+mod stepping;
 mod stores;
 mod target;
 mod track;
@@ -25,6 +26,7 @@ mod wave;
 pub(crate) use footprints::Touched;
 pub(crate) use group::Group;
 pub(crate) use log::Probe;
+pub(crate) use stepping::{Event, Machine, Progress, Reader, Snapshot, Spot, Touch, Verdict, Visit};
 
 use crate::fault::Faults;
 use crate::lanes::{Mask, Registers};

@@ -25,6 +25,12 @@ pub(super) struct Lull {
     on_resuming: Option<u64>,
 }
 
+impl Lull {
+    pub fn is_under_way(&self) -> bool {
+        self.content.is_some() || self.on_resuming.is_some()
+    }
+}
+
 /// What to do about groups that wait.
 pub(super) enum Relief {
     StartOver(Stop),

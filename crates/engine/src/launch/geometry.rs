@@ -1,5 +1,7 @@
 //! The shape of a launch, and the order in which its groups run.
 
+use gridstep_ir::Query;
+
 /// Unused dimensions have size 1. Each local size divides its global size.
 #[derive(Clone, Copy, Debug)]
 pub struct Geometry {
@@ -12,6 +14,10 @@ pub struct Geometry {
 /// The index of the first dimension changes fastest.
 fn unflatten(index: u64, [x, y, _]: [u64; 3]) -> [u64; 3] {
     [index % x, index / x % y, index / x / y]
+}
+
+fn flatten([x, y, z]: [u64; 3], sizes: [u64; 3]) -> u64 {
+    x + sizes[0] * (y + sizes[1] * z)
 }
 
 impl Geometry {
@@ -27,7 +33,7 @@ impl Geometry {
         self.group_counts().iter().fold(1, |product, &count| product.saturating_mul(count))
     }
 
-    pub(crate) fn group_counts(&self) -> [u64; 3] {
+    pub fn group_counts(&self) -> [u64; 3] {
         std::array::from_fn(|axis| self.global[axis] / self.local[axis])
     }
 
@@ -38,6 +44,29 @@ impl Geometry {
     pub(crate) fn global_id(&self, group: [u64; 3], item: u32) -> [u64; 3] {
         let local = self.local_id(item);
         std::array::from_fn(|axis| self.offset[axis] + group[axis] * self.local[axis] + local[axis])
+    }
+
+    /// The id of the group that holds a global id, and the work-item's index in it.
+    pub(crate) fn locate(&self, id: [u64; 3]) -> Option<([u64; 3], u32)> {
+        let distance = |axis: usize| id[axis].checked_sub(self.offset[axis]).filter(|&along| along < self.global[axis]);
+        let distances = [distance(0)?, distance(1)?, distance(2)?];
+        let index = flatten(std::array::from_fn(|axis| distances[axis] % self.local[axis]), self.local);
+        Some((std::array::from_fn(|axis| distances[axis] / self.local[axis]), index as u32))
+    }
+
+    /// For a work-item with this group id and local id, on one of the three axes.
+    #[inline]
+    pub(crate) fn answer(&self, query: Query, axis: usize, group: u64, local: u64) -> u64 {
+        match query {
+            Query::Dimensions => self.dimensions as u64,
+            Query::GlobalId => self.offset[axis] + group * self.local[axis] + local,
+            Query::LocalId => local,
+            Query::GroupId => group,
+            Query::GlobalSize => self.global[axis],
+            Query::LocalSize => self.local[axis],
+            Query::GroupCount => self.global[axis] / self.local[axis],
+            Query::GlobalOffset => self.offset[axis],
+        }
     }
 }
 
@@ -67,5 +96,15 @@ impl Schedule {
     pub fn group_id(&self, position: u64) -> [u64; 3] {
         let index = (u128::from(self.first) + u128::from(position) * u128::from(self.step)) % u128::from(self.groups);
         unflatten(index as u64, self.counts)
+    }
+
+    pub fn position_of(&self, group: [u64; 3]) -> u64 {
+        // Euclid's algorithm finds the number that undoes a multiplication by the step.
+        let groups = i128::from(self.groups);
+        let (mut a, mut b) = ((groups, 0), (i128::from(self.step), 1));
+        while b.0 != 0 {
+            (a, b) = (b, (a.0 % b.0, a.1 - a.0 / b.0 * b.1));
+        }
+        ((i128::from(flatten(group, self.counts)) - i128::from(self.first)) * a.1).rem_euclid(groups) as u64
     }
 }

@@ -73,9 +73,9 @@ pub trait Host: Sync {
     /// More work-items have met a finding that was reported before.
     fn repeat(&self, id: Id, count: u64);
     /// It is asked often.
-    fn debugger(&self) -> Debugger {
-        Debugger::Absent
-    }
+    fn debugger(&self) -> Debugger;
+    /// Takes an error in place of [`Host::report`] while a debugger has the launch, and tells whether that stops.
+    fn stops_at(&self, finding: &Finding) -> bool;
 }
 
 /// What a debugger wants of a launch that runs at full speed.

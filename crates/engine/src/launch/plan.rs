@@ -83,7 +83,8 @@ impl<'a> Plan<'a> {
         };
         plan.pass_arguments()?;
         // Optimising may have dropped some, but replays must find every object at the same address.
-        for &global in &launch.kernel.plain_code().tables.globals {
+        let used = &launch.kernel.plain_code().tables.globals;
+        for &global in used.iter().chain(code.tables.globals.difference(used)) {
             plan.global_addresses[global] = match (&launch.kernel.program.variables[global], &module.globals[global]) {
                 (Some(object), _) => object.address,
                 (None, data) => plan.add_local(data.size, LocalOwner::Variable(global)),
@@ -130,10 +131,14 @@ impl<'a> Plan<'a> {
         Ok(())
     }
 
-    /// The global or constant object that reaches an address, among those that the launch was given.
-    pub fn object_at(&self, address: u64) -> Option<&Object> {
+    /// The global and constant objects that the launch was given.
+    pub fn objects(&self) -> impl Iterator<Item = &Object> {
         let variables = self.launch.kernel.program.variables.values().flatten();
-        self.launch.objects.iter().chain(&self.by_value).chain(variables).find(|object| object.reaches(address))
+        self.launch.objects.iter().chain(&self.by_value).chain(variables)
+    }
+
+    pub fn object_at(&self, address: u64) -> Option<&Object> {
+        self.objects().find(|object| object.reaches(address))
     }
 
     pub fn local_at(&self, offset: u64) -> Option<LocalObject> {

@@ -28,6 +28,11 @@ impl<const COLUMNS: usize> Scratch<COLUMNS> {
         }
     }
 
+    /// The bytes in each column.
+    pub fn size(&self) -> u64 {
+        (self.data.len() / COLUMNS * 4) as u64
+    }
+
     /// Makes rows undefined in every column.
     pub fn reset(&mut self, rows: Range<usize>) {
         let words = rows.start * COLUMNS..rows.end * COLUMNS;

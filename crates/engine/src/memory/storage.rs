@@ -37,6 +37,10 @@ fn chunks(offset: u64, len: u64) -> Range<u64> {
 }
 
 impl Storage {
+    pub const CHUNK: u64 = CHUNK;
+    /// The state of a chunk whose bytes are all defined. In any other, a bit is defined if its shadow is set.
+    pub const COMPLETE: u64 = COMPLETE;
+
     /// Wholly undefined memory.
     pub fn new(size: u64) -> Result<Self, OutOfMemory> {
         Self::around(Bytes::zeroed(size as usize)?)
@@ -75,6 +79,16 @@ impl Storage {
     /// Where the host can reach these bytes.
     pub fn host_address(&self, offset: u64) -> *mut u8 {
         self.data.pointer(offset, 0)
+    }
+
+    /// Where a debugger can read the state of each chunk, and the shadow of each bit.
+    pub fn shadow_addresses(&self) -> [u64; 2] {
+        [&self.states, &self.defined].map(|plane| plane.pointer(0, 0).addr() as u64)
+    }
+
+    /// Whether nothing was ever written to the chunk that holds this byte, so that it is all zero.
+    pub fn is_blank(&self, offset: u64) -> bool {
+        !self.is_all_defined() && self.states.get(offset / CHUNK, 1) == BLANK
     }
 
     #[inline(always)]

@@ -36,7 +36,11 @@ impl UndoLog {
     }
 
     /// Makes one of two that follow each other.
-    pub fn absorb(&mut self, later: &Self) {
+    pub fn absorb(&mut self, later: Self) {
+        if self.entries.is_empty() {
+            *self = later;
+            return;
+        }
         let known: FxHashSet<(u32, u64)> = self.entries.iter().map(|entry| (entry.storage, entry.chunk)).collect();
         let mut blocks = &later.blocks[..];
         for entry in &later.entries {

@@ -134,6 +134,10 @@ impl Watch {
 impl Journal {
     /// Makes one of two that follow each other.
     pub fn absorb(&mut self, later: Self) {
+        if self.0.is_empty() {
+            *self = later;
+            return;
+        }
         self.0.extend(later.0);
         self.0.sort_by_key(|&(index, _)| index);
         self.0.dedup_by_key(|&mut (index, _)| index);

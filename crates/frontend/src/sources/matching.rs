@@ -79,10 +79,10 @@ impl<'a> Matcher<'a> {
         let shared_code =
             self.in_bodies.iter().zip(&covered).filter(|&(&in_body, &covered)| in_body && covered).count();
         let is_share = |part: usize, whole: usize, percent: usize| part > 0 && part * 100 >= whole * percent;
-        if !is_share(shared, self.source.len(), needed_percent)
-            && !(is_share(shared_code, code, needed_percent) && self.shares_kernel_name(text))
-            && !is_share(shared, text.letters.len(), 80)
-        {
+        let is_convincing = is_share(shared, self.source.len(), needed_percent)
+            || (is_share(shared_code, code, needed_percent) && self.shares_kernel_name(text))
+            || is_share(shared, text.letters.len(), 80);
+        if !is_convincing {
             runs.retain(|run| run.length >= CONVINCING);
         }
         for run in runs.iter().filter(|run| run.length == text.letters.len() || run.length == self.source.len()) {

@@ -10,7 +10,7 @@ use crate::options::Options;
 use crate::suppressions::Suppressions;
 use anyhow::Result;
 use collector::{Collector, Process};
-use gridstep_channel::{SETTINGS_VARIABLE, command_line};
+use gridstep_channel::{SETTINGS_VARIABLE, Settings, command_line};
 use listener::Listener;
 use outputs::Outputs;
 use std::ffi::OsString;
@@ -29,7 +29,8 @@ pub fn run(options: Options, program: &[OsString]) -> Result<u8> {
     let suppressions = Suppressions::read(&options.suppressions)?;
     let mut command = Command::new(&program[0]);
     command.args(&program[1..]).envs(driver::environment()?);
-    command.env(SETTINGS_VARIABLE, serde_json::to_string(&options.settings(listener.name())?)?);
+    let settings = Settings { socket: Some(listener.name()), ..options.settings()? };
+    command.env(SETTINGS_VARIABLE, serde_json::to_string(&settings)?);
 
     // ThreadSanitizer cannot see the driver's locks, and would report races in it. The user's options still win.
     let sanitizer =

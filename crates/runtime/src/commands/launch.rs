@@ -4,12 +4,13 @@ use super::queue::may_commands_overlap;
 use super::races::Touch;
 use crate::allocation::allocated_at;
 use crate::sink::{self, send_message};
-use crate::{Allocated, Allocation, HostBytes, HostCall, device, host, notice};
+use crate::{Allocated, Allocation, HostBytes, HostCall, device, host, lock, notice};
 use gridstep_channel::Message;
-use gridstep_engine::{Argument, Geometry, Host, Kernel, Launch, LaunchError, Object, Outside, Wait};
+use gridstep_debug::Caller;
+use gridstep_engine::{Argument, Debugger, Geometry, Host, Kernel, Launch, LaunchError, Object, Outside, Wait};
 use gridstep_report::{Finding, Id, Location, Role};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 
 #[derive(Clone)]
 pub enum KernelArgument {
@@ -23,11 +24,16 @@ pub struct KernelCall {
     arguments: Vec<Argument>,
     /// Each with its memory, unless that had been released by the time of the call.
     memory: Vec<(Arc<Allocated>, Option<Arc<Allocation>>)>,
+    pub(super) waiter: Waiter,
 }
+
+/// Under a debugger, the call that enqueued a launch waits for it, so that the kernel's backtrace can lead there.
+pub(super) type Waiter = Arc<Mutex<Option<Caller>>>;
 
 struct Surroundings<'a> {
     kernel: &'a str,
     call: &'a HostCall,
+    waiter: &'a Waiter,
     has_shown_progress: AtomicBool,
 }
 
@@ -44,7 +50,8 @@ impl KernelCall {
             }
         };
         let arguments = given.into_iter().map(pass).collect();
-        Ok(Box::new(Self { kernel, geometry, arguments, memory }))
+        let caller = gridstep_debug::is_attached().then(host::caller).flatten();
+        Ok(Box::new(Self { kernel, geometry, arguments, memory, waiter: Arc::new(Mutex::new(caller)) }))
     }
 
     fn allocations(&self) -> impl Iterator<Item = &Arc<Allocation>> {
@@ -69,12 +76,13 @@ impl KernelCall {
             arguments: self.arguments.clone(),
             objects: self.memory.iter().map(object).collect(),
             settings: device().launch_settings(name),
-            needs_footprints: may_commands_overlap() || !self.host_memory().is_empty(),
+            needs_footprints: may_commands_overlap() || gridstep_debug::is_attached() || !self.host_memory().is_empty(),
         };
         send_message(Message::Launch { is_checked: device().checks_kernel(name) });
-        let surroundings = Surroundings { kernel: name, call, has_shown_progress: AtomicBool::new(false) };
-        let outcome =
-            launch.run(&surroundings).inspect_err(|error| notice(&format!("gridstep: cannot run `{name}`: {error}")));
+        let surroundings =
+            Surroundings { kernel: name, call, waiter: &self.waiter, has_shown_progress: AtomicBool::new(false) };
+        let outcome = gridstep_debug::run(&launch, &surroundings)
+            .inspect_err(|error| notice(&format!("gridstep: cannot run `{name}`: {error}")));
         if surroundings.has_shown_progress.load(Ordering::Relaxed) {
             surroundings.progress(self.geometry.groups(), self.geometry.groups());
         }
@@ -102,7 +110,16 @@ impl Host for Surroundings<'_> {
     }
 
     fn let_others_run(&self, wait: Wait) -> Outside {
+        *lock(self.waiter) = None;
         device().scheduler.let_others_run(wait)
+    }
+
+    fn debugger(&self) -> Debugger {
+        gridstep_debug::debugger()
+    }
+
+    fn stops_at(&self, finding: &Finding) -> bool {
+        sink::report_to_debugger(finding)
     }
 
     fn launch_call(&self) -> Vec<Location> {
@@ -115,5 +132,15 @@ impl Host for Surroundings<'_> {
 
     fn repeat(&self, id: Id, count: u64) {
         send_message(Message::Repeat { id, count });
+    }
+}
+
+impl gridstep_debug::Surroundings for Surroundings<'_> {
+    fn waiting_caller(&self) -> Option<Caller> {
+        *lock(self.waiter)
+    }
+
+    fn is_from_script(&self) -> bool {
+        self.call.is_from_script()
     }
 }

@@ -11,5 +11,6 @@ mod work;
 pub use event::{Event, Status, now};
 pub use launch::{KernelArgument, KernelCall};
 pub use queue::{Ordering, Queue};
+pub(crate) use races::Touch;
 pub(crate) use scheduler::{Frozen, Scheduler};
 pub use work::{Grid, Side, Work};

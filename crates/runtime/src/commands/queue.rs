@@ -56,7 +56,14 @@ impl Queue {
             }
             tail.loose.push(Arc::clone(&event));
         }
-        device().scheduler.submit(Command::new(work, call, Arc::clone(&event), (waits, follows), ordering.is_blocking));
+        let waiter = if let Work::Launch(launch) = &work { Some(Arc::clone(&launch.waiter)) } else { None };
+        let waiter = waiter.filter(|waiter| lock(waiter).is_some());
+        let command = Command::new(work, call, Arc::clone(&event), (waits, follows), ordering.is_blocking);
+        let number = device().scheduler.submit(command);
+        drop(tail);
+        if let Some(waiter) = waiter {
+            device().scheduler.wait_for_debugger(number, &event, &waiter);
+        }
         event
     }
 

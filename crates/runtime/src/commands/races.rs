@@ -29,8 +29,8 @@ pub(crate) struct Touch {
     pub is_atomic: bool,
     /// Keeps the addresses from being reused.
     storage: Option<Arc<Storage>>,
-    allocated: Option<Arc<Allocated>>,
-    site: Option<(Kernel, u32)>,
+    pub allocated: Option<Arc<Allocated>>,
+    pub site: Option<(Kernel, u32)>,
 }
 
 struct Finished {
@@ -132,7 +132,7 @@ impl Touch {
 
     /// "bytes 0 to 127 of a 128-byte buffer created at host.c:12"
     pub(super) fn describe(&self, addresses: &Range<u64>) -> (String, Vec<Location>) {
-        let Some((storage, allocated)) = self.storage.as_ref().zip(self.allocated.as_ref()) else {
+        let Some(allocated) = &self.allocated else {
             return (
                 format!(
                     "{} of the host's memory",
@@ -141,7 +141,7 @@ impl Touch {
                 Vec::new(),
             );
         };
-        let base = storage.host_address(0).addr() as u64 + allocated.storage_offset;
+        let base = allocated.backing;
         let (text, locations) = allocated.describe();
         (
             format!(

@@ -3,6 +3,7 @@
 //! Whoever runs a command holds the *turn*. A launch that waits for another queue gives the turn up for a while, and
 //! a further thread is started if need be.
 
+use super::launch::Waiter;
 use super::lent::Lent;
 use super::queue::may_commands_overlap;
 use super::races::{Clock, History};
@@ -53,6 +54,9 @@ struct State {
     blocked_hosts: usize,
     is_exiting: bool,
     last_activity: Option<Instant>,
+    /// How often launches have waited for others, and how often a debugger had stopped the program by the last time.
+    waits: u64,
+    debugger_stops: u64,
     /// One for all of the program's threads, which may be ordered among themselves in ways that we cannot see.
     host: Clock,
     history: History,
@@ -117,7 +121,8 @@ impl Scheduler {
         lock(&self.state)
     }
 
-    pub(super) fn submit(&self, mut command: Command) {
+    /// Gives the command's number.
+    pub(super) fn submit(&self, mut command: Command) -> u64 {
         let mut state = self.state();
         state.next_command += 1;
         let (number, host) = (state.next_command, state.host.clone());
@@ -129,6 +134,7 @@ impl Scheduler {
         state.waiting.insert(number, command);
         state.release(vec![number]);
         self.dispatch(&mut state);
+        number
     }
 
     /// Sees to it that a thread takes up what is ready.
@@ -182,6 +188,9 @@ impl Scheduler {
             .perform(is_exiting)
             .map_or_else(|status| (status, Vec::new()), |touches| (Status::Complete, touches));
         let Command { work, call, event, waits, follows, host_memory, .. } = command;
+        if gridstep_debug::is_attached() {
+            crate::debugging::note_writes(&call, &touches);
+        }
 
         let mut state = self.state();
         let mut clock = state.unfinished.get(&number).map(|(_, host)| host.clone()).unwrap_or_default();
@@ -251,6 +260,19 @@ impl Scheduler {
         }
     }
 
+    /// Waits for a launch for as long as it can get anywhere without this thread.
+    pub(super) fn wait_for_debugger(&self, number: u64, event: &Event, waiter: &Waiter) {
+        let waits = self.state().waits;
+        self.block_until(None, |state| {
+            let is_held_up = state.waiting.contains_key(&number) && !state.ready.contains(&number);
+            let mut caller = lock(waiter);
+            if event.peek() >= Status::Complete || (is_held_up && (!state.is_busy() || state.waits != waits)) {
+                *caller = None;
+            }
+            caller.is_none()
+        });
+    }
+
     /// Waits for all that can still run, as the process ends.
     pub(crate) fn drain(&self, limit: Option<Duration>) {
         if std::thread::current().name().is_none_or(|name| !name.starts_with("gridstep-")) {
@@ -281,9 +303,13 @@ impl Scheduler {
 
     pub(super) fn let_others_run(&self, wait: Wait) -> Outside {
         let mut state = self.state();
-        if wait.has_written {
+        // Time at a debugger's prompt is no sign of a hang.
+        let stops = gridstep_debug::stop_count();
+        if std::mem::replace(&mut state.debugger_stops, stops) != stops || wait.has_written {
             state.last_activity = Some(Instant::now());
         }
+        state.waits += 1;
+        self.command_ended.notify_all();
         let before = state.last_activity;
         if wait.is_stalled || !state.ready.is_empty() || state.resuming != 0 {
             state.is_turn_taken = false;

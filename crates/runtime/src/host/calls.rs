@@ -33,9 +33,15 @@ thread_local! {
 /// Runs the body of the API function with this name.
 pub fn in_call<R>(name: &'static str, body: impl FnOnce() -> R) -> R {
     let outer = API_FUNCTION.replace(Some(name));
+    let _ = std::panic::catch_unwind(|| crate::debugging::on_api_call(name));
     let result = body();
     API_FUNCTION.set(outer);
     result
+}
+
+/// The program's frame that this thread was called from.
+pub(crate) fn caller() -> Option<gridstep_debug::Caller> {
+    gridstep_debug::Caller::here(&|address| module_of(address) == Module::Program)
 }
 
 /// Runs a command on a thread of ours, so that a crash there can be put down to the call that enqueued it.

@@ -100,6 +100,7 @@ extern "C" fn on_unload() {
     extern "C" fn last_of_all(_: *mut c_void) {
         finish_commands();
         let _ = catch_unwind(allocation::report_leaks);
+        let _ = catch_unwind(gridstep_debug::leave);
     }
     if IS_IN_USE.load(Ordering::Relaxed) {
         // SAFETY: as in `install_hooks`.

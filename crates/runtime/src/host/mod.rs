@@ -5,7 +5,7 @@ mod hooks;
 mod memory;
 mod python;
 
-pub(crate) use calls::while_serving;
 pub use calls::{HostCall, in_call};
+pub(crate) use calls::{caller, while_serving};
 pub(crate) use hooks::{install_hooks, write_to_stdout};
 pub use memory::HostBytes;

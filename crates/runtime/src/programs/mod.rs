@@ -59,6 +59,8 @@ impl Source {
             notice(&format!("gridstep: a kernel did not compile:\n{}", built.log));
             return Ok(Build { program: None, log: built.log });
         };
-        Ok(Build { program: Some(Program::new(module, !settings.skips_passes)?), log: built.log })
+        let program = Program::new(module, !settings.skips_passes)?;
+        gridstep_debug::announce(&program);
+        Ok(Build { program: Some(program), log: built.log })
     }
 }

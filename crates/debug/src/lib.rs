@@ -1,0 +1,58 @@
+//! Shows a launch to stock gdb as if it were native code. docs/architecture.md has the whole picture.
+//!
+//! Each program gets a *stand-in*: a shared object with its debug info and one tiny *slot* of code for each point. The
+//! device's thread enters a slot when a work-item stops, and reads from gdb's breakpoints how to go on. What gdb cannot
+//! do by itself is left to a script in it, which the messages in [`protocol`] connect to this crate.
+
+mod adoption;
+mod buffers;
+mod control;
+mod mirror;
+mod protocol;
+mod session;
+mod stand_in;
+mod x86;
+
+pub use adoption::{leave, seek_debugger};
+pub use buffers::{Buffer, Device, Element};
+pub use control::{debugger, stop_count};
+pub use session::{Surroundings, run};
+pub use x86::{Caller, is_attached};
+
+use gridstep_engine::Program;
+use gridstep_report::Finding;
+use protocol::{Notice, Stop};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+static DEVICE: OnceLock<&'static dyn Device> = OnceLock::new();
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub fn install(device: &'static dyn Device) {
+    DEVICE.get_or_init(|| device);
+}
+
+/// Lets gdb resolve its breakpoints in a program that has just been built.
+pub fn announce(program: &Arc<Program>) {
+    if is_attached() {
+        stand_in::of(program);
+    }
+}
+
+/// Stops at the start of an API call if the user has asked for that.
+pub fn on_api_call(name: &str, caller: impl FnOnce() -> Option<Caller>) {
+    if is_attached() && control::wishes().calls.iter().any(|wanted| wanted.is_empty() || wanted == name) {
+        session::stop_in_host(Stop::Call { name: name.to_owned() }, caller());
+    }
+}
+
+/// Stops at an error on the host's side.
+pub fn on_host_error(finding: &Finding, caller: Option<Caller>) {
+    session::stop_in_host(Stop::error(finding), caller);
+}
+
+fn say(text: String) {
+    x86::notify(&Notice::Say { text });
+}

@@ -1,0 +1,17 @@
+"""What gridstep adds to gdb. The driver's side of it is the `debug` crate."""
+
+from __future__ import annotations
+
+import gdb
+
+from . import backtrace, buffers, commands, items, markers, printers, processes, reverse, sources, stops, wishes
+
+
+def start(socket: str, script: str) -> None:
+    """`socket` is where descendants ask to be attached to, and `script` the program, if that is no executable."""
+    gdb.execute("set breakpoint pending on")
+    # A launch starts and ends threads of its own.
+    gdb.execute("set print thread-events off")
+    for module in (commands, wishes, stops, markers, items, reverse, printers, buffers, backtrace, sources):
+        module.install()
+    processes.install(socket, script or None)

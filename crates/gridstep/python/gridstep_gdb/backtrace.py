@@ -1,0 +1,55 @@
+"""Shows the line that launched a kernel when gdb cannot unwind to it: the host is a script, or has gone on."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+
+import gdb
+from gdb.FrameDecorator import FrameDecorator
+
+from . import driver
+from .driver import Message
+
+
+class Launcher(FrameDecorator):
+    def __init__(self, frame: gdb.Frame, calls: list[Message]) -> None:
+        super().__init__(frame)
+        self.frame, self.calls = frame, calls
+
+    def function(self) -> str:
+        return self.calls[0]["function"] or "??"
+
+    def filename(self) -> str | None:
+        path: str | None = self.calls[0]["file"]
+        return path and path.removeprefix(os.getcwd() + "/")
+
+    def line(self) -> int | None:
+        line: int | None = self.calls[0]["line"]
+        return line
+
+    def address(self) -> None:
+        return None
+
+    def elided(self) -> Iterator[FrameDecorator]:
+        return (Launcher(self.frame, [call]) for call in self.calls[1:])
+
+
+class Filter:
+    name, priority = "gridstep", 100
+
+    @property
+    def enabled(self) -> bool:
+        """Any filter changes how gdb prints all frames, so this one is on only when it is needed."""
+        launch = driver.view()
+        return launch is not None and bool(launch["launched"])
+
+    def filter(self, frames: Iterable[FrameDecorator]) -> Iterator[FrameDecorator]:
+        launch = driver.view()
+        for decorated in frames:
+            frame = decorated.inferior_frame()
+            yield Launcher(frame, launch["launched"]) if launch and frame.name() == "gridstep_launch" else decorated
+
+
+def install() -> None:
+    gdb.frame_filters[Filter.name] = Filter()

@@ -1,0 +1,162 @@
+"""Says why a breakpoint cannot hit, and keeps those in embedded kernels out of the host's code."""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+
+import gdb
+
+from . import driver, markers, stops, wishes
+from .commands import say
+from .driver import Message
+
+KERNEL = re.compile(r"\b(?:__)?kernel\b[^;{]*\bvoid\b")
+LITERAL_LINE = re.compile(r'\s*".*|.*\\\s*')
+
+
+class Run:
+    """What has been seen since the program started."""
+
+    def __init__(self) -> None:
+        self.files: set[str] = set()
+        self.kernels: set[str] = set()
+        self.has_launched = False
+        # The numbers of breakpoints that have had a place, and of those that have had one in a kernel.
+        self.resolved: set[int] = set()
+        self.in_kernels: set[int] = set()
+        self.said: set[str] = set()
+
+    def say_once(self, text: str) -> None:
+        if text not in self.said:
+            self.said.add(text)
+            say(text)
+
+
+_run = Run()
+
+
+def _file_and_line(point: gdb.Breakpoint) -> tuple[str, int] | None:
+    parts = re.match(r"""(?:-source )?['"]?(.+?)['"]?(?::| -line )(\d+)\b""", point.location or "")
+    return (parts[1], int(parts[2])) if parts else None
+
+
+def _plain_breakpoints() -> list[gdb.Breakpoint]:
+    return [point for point in wishes.users_breakpoints() if point.enabled and not isinstance(point, wishes.Marker)]
+
+
+def _is_known(file: str) -> bool:
+    return any(f"/{path}".endswith(f"/{os.path.normpath(file)}") for path in _run.files)
+
+
+def _listed(names: set[str]) -> str:
+    return ", ".join(sorted(name.removeprefix(os.getcwd() + "/") for name in names))
+
+
+def _why_pending(point: gdb.Breakpoint) -> str:
+    place = _file_and_line(point)
+    if place is None:
+        return f"no kernel or function is called {point.location}. The kernels are: {_listed(_run.kernels)}"
+    if _is_known(place[0]):
+        return f"there is no code on line {place[1]} of {place[0]}, or after it"
+    return f"no source is called {place[0]}. The kernels' sources are: {_listed(_run.files)}"
+
+
+def _is_embedded(path: str, line: int) -> bool:
+    """Whether a line of a host's source is part of a kernel's: in string literals, or in a raw string or macro."""
+    try:
+        lines = Path(path).read_text(errors="replace").split("\n")
+    except OSError:
+        return False
+    if line > len(lines) or not KERNEL.search("\n".join(lines)):
+        return False
+    first = last = line - 1
+    if LITERAL_LINE.fullmatch(lines[first]):
+        while first > 0 and LITERAL_LINE.fullmatch(lines[first - 1]):
+            first -= 1
+        while last + 1 < len(lines) and LITERAL_LINE.fullmatch(lines[last + 1]):
+            last += 1
+        if all(mark in "".join(lines[max(first - 1, 0) : last + 2]) for mark in "{;"):
+            return True
+    text, here = "\n".join(lines), sum(len(earlier) + 1 for earlier in lines[: line - 1])
+    opened: list[int] = []
+    for bracket in re.finditer(r"[()]", text):
+        if bracket[0] == "(":
+            opened.append(bracket.start())
+        elif opened and (start := opened.pop()) < here < bracket.start() and KERNEL.search(text, start, bracket.end()):
+            return True
+    return False
+
+
+def _review(point: gdb.Breakpoint) -> None:
+    if point not in _plain_breakpoints():
+        return
+    wanted = _file_and_line(point)
+    for place in point.locations:
+        has_slid = wanted is not None and place.source is not None and place.source[1] != wanted[1]
+        if driver.is_kernel_code(gdb.find_pc_line(place.address)):
+            _run.in_kernels.add(point.number)
+            if wanted and place.source and has_slid:
+                _run.say_once(
+                    f"Breakpoint {point.number}: there is no code on line {wanted[1]} of {wanted[0]}, "
+                    f"so it stops at line {place.source[1]}."
+                )
+        elif wanted and has_slid and place.enabled and _is_embedded(place.fullname or "", wanted[1]):
+            place.enabled = False
+            _run.say_once(f"Breakpoint {point.number} is in a kernel's source, and waits for that to be built.")
+        if place.enabled:
+            _run.resolved.add(point.number)
+
+
+def _on_created(point: gdb.Breakpoint) -> None:
+    _review(point)
+    if point in _plain_breakpoints() and point.pending and _run.files:
+        _run.say_once(f"Breakpoint {point.number} cannot hit yet: {_why_pending(point)}.")
+
+
+def _on_loaded(message: Message) -> None:
+    _run.files.update(message["files"])
+    _run.kernels.update(message["functions"])
+    for point in _plain_breakpoints():
+        _review(point)
+        place = _file_and_line(point)
+        if point.pending and place is not None and _is_known(place[0]):
+            _run.say_once(f"Breakpoint {point.number} cannot hit: {_why_pending(point)}.")
+
+
+def _on_launch(_: Message) -> None:
+    _run.has_launched = True
+
+
+def _on_exit(event: gdb.ExitedEvent) -> None:
+    global _run
+    if any(inferior.threads() for inferior in gdb.inferiors() if inferior is not event.inferior):
+        return
+    for point in wishes.users_breakpoints() if hasattr(event, "exit_code") else []:
+        reason = _why_never_hit(point) if point.enabled and point.hit_count == 0 else None
+        if reason is not None:
+            say(f"{'Catchpoint' if isinstance(point, wishes.Marker) else 'Breakpoint'} {point.number} never hit: {reason}.")
+    _run = Run()
+
+
+def _why_never_hit(point: gdb.Breakpoint) -> str | None:
+    is_unplaced = point.number not in _run.resolved
+    if isinstance(point, wishes.Marker):
+        if not isinstance(point, markers.Catchpoint) or point.kind != "launch":
+            return None
+        if _run.has_launched and point.name and point.name not in _run.kernels:
+            return f"no kernel is called {point.name}. The kernels are: {_listed(_run.kernels)}"
+    elif is_unplaced and _run.files:
+        return _why_pending(point) + ("" if _run.has_launched else ". The program launched no kernel")
+    if not _run.has_launched and (is_unplaced or point.number in _run.in_kernels):
+        return "the program launched no kernel"
+    return None
+
+
+def install() -> None:
+    gdb.events.breakpoint_created.connect(_on_created)
+    gdb.events.breakpoint_modified.connect(_review)
+    gdb.events.exited.connect(_on_exit)
+    stops.listeners["loaded"] = [_on_loaded]
+    stops.listeners["first_launch"] = [_on_launch]

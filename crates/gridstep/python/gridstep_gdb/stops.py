@@ -1,0 +1,186 @@
+"""Takes the driver's notices, and shows the stops that gdb cannot see by itself."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import gdb
+
+from . import commands, driver, wishes
+from .commands import say
+from .driver import Driver, Message
+
+# By the kind of notice.
+listeners: dict[str, list[Callable[[Message], None]]] = {}
+# Called when the user is about to get the prompt, with the launch if that is in a kernel.
+on_prompt: list[Callable[[Message | None], None]] = []
+
+ID_VARIABLES = ("global_id", "local_id", "group_id")
+
+# The launch and the work-item that the user was last told of.
+_announced: tuple[int, list[int]] | None = None
+
+
+def notice() -> Message:
+    """The one that the selected thread is giving."""
+    return driver.read_message(int(gdb.newest_frame().read_register("rdi")))
+
+
+def coordinates(launch: Message, numbers: list[int]) -> str:
+    used = numbers[: launch["dimensions"]]
+    return str(used[0]) if len(used) == 1 else f"({', '.join(map(str, used))})"
+
+
+def describe_focus(launch: Message) -> str:
+    item, local, group = (coordinates(launch, launch["queries"][name]) for name in ID_VARIABLES)
+    size = " x ".join(map(str, launch["queries"]["global_size"][: launch["dimensions"]]))
+    return f"[Work-item {item} of {size} in kernel {launch['kernel']}: group {group}, local id {local}]"
+
+
+def set_id_variables(launch: Message | None) -> None:
+    for name in ID_VARIABLES:
+        value = None
+        if launch is not None:
+            vector = gdb.selected_inferior().architecture().integer_type(64, False).vector(2)
+            value = gdb.Value(b"".join(number.to_bytes(8, "little") for number in launch["queries"][name]), vector)
+        gdb.set_convenience_variable(name, value)
+
+
+def announce(launch: Message, always: bool = False) -> None:
+    global _announced
+    focus = (launch["launch"], launch["queries"]["global_id"])
+    if always or focus != _announced:
+        say(describe_focus(launch))
+    _announced = focus
+
+
+def refocus() -> Message:
+    """Puts the thread where a request has left the work-item in focus."""
+    launch = driver.view()
+    if launch is None:
+        raise gdb.GdbError(driver.NOT_IN_KERNEL)
+    driver.move_to(launch["pc"])
+    set_id_variables(launch)
+    return launch
+
+
+def show(stop: Message, only_line: bool = False) -> None:
+    """Says why and where the thread has stopped, as gdb would."""
+    launch = driver.view()
+    if stop["reason"] == "error":
+        say("\n" + stop["report"] + "\n")
+    elif stop["reason"] == "beginning":
+        say("\nNo more reverse-execution history.")
+    if launch is not None:
+        announce(launch)
+    else:
+        _select_caller()
+    gdb.execute("with print frame-info source-line -- frame" if only_line else "frame")
+    gdb.execute("display")
+    for action in on_prompt:
+        action(launch)
+
+
+def _select_caller() -> None:
+    """The innermost frame that has a line of the user's."""
+    frame: gdb.Frame | None = gdb.newest_frame()
+    while frame is not None:
+        source = frame.find_sal().symtab
+        if source is not None and not source.fullname().startswith("/usr/"):
+            frame.select()
+            return
+        frame = frame.older()
+
+
+class Notices(gdb.Breakpoint):
+    def __init__(self) -> None:
+        super().__init__(function="gridstep_notice", qualified=True, internal=True)
+        self.silent = True
+
+    def stop(self) -> bool:
+        message = notice()
+        wishes.send()
+        if message["notice"] in ("focus", "stop"):
+            set_id_variables(driver.view())
+        for listener in listeners.get(message["notice"], []):
+            listener(message)
+        # Markers see to the others.
+        return message["notice"] == "stop" and message["stop"]["reason"] not in ("launch", "call", "watch")
+
+
+class Return(gdb.Breakpoint):
+    """Where the host stops when the user steps out of a kernel or the driver."""
+
+    def __init__(self, message: Message) -> None:
+        super().__init__(f"*{message['address']}", internal=True)
+        self.silent, self.thread_id = True, message["thread"]
+
+    def stop(self) -> bool:
+        return bool(driver.thread_id() == self.thread_id)
+
+
+def _is_silent(point: gdb.Breakpoint) -> bool:
+    return point.is_valid() and (point.silent or (point.commands or "").startswith("silent"))
+
+
+def _on_stop(event: gdb.StopEvent) -> None:
+    link = driver.current()
+    if link is None or Driver.is_asking:
+        return
+    is_interrupt = isinstance(event, gdb.SignalEvent) and event.stop_signal == "SIGINT"
+    if is_interrupt and link.word(driver.RUNNING_LAUNCHES) and not link.word(driver.IS_INTERRUPTED):
+        link.set_word(driver.IS_INTERRUPTED, 1)
+        gdb.execute("continue")
+        return
+    link.set_word(driver.IS_INTERRUPTED, 0)
+    link.set_word(driver.STOPS, link.word(driver.STOPS) + 1)
+    hit = event.breakpoints if isinstance(event, gdb.BreakpointEvent) else []
+    markers = [point for point in hit if isinstance(point, wishes.Marker)]
+    has_returned = bool(hit) and all(isinstance(point, Return) for point in hit)
+    is_silent = bool(hit) and all(map(_is_silent, hit))
+    for point in gdb.breakpoints():
+        if isinstance(point, Return):
+            point.enabled = False
+    launch = driver.view()
+    if launch is None or launch["launch"] != (_announced or (0,))[0]:
+        wishes.state.edits.clear()
+    wishes.state.enters = False
+    wishes.send()
+    if markers or any(isinstance(point, Notices) for point in hit):
+        message = notice()
+        driver.move_to(message["pc"])
+        for marker in markers:
+            if marker.is_valid() and marker.is_for(message["stop"]):
+                say(marker.describe(message["stop"]))
+        show(message["stop"])
+        return
+    set_id_variables(launch)
+    if has_returned:
+        gdb.execute("frame")
+        gdb.execute("display")
+    if launch is not None and not is_silent:
+        announce(launch)
+    for action in on_prompt:
+        action(launch)
+
+
+def _stop_on_return(message: Message) -> None:
+    # One that has just been hit cannot be deleted before gdb is done with that stop.
+    for point in gdb.breakpoints():
+        if isinstance(point, Return):
+            point.delete()
+    Return(message)
+
+
+def _refuse_in_kernel() -> None:
+    if driver.view() is not None:
+        raise gdb.GdbError("A work-item cannot be made to skip code. Use `set var` to steer it, or go back.")
+
+
+def install() -> None:
+    commands.quietly(Notices)
+    listeners["say"] = [lambda message: say(message["text"])]
+    listeners["return"] = [_stop_on_return]
+    gdb.events.stop.connect(_on_stop)
+    for command in ("return", "jump"):
+        commands.before(command, _refuse_in_kernel)

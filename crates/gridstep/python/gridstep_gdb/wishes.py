@@ -1,0 +1,90 @@
+"""Keeps the driver told of the user's breakpoints and edits, so that it needs to ask nothing while it runs."""
+
+from __future__ import annotations
+
+import itertools
+import time
+
+import gdb
+
+from . import commands, driver
+from .driver import Message
+
+
+class Wishes:
+    def __init__(self) -> None:
+        # Whether the next launch is to stop at its first line.
+        self.enters = False
+        # The same, unless the user says where to stop.
+        self.awaits_launch = False
+        self.chosen: list[int] | None = None
+        self.edits: list[tuple[int, int, int]] = []
+
+
+state = Wishes()
+# They must rise even from one gdb to the next that attaches.
+_edit_numbers = itertools.count(time.monotonic_ns())
+
+
+class Marker(gdb.Breakpoint):
+    """A breakpoint that stands for a watchpoint or catchpoint, and gives it a number, a hit count and commands."""
+
+    def add_to(self, wishes: Message) -> None:
+        raise NotImplementedError
+
+    def is_for(self, stop: Message) -> bool:
+        raise NotImplementedError
+
+    def describe(self, stop: Message) -> str:
+        raise NotImplementedError
+
+
+def users_breakpoints() -> list[gdb.Breakpoint]:
+    kinds = (gdb.BP_BREAKPOINT, gdb.BP_HARDWARE_BREAKPOINT)
+    return [point for point in gdb.breakpoints() if point.visible and point.type in kinds]
+
+
+def send(without: gdb.Breakpoint | None = None) -> None:
+    link = driver.current()
+    if link is None:
+        return
+    wishes: Message = {"breakpoints": [], "watchpoints": [], "launches": [], "calls": [], **vars(state)}
+    wishes["enters"] |= state.awaits_launch and all(point is without for point in users_breakpoints())
+    for point in users_breakpoints():
+        if not point.enabled or point is without:
+            continue
+        if isinstance(point, Marker):
+            point.add_to(wishes)
+            continue
+        places = [place for place in point.locations if place.enabled and link.inferior.num in place.thread_groups]
+        wishes["breakpoints"] += [(place.address, point.condition) for place in places]
+    try:
+        link.wish(wishes)
+    except gdb.MemoryError:
+        # The process is on its way out.
+        driver.forget(everything=True)
+
+
+def _note_edit(event: gdb.MemoryChangedEvent) -> None:
+    launch, start = driver.view(), int(event.address)
+    ends = [start, start + event.length - 1]
+    if launch is not None and any(driver.area_at(launch, address) for address in ends):
+        state.edits.append((next(_edit_numbers), start, event.length))
+        send()
+
+
+def _step_into_launch() -> None:
+    if not driver.is_in_kernel():
+        state.enters = True
+        send()
+
+
+def install() -> None:
+    gdb.events.breakpoint_created.connect(lambda _: send())
+    gdb.events.breakpoint_modified.connect(lambda _: send())
+    gdb.events.breakpoint_deleted.connect(send)
+    gdb.events.memory_changed.connect(_note_edit)
+    gdb.events.new_objfile.connect(lambda _: driver.forget(everything=False))
+    gdb.events.clear_objfiles.connect(lambda _: driver.forget(everything=True))
+    gdb.events.exited.connect(lambda _: driver.forget(everything=True))
+    commands.before("step", _step_into_launch)
