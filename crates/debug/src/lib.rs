@@ -25,6 +25,7 @@ use protocol::{Notice, Stop};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 static DEVICE: OnceLock<&'static dyn Device> = OnceLock::new();
+static HOST_ERRORS: Mutex<Vec<Stop>> = Mutex::new(Vec::new());
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
@@ -48,9 +49,17 @@ pub fn on_api_call(name: &str, caller: impl FnOnce() -> Option<Caller>) {
     }
 }
 
-/// Stops at an error on the host's side.
-pub fn on_host_error(finding: &Finding, caller: Option<Caller>) {
-    session::stop_in_host(Stop::error(finding), caller);
+/// Notes an error on the host's side. It may have shown on a thread of ours, where the user has nothing to look at.
+pub fn on_host_error(finding: &Finding) {
+    lock(&HOST_ERRORS).push(Stop::error(finding));
+}
+
+/// Stops at those, as one of the program's threads leaves the driver.
+pub fn on_api_return(caller: impl Fn() -> Option<Caller>) {
+    if is_attached() {
+        let errors = std::mem::take(&mut *lock(&HOST_ERRORS));
+        errors.into_iter().for_each(|error| session::stop_in_host(error, caller()));
+    }
 }
 
 fn say(text: String) {

@@ -10,7 +10,7 @@ pub type Id = [u64; 3];
 /// What the user has set up. The script rewrites it at each change.
 #[derive(Default, Deserialize)]
 pub struct Wishes {
-    /// The address and condition of each of the user's breakpoints, in host code too.
+    /// The address and condition of each of the user's breakpoints.
     pub breakpoints: Vec<(u64, Option<String>)>,
     pub watchpoints: Vec<Watchpoint>,
     /// The kernels and API functions to catch. An empty name stands for all.
@@ -18,6 +18,8 @@ pub struct Wishes {
     pub calls: Vec<String>,
     /// Whether to stop at the start of the next launch.
     pub enters: bool,
+    /// Whether the command is `finish`, `until` or `advance`.
+    pub finishes: bool,
     /// The only work-item that stops at breakpoints.
     pub chosen: Option<Id>,
     /// Stretches that gdb has written to: a rising number, an address and a length.
@@ -80,7 +82,7 @@ pub enum Stop {
     Launch,
     Call { name: String },
     Error { report: String },
-    Watch { number: u32, old: Vec<u8>, new: Vec<u8> },
+    Watch { number: u32, old: Option<Vec<u8>>, new: Option<Vec<u8>> },
     Interrupted,
     Beginning,
 }

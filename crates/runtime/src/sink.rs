@@ -40,7 +40,7 @@ pub(crate) fn report_once(finding: Finding) {
         if !lock(&device().sink).reported.insert(finding.id.clone()) {
             send_message(Message::Repeat { id: finding.id, count: finding.count });
         } else if report_to_debugger(&finding) {
-            gridstep_debug::on_host_error(&finding, crate::host::caller());
+            gridstep_debug::on_host_error(&finding);
         }
     }
 }

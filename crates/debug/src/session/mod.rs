@@ -217,14 +217,13 @@ impl Session<'_, '_> {
 
     /// What the breakpoints that gdb has just set show it to be doing.
     fn intention(&self, left_by: u64) -> Forwards {
-        let wishes = control::wishes();
-        let is_gdbs =
-            |address: u64| has_breakpoint(address) && wishes.breakpoints.iter().all(|(users, _)| *users != address);
         let calls = self.debuggee.calls();
-        let returns = calls.iter().skip(1).map(|call| self.stand_in.slots[call.point]);
+        let mut returns = calls.iter().skip(1).map(|call| self.stand_in.slots[call.point]);
+        // The host may have one at its return address anyway, from a `next` over the launch.
+        let leaves_kernel = control::wishes().finishes && has_breakpoint(Record::root(self.linked_caller())[0]);
         if has_breakpoint(left_by) {
             Forwards::Line
-        } else if returns.chain([Record::root(self.linked_caller())[0]]).any(is_gdbs) {
+        } else if leaves_kernel || returns.any(has_breakpoint) {
             Forwards::Alone
         } else {
             Forwards::Continue

@@ -75,11 +75,11 @@ pub enum Halt {
     Breakpoint,
     Arrived,
     Error(Arc<Finding>),
-    /// With the watchpoint's index, and the bytes before and after in the direction of the run.
+    /// With the watchpoint's index, and the bytes before and after in the direction of the run, unless undefined.
     Watch {
         index: usize,
-        old: Vec<u8>,
-        new: Vec<u8>,
+        old: Option<Vec<u8>>,
+        new: Option<Vec<u8>>,
     },
     Interrupted,
     /// There is nothing earlier to go back to.

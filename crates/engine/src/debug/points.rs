@@ -52,9 +52,10 @@ impl Points {
             let mut function = original.clone();
             undefine_on_entry(&mut function);
             let (order, temporaries) = (lay_out(&mut function), temporaries(&function));
-            let first = points.all.len();
+            let (first, parameters) = (points.all.len(), parameters(&plain.debug, &function));
             let (block, stretch) = (Function::ENTRY, None);
-            let mut cutter = Cutter { plain, func, function, temporaries, points: &mut points, first, block, stretch };
+            let mut cutter =
+                Cutter { plain, func, function, temporaries, parameters, points: &mut points, first, block, stretch };
             order.into_iter().for_each(|block| cutter.cut(block));
             points.module.functions[func] = cutter.function;
         }
@@ -67,7 +68,12 @@ impl Points {
 
     pub(crate) fn steppable(&self, kernel: usize) -> &Steppable {
         self.kernels[kernel].get_or_init(|| {
-            let code = Code::new(&self.module, self.module.kernels[kernel].function);
+            let entry = self.module.kernels[kernel].function;
+            let (mut code, debug) = (Code::new(&self.module, entry), &self.module.debug);
+            // A variable in local memory can be printed even if the kernel never uses it.
+            let is_own = |variable| debug.variables[variable].scope == self.module.functions[entry].scope;
+            let own = self.module.globals.iter().filter(|(_, data)| data.variable.is_some_and(is_own));
+            code.tables.globals.extend(own.map(|(global, _)| global));
             let marks_of = |routine: &crate::code::Routine| {
                 let mut point = self.all.partition_point(|point| point.function < routine.func);
                 let mark = |block: &crate::code::Block| {
@@ -115,11 +121,21 @@ fn temporaries(function: &Function) -> FxHashSet<Value> {
     numbers.chain(addresses.iter().copied()).collect()
 }
 
+/// The addresses of the slots that the prologue fills: those of parameters, and of a result that the caller holds.
+fn parameters(debug: &DebugInfo, function: &Function) -> FxHashSet<Value> {
+    let is_passed = |variable| debug.variables[variable].parameter.is_some() || debug.variables[variable].indirect;
+    let is_wanted =
+        |inst: &&Inst| matches!(inst.op, Op::SlotAddress(slot) if function.slots[slot].variable.is_some_and(is_passed));
+    function.insts().filter(is_wanted).map(|inst| inst.results[0]).collect()
+}
+
 struct Cutter<'a> {
     plain: &'a Module,
     func: Func,
     function: Function,
     temporaries: FxHashSet<Value>,
+    /// Those that have not been given their values yet.
+    parameters: FxHashSet<Value>,
     points: &'a mut Points,
     /// The function's first point.
     first: usize,
@@ -167,16 +183,13 @@ impl Cutter<'_> {
     }
 
     /// Whether it carries out something that the user wrote, as against the compiler's bookkeeping.
-    fn is_statement(&self, inst: &Inst) -> bool {
-        let debug = &self.plain.debug;
-        let at = debug.position(inst.loc);
-        // The code that stores a function's arguments has the position of the function itself, without a column.
-        let is_prologue = at.line == 0 || (at.column == 0 && self.points.all.len() == self.first);
+    fn is_statement(&mut self, inst: &Inst) -> bool {
         match inst.op {
             Op::Call(_) | Op::Barrier(_) => true,
             Op::LifetimeStart(_) | Op::LifetimeEnd(_) => false,
+            Op::Store(_) | Op::Copy(_) if self.parameters.remove(&inst.args[0]) => false,
             Op::Load(_) | Op::Store(_) | Op::Check(_) if self.temporaries.contains(&inst.args[0]) => false,
-            ref op => !op.is_pure() && !is_prologue,
+            ref op => !op.is_pure() && self.plain.debug.position(inst.loc).line != 0,
         }
     }
 

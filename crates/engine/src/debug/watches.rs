@@ -60,7 +60,9 @@ impl Debuggee<'_> {
             };
             let items: Vec<Item> = touches.filter(counts).map(|touch| touch.item).collect();
             if first.is_none() && !items.is_empty() {
-                let bits = |bytes: Option<Vec<(u8, u8)>>| bytes.into_iter().flatten().map(|(bits, _)| bits).collect();
+                let is_known = |bytes: &Vec<(u8, u8)>| bytes.iter().any(|&(_, undefined)| undefined != u8::MAX);
+                let bits =
+                    |bytes: Option<Vec<_>>| Some(bytes.filter(is_known)?.into_iter().map(|(bits, _)| bits).collect());
                 first = Some((Halt::Watch { index: *index, old: bits(old), new: bits(new) }, items));
             }
         }

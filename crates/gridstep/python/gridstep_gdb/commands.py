@@ -75,8 +75,7 @@ def before(command: str, action: Callable[[], None]) -> None:
         body = gdb.execute(f"show user hook-{command}", to_string=True).splitlines()[1:]
     except gdb.error:
         body = []
-    with gdb.with_parameter("confirm", False):
-        gdb.execute("\n".join([f"define hook-{command}", command_for(action), *filter(None, body), "end"]))
+    gdb.execute("\n".join([f"define hook-{command}", command_for(action), *filter(None, body), "end"]))
 
 
 _quiet_jobs: list[Callable[[], None]] = []

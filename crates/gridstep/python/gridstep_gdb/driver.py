@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 from typing import Any
 
@@ -17,7 +18,7 @@ END = WISHES + (1 << 20)
 NOT_IN_KERNEL = "No work-item is stopped here. This works in a kernel: set a breakpoint in one, or use `catch launch`."
 
 
-def evaluate_c(expression: str) -> int:
+def _evaluate_c(expression: str) -> int:
     """The language of the selected frame may be any."""
     gdb.execute(f"with language c -- set var $_gridstep = {expression}", to_string=True)
     return int(gdb.parse_and_eval("$_gridstep"))
@@ -34,6 +35,10 @@ def is_kernel_code(place: gdb.Symtab_and_line) -> bool:
     return place.symtab is not None and place.symtab.producer == "gridstep"
 
 
+def is_driver(path: str | None) -> bool:
+    return path is not None and path.endswith("/libgridstep.so")
+
+
 def thread_id() -> int | None:
     thread = gdb.selected_thread()
     return thread.ptid[1] if thread is not None and thread.is_valid() else None
@@ -46,8 +51,8 @@ class Driver:
     def __init__(self) -> None:
         self.inferior = gdb.selected_inferior()
         self.pid = self.inferior.pid
-        self.control = evaluate_c("(unsigned long) &gridstep_control")
-        self.entry = evaluate_c("(unsigned long) &gridstep_request")
+        # This can run while the program does, when a command that fails would give the user the prompt.
+        self.control = int(gdb.parse_and_eval("&gridstep_control"))
         self.word(STOPS)
         self.wishes = ""
         self._view: tuple[int, Message | None] = (-1, None)
@@ -66,9 +71,9 @@ class Driver:
     def wish(self, wishes: Message) -> None:
         text = json.dumps(wishes)
         if text != self.wishes:
-            self.wishes = text
             self._write(WISHES, END, text)
             self.set_word(WISHES_SERIAL, self.word(WISHES_SERIAL) + 1)
+            self.wishes = text
 
     def view(self) -> Message | None:
         """The launch that the selected thread has stopped in."""
@@ -84,7 +89,7 @@ class Driver:
         thread = gdb.selected_thread()
         Driver.is_asking = True
         try:
-            reply = read_message(evaluate_c(f"((unsigned long (*)(void)) {self.entry})()"))
+            reply = read_message(_evaluate_c("((unsigned long (*)(void)) gridstep_request)()"))
         except gdb.error:
             self._finish_call(thread)
             raise
@@ -133,10 +138,11 @@ def current() -> Driver | None:
         return None
     known = _drivers.get(inferior.num)
     if inferior.num not in _drivers or (known is not None and known.pid != inferior.pid):
-        try:
-            _drivers[inferior.num] = Driver()
-        except gdb.error:
-            _drivers[inferior.num] = None
+        _drivers[inferior.num] = None
+        # Looking for a symbol that is not there takes long in a large program.
+        if any(is_driver(library.filename) for library in inferior.progspace.objfiles()):
+            with contextlib.suppress(gdb.error):
+                _drivers[inferior.num] = Driver()
     return _drivers[inferior.num]
 
 

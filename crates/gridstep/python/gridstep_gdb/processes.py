@@ -128,6 +128,7 @@ def install(socket_name: str, script: str | None) -> None:
     interpreter: list[str | None] = []
 
     def start_afresh() -> None:
+        wishes.note_command("run")
         if _adopted:
             _kill_adopted()
             gdb.execute("inferior 1", to_string=True)

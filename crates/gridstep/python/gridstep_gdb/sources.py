@@ -1,4 +1,4 @@
-"""Says why a breakpoint cannot hit, and keeps those in embedded kernels out of the host's code."""
+"""Says why a breakpoint cannot hit, and keeps those that are meant for kernels out of other code."""
 
 from __future__ import annotations
 
@@ -102,6 +102,9 @@ def _review(point: gdb.Breakpoint) -> None:
                     f"Breakpoint {point.number}: there is no code on line {wanted[1]} of {wanted[0]}, "
                     f"so it stops at line {place.source[1]}."
                 )
+        elif place.enabled and driver.is_driver(gdb.solib_name(place.address)) and (point.location or "").isidentifier():
+            # A kernel may share its name with one of the driver's own functions.
+            place.enabled = False
         elif wanted and has_slid and place.enabled and _is_embedded(place.fullname or "", wanted[1]):
             place.enabled = False
             _run.say_once(f"Breakpoint {point.number} is in a kernel's source, and waits for that to be built.")

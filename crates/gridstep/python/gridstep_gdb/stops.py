@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import re
 from collections.abc import Callable
 
 import gdb
@@ -17,8 +19,8 @@ on_prompt: list[Callable[[Message | None], None]] = []
 
 ID_VARIABLES = ("global_id", "local_id", "group_id")
 
-# The launch and the work-item that the user was last told of.
-_announced: tuple[int, list[int]] | None = None
+# The thread, the launch and the work-item that the user was last told of.
+_announced: tuple[int, int, list[int]] | None = None
 
 
 def notice() -> Message:
@@ -48,7 +50,7 @@ def set_id_variables(launch: Message | None) -> None:
 
 def announce(launch: Message, always: bool = False) -> None:
     global _announced
-    focus = (launch["launch"], launch["queries"]["global_id"])
+    focus = (launch["thread"], launch["launch"], launch["queries"]["global_id"])
     if always or focus != _announced:
         say(describe_focus(launch))
     _announced = focus
@@ -68,7 +70,8 @@ def show(stop: Message, only_line: bool = False) -> None:
     """Says why and where the thread has stopped, as gdb would."""
     launch = driver.view()
     if stop["reason"] == "error":
-        say("\n" + stop["report"] + "\n")
+        is_styled = gdb.parameter("style enabled") and os.isatty(1)
+        say("\n" + (stop["report"] if is_styled else re.sub("\x1b[^m]*m", "", stop["report"])) + "\n")
     elif stop["reason"] == "beginning":
         say("\nNo more reverse-execution history.")
     if launch is not None:
@@ -125,7 +128,10 @@ def _is_silent(point: gdb.Breakpoint) -> bool:
 
 def _on_stop(event: gdb.StopEvent) -> None:
     link = driver.current()
-    if link is None or Driver.is_asking:
+    if Driver.is_asking:
+        return
+    wishes.note_command(None)
+    if link is None:
         return
     is_interrupt = isinstance(event, gdb.SignalEvent) and event.stop_signal == "SIGINT"
     if is_interrupt and link.word(driver.RUNNING_LAUNCHES) and not link.word(driver.IS_INTERRUPTED):
@@ -142,10 +148,8 @@ def _on_stop(event: gdb.StopEvent) -> None:
         if isinstance(point, Return):
             point.enabled = False
     launch = driver.view()
-    if launch is None or launch["launch"] != (_announced or (0,))[0]:
+    if link.word(driver.VIEW) == 0:
         wishes.state.edits.clear()
-    wishes.state.enters = False
-    wishes.send()
     if markers or any(isinstance(point, Notices) for point in hit):
         message = notice()
         driver.move_to(message["pc"])
@@ -182,5 +186,6 @@ def install() -> None:
     listeners["say"] = [lambda message: say(message["text"])]
     listeners["return"] = [_stop_on_return]
     gdb.events.stop.connect(_on_stop)
+    gdb.events.exited.connect(lambda _: set_id_variables(None))
     for command in ("return", "jump"):
         commands.before(command, _refuse_in_kernel)

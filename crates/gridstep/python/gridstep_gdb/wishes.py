@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import time
 
@@ -17,6 +18,8 @@ class Wishes:
         self.enters = False
         # The same, unless the user says where to stop.
         self.awaits_launch = False
+        # Whether the command runs the selected frame to its end, or to some line.
+        self.finishes = False
         self.chosen: list[int] | None = None
         self.edits: list[tuple[int, int, int]] = []
 
@@ -73,10 +76,11 @@ def _note_edit(event: gdb.MemoryChangedEvent) -> None:
         send()
 
 
-def _step_into_launch() -> None:
-    if not driver.is_in_kernel():
-        state.enters = True
-        send()
+def note_command(name: str | None) -> None:
+    """Takes the one that is about to resume the program, or None once that has stopped."""
+    state.enters = name == "step" and not driver.is_in_kernel()
+    state.finishes = name in ("finish", "until", "advance")
+    send()
 
 
 def install() -> None:
@@ -87,4 +91,5 @@ def install() -> None:
     gdb.events.new_objfile.connect(lambda _: driver.forget(everything=False))
     gdb.events.clear_objfiles.connect(lambda _: driver.forget(everything=True))
     gdb.events.exited.connect(lambda _: driver.forget(everything=True))
-    commands.before("step", _step_into_launch)
+    for command in ("step", "next", "continue", "finish", "until", "advance"):
+        commands.before(command, functools.partial(note_command, command))

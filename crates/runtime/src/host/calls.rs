@@ -35,6 +35,7 @@ pub fn in_call<R>(name: &'static str, body: impl FnOnce() -> R) -> R {
     let outer = API_FUNCTION.replace(Some(name));
     let _ = std::panic::catch_unwind(|| crate::debugging::on_api_call(name));
     let result = body();
+    let _ = std::panic::catch_unwind(|| gridstep_debug::on_api_return(caller));
     API_FUNCTION.set(outer);
     result
 }
