@@ -180,7 +180,7 @@ fn kernel(name: &str, mut random: Rng, is_faulty: bool) -> String {
     )
 }
 
-fn file(seed: u64, is_faulty: bool) -> String {
+pub fn file(seed: u64, is_faulty: bool) -> String {
     let mut random = Rng::with_seed(seed);
     (0..KERNELS_IN_A_FILE)
         .fold(PRELUDE.to_owned(), |text, index| text + &kernel(&format!("kernel{index}"), random.fork(), is_faulty))

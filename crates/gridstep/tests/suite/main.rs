@@ -3,6 +3,7 @@
 mod api;
 mod command_line;
 mod corpus;
+mod gdb;
 mod generated;
 mod kernels;
 mod race_model;
