@@ -1,15 +1,15 @@
 //! The benchmark. docs/performance.md gives its method and its figures.
 
-use crate::{build_gridstep, built, install, succeed};
+use crate::{bench_debugger, build_gridstep, built, install, succeed};
 use anyhow::{Context, Result, ensure};
-use std::path::Path;
 use std::process::Command;
 
 const WORKLOADS: [&str; 9] = ["saxpy", "matmul", "reduce", "blur", "histogram", "collatz", "nbody", "spmv", "median"];
+const DEBUGGER: &str = "debugger";
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Only these
+    /// Only these. One more is `debugger`
     workloads: Vec<String>,
     /// Multiplies the work
     #[arg(long, default_value = "1")]
@@ -54,21 +54,34 @@ fn geometric_mean(ratios: &[f64]) -> f64 {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    install("gcc libc6-dev ocl-icd-opencl-dev pocl-opencl-icd oclgrind time")?;
-    let (gridstep, host) = (build_gridstep()?, built("clbench")?);
-    succeed(Command::new("gcc").args(["-O2", "bench/clbench.c", "-o"]).arg(&host).args(["-lOpenCL", "-lm"]))?;
-    let [gridstep, host] = [&gridstep, &host].map(|path| Path::to_string_lossy(path));
+    install("gcc libc6-dev ocl-icd-opencl-dev pocl-opencl-icd oclgrind time gdb")?;
+    let gridstep = build_gridstep()?.to_string_lossy().into_owned();
+    let mut names: Vec<&str> = options.workloads.iter().map(String::as_str).collect();
+    if names.is_empty() {
+        names.extend(WORKLOADS.into_iter().chain([DEBUGGER]));
+    }
+    let times_debugger = names.extract_if(.., |name| *name == DEBUGGER).count() != 0;
+    if !names.is_empty() {
+        compare(options, &names, &gridstep, &build_host("clbench")?)?;
+    }
+    if times_debugger { bench_debugger::run(&gridstep, &build_host("debugged")?) } else { Ok(()) }
+}
 
+fn build_host(name: &str) -> Result<String> {
+    let host = built(name)?;
+    succeed(Command::new("gcc").args(["-O2", &format!("bench/{name}.c"), "-o"]).arg(&host).args(["-lOpenCL", "-lm"]))?;
+    Ok(host.to_string_lossy().into_owned())
+}
+
+fn compare(options: &Options, names: &[&str], gridstep: &str, host: &str) -> Result<()> {
     println!(
         "| Workload | gridstep (ms) | Times PoCL's time | Times Oclgrind's speed | gridstep (MB) | Oclgrind (MB) |"
     );
     println!("|---|--:|--:|--:|--:|--:|");
     let (mut slowdowns, mut speedups) = (Vec::new(), Vec::new());
-    for name in
-        if options.workloads.is_empty() { WORKLOADS.map(String::from).into() } else { options.workloads.clone() }
-    {
-        let job = [&host, "kernels.cl", &name, &options.scale];
-        let ours = measure(&[&gridstep, "run", "--"], &job, 3)?;
+    for name in names {
+        let job = [host, "kernels.cl", name, &options.scale];
+        let ours = measure(&[gridstep, "run", "--"], &job, 3)?;
         slowdowns.push(ours.seconds / measure(&[], &job, 3)?.seconds);
         let mut peer = [String::new(), String::new()];
         if !options.no_oclgrind {

@@ -1,6 +1,7 @@
 //! Tasks for developers, run as `cargo xtask TASK`.
 
 mod bench;
+mod bench_debugger;
 mod clients;
 
 use anyhow::{Context, Result, ensure};

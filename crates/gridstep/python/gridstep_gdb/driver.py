@@ -180,3 +180,7 @@ def area_at(launch: Message, address: int) -> Message | None:
 def place_of(value: gdb.Value) -> tuple[int, int] | None:
     """The start and end of a value in memory."""
     return (int(value.address), int(value.address) + value.type.sizeof) if value.address is not None else None
+
+
+def is_running() -> bool:
+    return any(thread.is_running() for inferior in gdb.inferiors() for thread in inferior.threads())

@@ -8,7 +8,7 @@ import re
 
 import gdb
 
-from . import commands, driver, stops, wishes
+from . import commands, driver, expressions, stops, wishes
 from .commands import say
 from .driver import Message
 
@@ -154,7 +154,7 @@ def _each(argument: str) -> None:
     box = _chosen_box(option, text, launch)
     if math.prod(axis.stop - axis.start for axis in box) > MOST_IN_TABLE:
         raise gdb.GdbError(f"A table has at most {MOST_IN_TABLE} work-items. Give a smaller range, or `save buffer`.")
-    command, level = f"output{style or ''} {expression}", gdb.selected_frame().level()
+    command, level = f"output{style or ''} {expressions.corrected(expression)}", gdb.selected_frame().level()
     values = {tuple(launch["queries"]["global_id"]): " ".join(gdb.execute(command, to_string=True).split("\n"))}
     gdb.newest_frame().select()
     try:

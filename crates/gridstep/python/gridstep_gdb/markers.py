@@ -6,7 +6,7 @@ import re
 
 import gdb
 
-from . import commands, driver, stops, wishes
+from . import commands, driver, expressions, stops, wishes
 from .commands import say
 from .driver import Message
 
@@ -21,7 +21,7 @@ TRIGGERS = {
 def holds(condition: str | None) -> bool:
     """As in gdb, a condition that cannot be evaluated stops the program."""
     try:
-        return condition is None or bool(gdb.parse_and_eval(condition))
+        return condition is None or expressions.is_true(condition)
     except gdb.error as error:
         say(f"Error in testing the condition `{condition}`: {error}")
         return True
@@ -109,7 +109,7 @@ def _define_watch(command: str) -> None:
             raise gdb.GdbError("Argument required (expression to watch).")
         by_location, expression, condition = parts.groups()
         if driver.is_in_kernel() and driver.is_kernel_code(gdb.selected_frame().find_sal()):
-            value = gdb.parse_and_eval(expression)
+            value = expressions.evaluate(expression)
             if value.address is None:
                 raise gdb.GdbError("In a kernel, watch something that is in memory. A test can follow it after `if`.")
             point = commands.quietly(lambda: Watchpoint(command, expression, value, condition))

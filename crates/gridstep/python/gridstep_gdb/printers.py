@@ -30,16 +30,25 @@ def _defined_bits(launch: Message, start: int, end: int) -> bytes | None:
     return bytes(bits)
 
 
-def _name_target(launch: Message, address: int) -> str | None:
+def _owner(launch: Message, address: int) -> tuple[Message, str | None] | None:
+    """The area that an address is in or near, and what is wrong with using it."""
+
     def distance(area: Message) -> int:
         return int(max(area["start"] - address, address - (area["start"] + area["size"] - 1), 0))
 
     area = min(launch["areas"], key=distance, default=None)
-    if area is None or distance(area) > NEAR or (distance(area) > 1 and not area["is_shared"]):
+    if area is None or distance(area) > (NEAR if area["is_shared"] else 1):
         return None
+    return area, "released" if area["shadow"] is None else "out of bounds" if distance(area) else None
+
+
+def _name_target(launch: Message, address: int) -> str | None:
+    owner = _owner(launch, address)
+    if owner is None:
+        return None
+    area, flaw = owner
     name, offset = area["name"] or ("buffer" if area["is_shared"] else "temporary"), address - area["start"]
-    remark = ", released" if area["shadow"] is None else ", out of bounds" if distance(area) else ""
-    return f"<{name}{offset:+}{remark}>" if offset else f"<{name}{remark}>"
+    return f"<{name}{f'{offset:+}' if offset else ''}{f', {flaw}' if flaw else ''}>"
 
 
 class Text:
@@ -69,6 +78,10 @@ def _look_up(value: gdb.Value) -> Text | Elements | None:
     if launch is None:
         return None
     code, place = value.type.strip_typedefs().code, driver.place_of(value)
+    # gdb reads zeros from device addresses that nothing is at.
+    owner = _owner(launch, place[0]) if place is not None and place[0] != place[1] else None
+    if owner is not None and owner[1] is not None:
+        return Text(f"<{owner[1]}>")
     bits = _defined_bits(launch, *place) if place is not None else None
     if bits is not None and not any(bits):
         return Text("<undefined>")

@@ -24,13 +24,9 @@ _attached: set[int] = set()
 _waiting: list[tuple[int, socket.socket]] = []
 
 
-def _is_running() -> bool:
-    return any(thread.is_running() for inferior in gdb.inferiors() for thread in inferior.threads())
-
-
 def _adopt_waiting() -> None:
     is_idle = not any(inferior.threads() for inferior in gdb.inferiors())
-    while _waiting and (is_idle or _is_running()) and not driver.Driver.is_asking:
+    while _waiting and (is_idle or driver.is_running()) and not driver.Driver.is_asking:
         pid, connection = _waiting.pop(0)
         with connection:
             try:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gdb
 
-from . import commands, driver, markers, stops, wishes
+from . import commands, driver, expressions, markers, stops, wishes
 from .commands import say
 from .driver import Message
 
@@ -20,7 +20,7 @@ def _cause(stop: Message) -> str | None:
     slot = gdb.newest_frame().pc() - 1
     for point in wishes.users_breakpoints():
         is_here = point.enabled and any(place.enabled and place.address == slot for place in point.locations)
-        if is_here and markers.holds(point.condition):
+        if is_here and markers.holds(expressions.condition_of(point)):
             return f"\nBreakpoint {point.number}, going backwards"
     return None
 
@@ -101,7 +101,7 @@ def _who_wrote(expression: str) -> None:
     link, launch = driver.in_kernel()
     if not expression:
         raise gdb.GdbError("Argument required (a variable, element or member).")
-    place = driver.place_of(gdb.parse_and_eval(expression))
+    place = driver.place_of(expressions.evaluate(expression))
     if place is None or driver.area_at(launch, place[0]) is None:
         raise gdb.GdbError(f"`{expression}` is not in the kernel's memory. Give a variable, element or member.")
     reply = link.request("who_wrote", start=place[0], end=place[1])

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import gdb
 
-from . import driver, markers, stops, wishes
+from . import driver, expressions, markers, stops, wishes
 from .commands import say
 from .driver import Message
 
@@ -35,6 +35,8 @@ class Run:
 
 
 _run = Run()
+# As the user has left each breakpoint.
+_is_enabled: dict[int, bool] = {}
 
 
 def _file_and_line(point: gdb.Breakpoint) -> tuple[str, int] | None:
@@ -90,6 +92,8 @@ def _is_embedded(path: str, line: int) -> bool:
 
 
 def _review(point: gdb.Breakpoint) -> None:
+    if not driver.is_running():
+        _is_enabled[point.number] = point.enabled
     if point not in _plain_breakpoints():
         return
     wanted = _file_and_line(point)
@@ -110,6 +114,8 @@ def _review(point: gdb.Breakpoint) -> None:
             _run.say_once(f"Breakpoint {point.number} is in a kernel's source, and waits for that to be built.")
         if place.enabled:
             _run.resolved.add(point.number)
+    if point.number in _run.in_kernels and not point.pending:
+        expressions.wrap_condition(point)
 
 
 def _on_created(point: gdb.Breakpoint) -> None:
@@ -121,6 +127,10 @@ def _on_created(point: gdb.Breakpoint) -> None:
 def _on_loaded(message: Message) -> None:
     _run.files.update(message["files"])
     _run.kernels.update(message["functions"])
+    for point in wishes.users_breakpoints():
+        # gdb 13 disables a pending breakpoint that was given a condition later, and tells nobody.
+        if not point.enabled and not point.pending and point.hit_count == 0 and _is_enabled.get(point.number):
+            point.enabled = True
     for point in _plain_breakpoints():
         _review(point)
         place = _file_and_line(point)

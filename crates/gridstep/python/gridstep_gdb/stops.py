@@ -181,6 +181,13 @@ def _refuse_in_kernel() -> None:
         raise gdb.GdbError("A work-item cannot be made to skip code. Use `set var` to steer it, or go back.")
 
 
+def _pass_breakpoint() -> None:
+    """A slot has two rows in the line table, and `until` forgets its aim on passing from one to the other."""
+    launch = driver.view()
+    if launch is not None and gdb.selected_frame().level() == 0 and gdb.newest_frame().pc() == launch["pc"] - 1:
+        driver.move_to(launch["pc"])
+
+
 def install() -> None:
     commands.quietly(Notices)
     listeners["say"] = [lambda message: say(message["text"])]
@@ -189,3 +196,4 @@ def install() -> None:
     gdb.events.exited.connect(lambda _: set_id_variables(None))
     for command in ("return", "jump"):
         commands.before(command, _refuse_in_kernel)
+    commands.before("until", _pass_breakpoint)

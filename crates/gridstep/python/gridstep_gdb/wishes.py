@@ -8,7 +8,7 @@ import time
 
 import gdb
 
-from . import commands, driver
+from . import commands, driver, expressions
 from .driver import Message
 
 
@@ -60,7 +60,7 @@ def send(without: gdb.Breakpoint | None = None) -> None:
             point.add_to(wishes)
             continue
         places = [place for place in point.locations if place.enabled and link.inferior.num in place.thread_groups]
-        wishes["breakpoints"] += [(place.address, point.condition) for place in places]
+        wishes["breakpoints"] += [(place.address, expressions.condition_of(point)) for place in places]
     try:
         link.wish(wishes)
     except gdb.MemoryError:

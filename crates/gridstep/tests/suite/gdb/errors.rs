@@ -16,7 +16,7 @@ fn every_fault_in_the_corpus_stops_at_a_marked_line() {
         let scratch = Scratch::with(&[("kernel.cl", &read(case.join("kernel.cl")))]);
         scratch.compile(&case.join("host.c"), &["-std=c99", "-g"]);
         let session =
-            format!("(gdb) run\nerror[{kind}]\n(gdb) bt\nin main\n(gdb) continue\nnot: error[\nexited normally");
+            format!("(gdb) run\nerror[{kind}]\n(gdb) bt\nmain (\n(gdb) continue\nnot: error[\nexited normally");
         let output = check_in(&scratch, &["./host"], &session);
         let innermost = output.lines().rfind(|line| line.starts_with("#0")).unwrap();
         assert!(marks.iter().any(|(_, line)| innermost.ends_with(&format!("kernel.cl:{line}"))), "{output}");

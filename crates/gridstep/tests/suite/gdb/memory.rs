@@ -26,8 +26,8 @@ fn every_sort_of_value_prints() {
         = {0, 1, 2, 3}
         (gdb) print &big.cells[1]
         <big+12>
-        (gdb) print data[100000]
-        Cannot access memory
+        (gdb) print data[5000]
+        = <out of bounds>
         (gdb) set var data[8] = 1
         (gdb) set var part = 7
         (gdb) print part

@@ -63,7 +63,7 @@ fn a_kernel_steps_as_c_does() {
         30 }
         (gdb) next
         [The launch of `work` has finished.]
-        main (…) at host.c:2
+        main (…) at host.c:2…
         (gdb) continue
         round 0: 308 136
         exited normally",
@@ -88,7 +88,7 @@ fn host_and_kernel_share_one_session() {
         twice (x=0) at util.h:3
         (gdb) up
         (gdb) finish
-        main (…) at host.c:2
+        main (…) at host.c:2…
         (gdb) catch api clReleaseMemObject
         (gdb) continue
         round 1: 66 136
@@ -110,7 +110,7 @@ fn host_and_kernel_share_one_session() {
 fn a_command_file_sets_breakpoints_with_no_question_asked() {
     let scratch = workshop();
     let commands = "break util.h:4 if x > 509\ncommands\nsilent\nprintf \"y is %g\\n\", y\ncontinue\nend
-        dprintf make,\"made %d\\n\", a\ncondition 2 a == 77\nbreak scale\nignore 3 1023\nrun\nprint $global_id.x\n";
+        dprintf make,\"made %d\\n\", a\nbreak scale\ncondition 3 v.w > 509 && f == 2\nignore 3 3\nrun\nprint $global_id.x\n";
     scratch.write("commands", commands);
     let session =
         "(gdb) source commands\nmade 77\ny is 1020\ny is 1022\nround 0\nmade 77\nscale (v=..., f=2) at util.h:6\n= 511";
@@ -138,7 +138,7 @@ fn source_in_a_cpp_host_takes_breakpoints() {
         (gdb) work-item 3,2
         [Work-item (3, 2) of 4 x 4 in kernel run: group (1, 1), local id (1, 0)]
         (gdb) info work-items
-        * (0..1, 0..1), (2..3, 2..3) 8 in run at embedded.cpp:9
+        * (0..1, 0..1), (3, 2) 5 in run at embedded.cpp:9
         (2..3, 0..1), (0..1, 2..3) 8 not started
         (gdb) each i
         (2, 2) 10
@@ -219,11 +219,34 @@ fn functions_are_called_as_the_work_item() {
         cannot be made to skip code
         (gdb) break exit
         (gdb) continue
-        types: [
         (gdb) print factorial(3)
         can only be called while a work-item is stopped
         (gdb) continue
         exited normally",
+    );
+}
+
+#[test]
+fn logic_in_expressions_is_that_of_c() {
+    check(
+        "(gdb) tbreak work.cl:19 if v.w == 3 && $global_id.y == 0
+        (gdb) run
+        not: Error
+        [Work-item 3 of
+        (gdb) print {gid == 3 && n > 0, gid && !n, 0 && 1 || 1 && v.x == 1, (gid && n) + 1, gid && n ? 7 : 8}
+        = {1, 0, 1, 2, 7}
+        (gdb) p/x 255 * (lid >= 3 && lid <= 3 && '&' != 0)
+        = 0xff
+        (gdb) print -elements 2 -- \"a && b\"
+        = \"a \"...
+        (gdb) print $nothing
+        $4 = void
+        (gdb) each -range 0..1 gid && n
+        0 0
+        1 1
+        (gdb) break 22 if (long) gid > 8 && gid % 5 == 0
+        (gdb) continue
+        [Work-item 10 of",
     );
 }
 

@@ -55,9 +55,9 @@ fn each_shows_work_items_at_the_same_turn_and_changes_nothing() {
         Work-item sum
         128 834
         130 866
-        255 1098
+        255 1094
         not: 256
-        (gdb) each/x -range 10..11 gid + twice(k)
+        (gdb) each/x -range 10..11 gid + (int) twice(k)
         10 0xe
         11 0xf
         (gdb) each -group 3 tile[lid]
@@ -122,7 +122,7 @@ fn the_engine_agrees_with_gdb_on_conditions() {
     let conditions = [
         "i % 7 == 3 || !(i & 30)",
         "data[i] < 0 && u > 5",
-        "-1 < u || i == 4",
+        "u - 1 < 2000000000 || i == 4",
         "c < -20 && b >= 0x80",
         "c + b > 200 || c == b",
         "f > 1.2 && f <= 2.5f",
