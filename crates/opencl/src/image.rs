@@ -9,7 +9,7 @@ use crate::info::{self, Reply, list, value};
 use crate::pointer::{Data, In, Out};
 use crate::transfer;
 use gridstep_engine::{ChannelOrder, ChannelType, ImageShape};
-use gridstep_runtime::{Allocation, Backing, Grid, Side, Work};
+use gridstep_runtime::{Backing, Grid, Side, Work};
 use opencl_sys::*;
 use std::sync::{Arc, Mutex};
 use strum::VariantArray;

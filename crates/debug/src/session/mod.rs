@@ -58,9 +58,8 @@ enum Opening {
 
 /// Each point that has a breakpoint, with the condition that the user gave it.
 fn breakpoints<'a>(stand_in: &'a StandIn, wishes: &'a Wishes) -> impl Iterator<Item = (usize, Option<&'a str>)> {
-    let find = |(address, condition): &'a (u64, Option<String>)| {
-        Some((stand_in.slots.binary_search(address).ok()?, condition.as_deref()))
-    };
+    let find =
+        |(address, condition): &'a (u64, Option<String>)| Some((stand_in.point_at(*address)?, condition.as_deref()));
     // gdb has others: those of `until` and `dprintf`, and where it waits for a call to return.
     let is_gdbs = |&(_, slot): &(usize, &u64)| {
         has_breakpoint(*slot) && wishes.breakpoints.iter().all(|(address, _)| address != slot)

@@ -77,6 +77,11 @@ impl StandIn {
         Ok(Self { slots: layout.slots.iter().map(|slot| base + slot).collect(), table })
     }
 
+    pub fn point_at(&self, address: u64) -> Option<usize> {
+        let point = self.slots.partition_point(|&slot| slot <= address).checked_sub(1)?;
+        (address - self.slots[point] <= x86::PAST_BREAKPOINT).then_some(point)
+    }
+
     pub fn set_address(&self, global: Global, address: u64) {
         self.table.set(Layout::table_entry(global), address);
     }

@@ -101,7 +101,7 @@ fn undefine_on_entry(function: &mut Function) {
     let entry = &function.blocks[Function::ENTRY].insts;
     let mut late: FxHashSet<Slot> =
         function.slots.keys().filter(|&slot| function.slots[slot].variable.is_some()).collect();
-    for inst in entry.iter().take_while(|inst| !matches!(inst.op, Op::Load(_) | Op::Call(_) | Op::Barrier(_))) {
+    for inst in entry.iter().take_while(|inst| inst.op.is_pure() || matches!(inst.op, Op::LifetimeStart(_))) {
         if let Op::LifetimeStart(slot) = inst.op {
             late.remove(&slot);
         }

@@ -153,6 +153,15 @@ impl<'w> Cursor<'_, 'w> {
     }
 
     fn store_provenance(&mut self, (part, from): (&Part, Operand), target: &Target, mask: Mask, offsets: Offsets) {
+        // Unoptimised code stores each pointer argument first.
+        if let (Place::Private, Some(address), Some(provenance)) =
+            (target.place, self.regs.uniform(part.value), self.regs.uniform(from))
+            && !self.wave.private.has_noted_pointers()
+            && provenance != Provenance::NULL.0
+            && provenance == self.object_at(address).start
+        {
+            return;
+        }
         let mut last = Target::NOWHERE;
         for lane in lanes::each(mask) {
             let (address, provenance) = (self.regs.get(part.value, lane), Provenance(self.regs.get(from, lane)));

@@ -92,6 +92,10 @@ impl<const COLUMNS: usize> Scratch<COLUMNS> {
         self.origins[Self::word(lane, offset + u64::from(size) - 1)] = origin;
     }
 
+    pub fn has_noted_pointers(&self) -> bool {
+        !self.pointers.is_empty()
+    }
+
     pub fn noted_pointer(&self, lane: usize, offset: u64) -> Option<(u64, Provenance)> {
         if self.pointers.is_empty() { None } else { self.pointers.get(&(lane % COLUMNS, offset)).copied() }
     }

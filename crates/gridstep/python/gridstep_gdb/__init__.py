@@ -4,7 +4,20 @@ from __future__ import annotations
 
 import gdb
 
-from . import backtrace, buffers, commands, expressions, items, markers, printers, processes, reverse, sources, stops, wishes
+from . import (
+    backtrace,
+    buffers,
+    commands,
+    expressions,
+    items,
+    markers,
+    printers,
+    processes,
+    reverse,
+    sources,
+    stops,
+    wishes,
+)
 
 
 def start(socket: str, script: str) -> None:
@@ -12,6 +25,18 @@ def start(socket: str, script: str) -> None:
     gdb.execute("set breakpoint pending on")
     # A launch starts and ends threads of its own.
     gdb.execute("set print thread-events off")
-    for module in (commands, expressions, wishes, stops, markers, items, reverse, printers, buffers, backtrace, sources):
+    for module in (
+        commands,
+        expressions,
+        wishes,
+        stops,
+        markers,
+        items,
+        reverse,
+        printers,
+        buffers,
+        backtrace,
+        sources,
+    ):
         module.install()
     processes.install(socket, script or None)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from typing import Any
 
 import gdb
 from gdb.FrameDecorator import FrameDecorator
@@ -31,22 +32,27 @@ class Launcher(FrameDecorator):
     def address(self) -> None:
         return None
 
-    def elided(self) -> Iterator[FrameDecorator]:
+    def elided(self) -> Iterator[FrameDecorator]:  # type: ignore[override]
         return (Launcher(self.frame, [call]) for call in self.calls[1:])
 
 
 class Filter:
     name, priority = "gridstep", 100
+    is_allowed = True
 
     @property
     def enabled(self) -> bool:
         """Any filter changes how gdb prints all frames, so this one is on only when it is needed."""
         launch = driver.view()
-        return launch is not None and bool(launch["launched"])
+        return self.is_allowed and launch is not None and bool(launch["launched"])
 
-    def filter(self, frames: Iterable[FrameDecorator]) -> Iterator[FrameDecorator]:
+    @enabled.setter
+    def enabled(self, is_allowed: bool) -> None:
+        self.is_allowed = is_allowed
+
+    def filter(self, iterator: Iterator[Any]) -> Iterator[Any]:
         launch = driver.view()
-        for decorated in frames:
+        for decorated in iterator:
             frame = decorated.inferior_frame()
             yield Launcher(frame, launch["launched"]) if launch and frame.name() == "gridstep_launch" else decorated
 

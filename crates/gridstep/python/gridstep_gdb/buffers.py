@@ -18,9 +18,24 @@ def _link() -> Driver:
     return link
 
 
+def _ask(request: str, **arguments: object) -> None:
+    """A call lets all other threads run, so it must be made on that of a kernel that has stopped."""
+    link, selected, frame = _link(), gdb.selected_thread(), gdb.selected_frame()
+    launch = link.stopped_launch()
+    for thread in link.inferior.threads():
+        if launch is not None and thread.ptid[1] == launch["thread"] and thread is not selected:
+            thread.switch()
+    try:
+        say(link.request(request, **arguments)["text"])
+    finally:
+        if gdb.selected_thread() is not selected and selected.is_valid():
+            selected.switch()
+            frame.select()
+
+
 def _list_buffers(_: str) -> None:
     """List the buffers and images, with their sizes, flags, argument names and the lines that created them."""
-    say(_link().request("buffers")["text"])
+    _ask("buffers")
 
 
 def _element(target: gdb.Type) -> Message | None:
@@ -42,7 +57,9 @@ def _identify(text: str) -> tuple[Message, Message | None]:
         return {"name": text}, None
     value = gdb.parse_and_eval(text)
     pointer = value.type.strip_typedefs()
-    return {"address": int(value) % (1 << 64)}, _element(pointer.target()) if pointer.code == gdb.TYPE_CODE_PTR else None
+    return {"address": int(value) % (1 << 64)}, _element(
+        pointer.target()
+    ) if pointer.code == gdb.TYPE_CODE_PTR else None
 
 
 def _save_buffer(argument: str) -> None:
@@ -53,12 +70,12 @@ def _save_buffer(argument: str) -> None:
     words = gdb.string_to_argv(argument)
     if len(words) not in (2, 3):
         raise gdb.GdbError("Usage: save buffer BUFFER FILE [WIDTH]")
-    link, (buffer, element) = _link(), _identify(words[0])
+    buffer, element = _identify(words[0])
     width = int(gdb.parse_and_eval(words[2])) if len(words) == 3 else None
     if width is not None and not 0 < width < 1 << 32:
         raise gdb.GdbError("The width must be above 0, and at most the number of elements.")
     path = os.path.abspath(os.path.expanduser(words[1]))
-    say(link.request("save", buffer=buffer, element=element, path=path, width=width)["text"])
+    _ask("save", buffer=buffer, element=element, path=path, width=width)
 
 
 def install() -> None:

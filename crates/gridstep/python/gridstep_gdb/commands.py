@@ -75,7 +75,8 @@ def before(command: str, action: Callable[[], None]) -> None:
         body = gdb.execute(f"show user hook-{command}", to_string=True).splitlines()[1:]
     except gdb.error:
         body = []
-    gdb.execute("\n".join([f"define hook-{command}", command_for(action), *filter(None, body), "end"]))
+    with gdb.with_parameter("confirm", False):
+        gdb.execute("\n".join([f"define hook-{command}", command_for(action), *filter(None, body), "end"]))
 
 
 _quiet_jobs: list[Callable[[], None]] = []

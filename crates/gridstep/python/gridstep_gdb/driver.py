@@ -75,13 +75,16 @@ class Driver:
             self.set_word(WISHES_SERIAL, self.word(WISHES_SERIAL) + 1)
             self.wishes = text
 
-    def view(self) -> Message | None:
-        """The launch that the selected thread has stopped in."""
+    def stopped_launch(self) -> Message | None:
         serial = self.word(VIEW_SERIAL)
         if serial != self._view[0]:
             address = self.word(VIEW)
             self._view = (serial, read_message(address) if address else None)
-        view = self._view[1]
+        return self._view[1]
+
+    def view(self) -> Message | None:
+        """The launch that the selected thread has stopped in."""
+        view = self.stopped_launch()
         return view if view is not None and view["thread"] == thread_id() else None
 
     def request(self, request: str, **arguments: object) -> Message:

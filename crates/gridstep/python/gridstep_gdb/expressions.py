@@ -23,7 +23,7 @@ WRAPPED = re.compile(r'\$_in_kernel\((".*")\)')
 
 
 def _is_opencl() -> bool:
-    return bool(gdb.current_language() == "opencl")
+    return bool(gdb.current_language() == "opencl")  # type: ignore[attr-defined]
 
 
 def without_and(text: str) -> str:
@@ -69,7 +69,7 @@ class InKernel(gdb.Function):
 
     def invoke(self, *arguments: gdb.Value) -> bool:
         # While gdb tests a condition, its language is still that of the last stop.
-        with gdb.with_parameter("language", gdb.selected_frame().language()):
+        with gdb.with_parameter("language", gdb.selected_frame().language()):  # type: ignore[no-untyped-call]
             return is_true(arguments[0].string())
 
 
@@ -98,7 +98,11 @@ def _warn_of_and() -> None:
     """gdb has no way to pass on the other commands that take expressions."""
     global _last_warned
     typed = gdb.execute("show commands", to_string=True).splitlines()[-1:] if _is_opencl() else []
-    if typed and typed[0] != _last_warned and re.match(r"\s*\d+\s+(?:disp|out|call|printf|dprintf|set|x)\w*\b.*&&", typed[0]):
+    if (
+        typed
+        and typed[0] != _last_warned
+        and re.match(r"\s*\d+\s+(?:disp|out|call|printf|dprintf|set|x)\w*\b.*&&", typed[0])
+    ):
         _last_warned = typed[0]
         say("warning: gdb gets && wrong in this command. Put `with language c --` before it, or use & instead.")
 
@@ -110,4 +114,4 @@ def install() -> None:
     InKernel("_in_kernel")
     _print.__doc__ = gdb.execute("help print", to_string=True).split("\n", 1)[1]
     commands.define("print", _print, repeats=True)
-    gdb.events.before_prompt.connect(_warn_of_and)
+    gdb.events.before_prompt.connect(lambda *_: _warn_of_and())

@@ -68,7 +68,9 @@ class Watchpoint(Stopper):
         return holds(self.test)
 
     def describe(self, stop: Message) -> str:
-        old, new = (gdb.Value(bytes(data), self.value_type) if data else "<undefined>" for data in (stop["old"], stop["new"]))
+        old, new = (
+            gdb.Value(bytes(data), self.value_type) if data else "<undefined>" for data in (stop["old"], stop["new"])
+        )
         values = f"Value = {new}" if stop["old"] == stop["new"] else f"Old value = {old}\nNew value = {new}"
         launch = driver.in_kernel()[1]
         verb = {"change": "Written", "read": "Read", "access": "Touched"}[self.trigger]

@@ -23,10 +23,14 @@ def _defined_bits(launch: Message, start: int, end: int) -> bytes | None:
     first, last = (min(address - area["start"], area["size"]) + shadow["offset"] for address in (start, end))
     chunks = range(first // shadow["chunk"], (last - 1) // shadow["chunk"] + 1)
     bits = bytearray(memory.read_memory(shadow["bits"] + first, last - first).tobytes())
-    for chunk, state in zip(chunks, memory.read_memory(shadow["states"] + chunks[0], len(chunks)).tobytes()):
-        if state == shadow["complete"]:
-            low, high = max(chunk * shadow["chunk"], first), min((chunk + 1) * shadow["chunk"], last)
-            bits[low - first : high - first] = b"\xff" * (high - low)
+    states = memory.read_memory(shadow["states"] + chunks[0], len(chunks)).tobytes()
+    complete = (
+        start - first + chunk * shadow["chunk"] for chunk, state in zip(chunks, states) if state == shadow["complete"]
+    )
+    for low, high in [(low, low + shadow["chunk"]) for low in complete] + launch.get("edited", []):
+        span = range(max(low - start, 0), min(high - start, len(bits)))
+        if span:
+            bits[span.start : span.stop] = b"\xff" * len(span)
     return bytes(bits)
 
 
@@ -106,4 +110,5 @@ def _look_up_safely(value: gdb.Value) -> Text | Elements | None:
 
 
 def install() -> None:
-    gdb.pretty_printers.append(_look_up_safely)
+    # The stubs demand `to_string`, which gdb does not.
+    gdb.pretty_printers.append(_look_up_safely)  # type: ignore[arg-type]

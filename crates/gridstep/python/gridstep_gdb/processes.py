@@ -129,7 +129,7 @@ def install(socket_name: str, script: str | None) -> None:
             _kill_adopted()
             gdb.execute("inferior 1", to_string=True)
         # The script may have turned into another program.
-        interpreter.append(gdb.current_progspace().filename)
+        interpreter.append(gdb.selected_inferior().progspace.filename)
         if script is not None and interpreter[0] is not None and interpreter[-1] != interpreter[0]:
             gdb.execute(f"file {shlex.quote(interpreter[0])}", to_string=True)
 

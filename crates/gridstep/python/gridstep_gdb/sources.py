@@ -91,6 +91,14 @@ def _is_embedded(path: str, line: int) -> bool:
     return False
 
 
+def _is_namesake(point: gdb.Breakpoint, place: gdb.BreakpointLocation) -> bool:
+    """Whether a function only shares a kernel's name: it is the driver's, or the condition is about work-items."""
+    is_about_items = re.search(r"\bget_(?:global|local|group)_id\b|\$(?:global|local|group)_id", point.condition or "")
+    return (point.location or "").isidentifier() and bool(
+        is_about_items or driver.is_driver(gdb.solib_name(place.address))
+    )
+
+
 def _review(point: gdb.Breakpoint) -> None:
     if not driver.is_running():
         _is_enabled[point.number] = point.enabled
@@ -106,8 +114,7 @@ def _review(point: gdb.Breakpoint) -> None:
                     f"Breakpoint {point.number}: there is no code on line {wanted[1]} of {wanted[0]}, "
                     f"so it stops at line {place.source[1]}."
                 )
-        elif place.enabled and driver.is_driver(gdb.solib_name(place.address)) and (point.location or "").isidentifier():
-            # A kernel may share its name with one of the driver's own functions.
+        elif place.enabled and _is_namesake(point, place):
             place.enabled = False
         elif wanted and has_slid and place.enabled and _is_embedded(place.fullname or "", wanted[1]):
             place.enabled = False
@@ -149,7 +156,8 @@ def _on_exit(event: gdb.ExitedEvent) -> None:
     for point in wishes.users_breakpoints() if hasattr(event, "exit_code") else []:
         reason = _why_never_hit(point) if point.enabled and point.hit_count == 0 else None
         if reason is not None:
-            say(f"{'Catchpoint' if isinstance(point, wishes.Marker) else 'Breakpoint'} {point.number} never hit: {reason}.")
+            noun = "Catchpoint" if isinstance(point, wishes.Marker) else "Breakpoint"
+            say(f"{noun} {point.number} never hit: {reason}.")
     _run = Run()
 
 

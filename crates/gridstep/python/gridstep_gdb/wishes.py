@@ -73,6 +73,8 @@ def _note_edit(event: gdb.MemoryChangedEvent) -> None:
     ends = [start, start + event.length - 1]
     if launch is not None and any(driver.area_at(launch, address) for address in ends):
         state.edits.append((next(_edit_numbers), start, event.length))
+        # The view's shadows show it only once the driver has run again.
+        launch.setdefault("edited", []).append((start, start + event.length))
         send()
 
 

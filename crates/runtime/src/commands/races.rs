@@ -28,7 +28,7 @@ pub(crate) struct Touch {
     pub writes: bool,
     pub is_atomic: bool,
     /// Keeps the addresses from being reused.
-    storage: Option<Arc<Storage>>,
+    _storage: Option<Arc<Storage>>,
     pub allocated: Option<Arc<Allocated>>,
     pub site: Option<(Kernel, u32)>,
 }
@@ -93,13 +93,13 @@ impl Touch {
                 _ => ranges.push(row),
             }
         }
-        Self { ranges, writes, is_atomic: false, storage: None, allocated: None, site: None }
+        Self { ranges, writes, is_atomic: false, _storage: None, allocated: None, site: None }
     }
 
     fn of_storage(storage: &Arc<Storage>, rows: impl Iterator<Item = Range<u64>>, writes: bool) -> Self {
         let base = storage.host_address(0).addr() as u64;
         Self {
-            storage: Some(Arc::clone(storage)),
+            _storage: Some(Arc::clone(storage)),
             ..Self::of_host(rows.map(|row| base + row.start..base + row.end), writes)
         }
     }

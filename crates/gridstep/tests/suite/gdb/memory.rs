@@ -141,10 +141,15 @@ fn buffers_are_listed_and_saved() {
         &["./host"],
         "(gdb) tbreak work
         (gdb) run
+        (gdb) info locals
+        lid = <undefined>
+        (gdb) thread 1
         (gdb) info buffers
         Num Type Address Bytes Flags Arguments Created
         1 buffer 0x… 2048 READ_ONLY in in work at host.c:13
         2 buffer 0x… 2048 READ_WRITE|ALLOC_HOST_PTR out in work at host.c:14
+        (gdb) thread 2
+        work (…) at work.cl:15
         (gdb) save buffer '(float4 *) in + 1' 'my vectors.npy'
         Saved 127 elements
         (gdb) save buffer in grey.png 32

@@ -123,6 +123,41 @@ fn two_queues_wait_for_each_other_under_the_debugger() {
 }
 
 #[test]
+fn launches_from_many_threads_and_a_forked_child_all_stop() {
+    let worker = "void *work(void *unused) {
+        cl_command_queue own = new_queue(0);
+        cl_mem data = ints(4);
+        for (int i = 0; i < 5; i++) launch(own, \"count\", data, 4, NULL);
+        printf(\"counted %d\\n\", clFinish(own) + int_at(data, 3));
+        clReleaseMemObject(data);
+    }";
+    let body = "pthread_t threads[3];
+        for (int i = 0; i < 3; i++) pthread_create(threads + i, NULL, work, NULL);
+        for (int i = 0; i < 3; i++) pthread_join(threads[i], NULL);
+        fflush(stdout);
+        if (fork()) wait(NULL); else work(NULL);";
+    let (scratch, _) = api::host(worker, body);
+    scratch.write(
+        "commands",
+        "break count if $global_id == 1\ncommands\nwork-item 2\nset var data[3] += 10\nbt\ncontinue\nend\nrun",
+    );
+    let output =
+        check_in(&scratch, &["./host"], &format!("(gdb) source commands\n{}exited normally", "counted 55\n".repeat(4)));
+    assert_eq!(output.matches(" in work (").count(), 20, "{output}");
+}
+
+#[test]
+fn the_users_own_settings_and_hooks_hold() {
+    let scratch = workshop();
+    scratch.write(".gdbinit", "set print pretty on\ndefine hook-step\necho my hook\\n\nend\n");
+    let session = "(gdb) break host.c:21\n(gdb) run\n(gdb) step\nmy hook\n15 int gid\n(gdb) show print pretty\nis on";
+    let usual = gdb_command(&scratch, session, &["./host"]);
+    let mut command = scratch.command("timeout");
+    command.args(usual.get_args().filter(|word| *word != "-nx")).env("HOME", scratch.path("")).stdin(Stdio::null());
+    compare(session, &Run::of(&mut command).stdout);
+}
+
+#[test]
 fn a_user_who_is_not_root_can_debug() {
     // The usual folder may lie in a home that others cannot enter.
     let (open, scratch) = (tempfile::tempdir().unwrap(), workshop());

@@ -246,7 +246,9 @@ fn logic_in_expressions_is_that_of_c() {
         1 1
         (gdb) break 22 if (long) gid > 8 && gid % 5 == 0
         (gdb) continue
-        [Work-item 10 of",
+        [Work-item 10 of
+        (gdb) show language
+        auto; currently opencl",
     );
 }
 
