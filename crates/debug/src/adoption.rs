@@ -39,8 +39,6 @@ fn ask(socket: &str) -> std::io::Result<()> {
 
 /// As the process exits, lets gdb go back to the one that started it.
 pub fn leave() {
-    if is_attached() {
-        crate::on_api_return(|| None);
-        x86::notify(&Notice::Exit);
-    }
+    crate::on_api_return(|| None);
+    x86::notify(&Notice::Exit);
 }

@@ -100,7 +100,11 @@ extern "C" fn on_unload() {
     extern "C" fn last_of_all(_: *mut c_void) {
         finish_commands();
         let _ = catch_unwind(allocation::report_leaks);
-        let _ = catch_unwind(gridstep_debug::leave);
+        if gridstep_debug::is_attached() {
+            // gdb may end the process at this last stop, before the C library has flushed.
+            write_to_stdout(b"");
+            let _ = catch_unwind(gridstep_debug::leave);
+        }
     }
     if IS_IN_USE.load(Ordering::Relaxed) {
         // SAFETY: as in `install_hooks`.

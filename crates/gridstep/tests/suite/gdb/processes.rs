@@ -123,7 +123,7 @@ fn two_queues_wait_for_each_other_under_the_debugger() {
 }
 
 #[test]
-fn launches_from_many_threads_and_a_forked_child_all_stop() {
+fn launches_from_many_threads_all_stop() {
     let worker = "void *work(void *unused) {
         cl_command_queue own = new_queue(0);
         cl_mem data = ints(4);
@@ -133,17 +133,23 @@ fn launches_from_many_threads_and_a_forked_child_all_stop() {
     }";
     let body = "pthread_t threads[3];
         for (int i = 0; i < 3; i++) pthread_create(threads + i, NULL, work, NULL);
-        for (int i = 0; i < 3; i++) pthread_join(threads[i], NULL);
-        fflush(stdout);
-        if (fork()) wait(NULL); else work(NULL);";
+        for (int i = 0; i < 3; i++) pthread_join(threads[i], NULL);";
     let (scratch, _) = api::host(worker, body);
     scratch.write(
         "commands",
         "break count if $global_id == 1\ncommands\nwork-item 2\nset var data[3] += 10\nbt\ncontinue\nend\nrun",
     );
     let output =
-        check_in(&scratch, &["./host"], &format!("(gdb) source commands\n{}exited normally", "counted 55\n".repeat(4)));
-    assert_eq!(output.matches(" in work (").count(), 20, "{output}");
+        check_in(&scratch, &["./host"], &format!("(gdb) source commands\n{}exited normally", "counted 55\n".repeat(3)));
+    assert_eq!(output.matches(" in work (").count(), 15, "{output}");
+}
+
+#[test]
+fn a_forked_child_stops_and_then_its_parent() {
+    let body = "cl_mem data = ints(4);\nif (fork()) wait(NULL);\nlaunch(queue, \"count\", data, 4, NULL);\nclReleaseMemObject(data);";
+    let session = "(gdb) break count if $global_id == 2\n(gdb) run\nThread 2.…Breakpoint 1\n(gdb) continue\nThread 1.…Breakpoint 1
+        (gdb) continue\nexited normally";
+    check_in(&api::host("", body).0, &["./host"], session);
 }
 
 #[test]
