@@ -1,15 +1,20 @@
 //! Finding and running the user's clang.
 
 use crate::Options;
+use crate::cache::{self, Entry};
 use rustix::fs::{MemfdFlags, memfd_create};
 use std::fs::File;
 use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::SystemTime;
 
 const OLDEST: u32 = 15;
 /// Suffixes up to this one are looked for on PATH.
 const NEWEST: u32 = 40;
+
+/// They name further folders to include from, in which the cache would not notice a change.
+const SEARCH_VARIABLES: [&str; 3] = ["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"];
 
 /// The extensions that kernels may use.
 pub const EXTENSIONS: &[&str] = &[
@@ -50,6 +55,8 @@ pub enum ClangError {
 pub struct Clang {
     pub path: PathBuf,
     pub major_version: u32,
+    /// The folder in which its answers are kept.
+    cache: Option<PathBuf>,
 }
 
 pub(crate) struct Output {
@@ -60,20 +67,50 @@ pub(crate) struct Output {
 
 impl Clang {
     /// The one named by `GRIDSTEP_CLANG`, else `clang` if it is new enough, else the highest `clang-N`.
-    pub fn find() -> Result<Self, ClangError> {
+    pub fn find(cache: Option<PathBuf>) -> Result<Self, ClangError> {
         if let Some(named) = std::env::var_os("GRIDSTEP_CLANG").filter(|named| !named.is_empty()) {
-            return Self::probe(Path::new(&named)).ok_or(ClangError::Unusable(named.into()));
+            return Self::probe(Path::new(&named), &cache).ok_or(ClangError::Unusable(named.into()));
         }
         let suffixed = (OLDEST..=NEWEST).rev().map(|version| format!("clang-{version}"));
         let mut names = std::iter::once("clang".to_owned()).chain(suffixed);
-        names.find_map(|name| Self::probe(Path::new(&name))).ok_or(ClangError::Missing)
+        names.find_map(|name| Self::probe(Path::new(&name), &cache)).ok_or(ClangError::Missing)
     }
 
-    fn probe(name: &Path) -> Option<Self> {
-        let path = which::which(name).ok()?;
-        let (stdout, _) = run(Command::new(&path).arg("-dumpversion"), b"").ok()?;
+    fn probe(name: &Path, cache: &Option<PathBuf>) -> Option<Self> {
+        let clang = Self { path: which::which(name).ok()?, major_version: 0, cache: cache.clone() };
+        let stdout = clang.ask(Command::new(&clang.path).arg("-dumpversion"), b"", &[]).ok()?.text?;
         let major_version = String::from_utf8_lossy(&stdout).split('.').next()?.trim().parse().ok()?;
-        (major_version >= OLDEST).then_some(Self { path, major_version })
+        (major_version >= OLDEST).then_some(Self { major_version, ..clang })
+    }
+
+    /// Runs a command, unless the cache has its output. `folders` are those that it searches for included files.
+    fn ask(&self, command: &mut Command, input: &[u8], folders: &[PathBuf]) -> io::Result<Output> {
+        let (program, arguments) = (self.path.metadata()?, Vec::from_iter(command.get_args()));
+        let folder = std::env::current_dir().ok().filter(|_| !input.is_empty());
+        let is_repeatable = cache::is_repeatable(input)
+            && arguments.iter().all(|word| cache::is_repeatable(word.as_encoded_bytes()))
+            && (memchr::memmem::find(input, b"include").is_none()
+                || SEARCH_VARIABLES.iter().all(|name| std::env::var_os(name).is_none()));
+        let question = (&self.path, program.len(), program.modified()?, arguments, input, folder);
+        let entry = self.cache.as_ref().filter(|_| is_repeatable).map(|cache| Entry::new(cache, question));
+        if let Some((text, diagnostics)) = entry.as_ref().and_then(Entry::read) {
+            return Ok(Output { text: Some(text), diagnostics });
+        }
+        let (list, started) = (entry.as_ref().and_then(|entry| entry.scratch_file().ok()), SystemTime::now());
+        if let Some(list) = &list {
+            command.args(["-Xclang", "-header-include-file", "-Xclang"]).arg(list.path());
+        }
+        let (stdout, stderr) = run(command, input)?;
+        let diagnostics = String::from_utf8_lossy(&stderr).into_owned();
+        if let Some((entry, list)) = entry.zip(list).filter(|_| !stdout.is_empty())
+            && let Ok(list) = std::fs::read_to_string(list.path())
+        {
+            // clang's own headers change only with clang.
+            let included: Vec<PathBuf> =
+                list.lines().filter(|path| !path.ends_with("/opencl-c-base.h")).map(PathBuf::from).collect();
+            let _ = entry.write((&stdout, &diagnostics), (&included, folders), started);
+        }
+        Ok(Output { text: Some(stdout).filter(|text| !text.is_empty()), diagnostics })
     }
 
     pub(crate) fn emit_llvm(&self, source: &[u8], options: &Options) -> Result<Output, ClangError> {
@@ -103,10 +140,8 @@ impl Clang {
         command.args(enabled.iter().map(|name| format!("-D{name}=1")));
         command.args(&options.arguments).args(["-o", "-", "-"]);
 
-        let (stdout, stderr) =
-            run(&mut command, source).map_err(|error| ClangError::Failed(self.path.clone(), error.to_string()))?;
-        let diagnostics = String::from_utf8_lossy(&stderr).into_owned();
-        Ok(Output { text: Some(stdout).filter(|text| !text.is_empty()), diagnostics })
+        self.ask(&mut command, source, &options.include_folders)
+            .map_err(|error| ClangError::Failed(self.path.clone(), error.to_string()))
     }
 }
 

@@ -1,6 +1,7 @@
 //! Turns OpenCL C into IR: runs the user's clang, reads its LLVM text, and ties positions to the user's own files.
 
 mod builtins;
+mod cache;
 mod clang;
 mod llvm;
 mod options;
@@ -14,27 +15,32 @@ pub use translate::Hazards;
 
 use gridstep_ir::{Module, instrument, validate};
 
-/// What a build gives. The log holds warnings even if it succeeded.
-pub struct Build {
-    pub module: Option<Module>,
-    pub log: String,
+/// One source, compiled.
+pub struct Unit {
+    llvm: String,
+    sources: SourceMap,
+    hazards: Hazards,
 }
 
-/// Compiles the text that `sources` describes into a valid module with its checks in place.
-pub fn compile(clang: &Clang, sources: &SourceMap, options: &Options) -> Result<Build, ClangError> {
-    let output = clang.emit_llvm(sources.text(), options)?;
-    let mut log = sources.rewrite_diagnostics(&output.diagnostics);
-    let module = output.text.and_then(|text| {
-        from_llvm(&String::from_utf8_lossy(&text), sources, options.hazards)
-            .map_err(|problem| log += &format!("{problem}\n"))
-            .ok()
-    });
-    Ok(Build { module, log })
+impl Unit {
+    /// Compiles the text that `sources` describes. The log holds warnings even if that succeeded.
+    pub fn compile(clang: &Clang, sources: SourceMap, options: &Options) -> Result<(Option<Self>, String), ClangError> {
+        let output = clang.emit_llvm(sources.text(), options)?;
+        let log = sources.rewrite_diagnostics(&output.diagnostics);
+        let unit = |text: Vec<u8>| Self {
+            llvm: String::from_utf8_lossy(&text).into_owned(),
+            sources,
+            hazards: options.hazards,
+        };
+        Ok((output.text.map(unit), log))
+    }
 }
 
-fn from_llvm(text: &str, sources: &SourceMap, hazards: Hazards) -> Result<Module, String> {
-    let syntax = llvm::parse(text).map_err(|error| format!("error: gridstep cannot read what clang wrote: {error}"))?;
-    let mut module = translate::translate(&syntax, sources, hazards)?;
+/// Gives a valid module with its checks in place, or else lines for the log.
+pub fn link(units: &[&Unit]) -> Result<Module, String> {
+    let parsed = units.iter().map(|unit| Ok((llvm::parse(&unit.llvm)?, *unit))).collect::<Result<Vec<_>, _>>();
+    let unreadable = |error: llvm::SyntaxError| format!("error: gridstep cannot read what clang wrote: {error}");
+    let mut module = translate::translate(&parsed.map_err(unreadable)?)?;
     validate(&module).map_err(|invalid| format!("error: gridstep cannot translate this program: {invalid}"))?;
     instrument::instrument(&mut module);
     Ok(module)

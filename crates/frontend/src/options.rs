@@ -72,6 +72,12 @@ impl Options {
         Ok(options)
     }
 
+    /// Puts a folder before those that the program named.
+    pub fn search_first(&mut self, folder: PathBuf) {
+        self.arguments.splice(0..0, ["-I".to_owned(), folder.to_string_lossy().into_owned()]);
+        self.include_folders.insert(0, folder);
+    }
+
     pub(crate) fn is_cpp(&self) -> bool {
         self.standard.starts_with("CLC++")
     }

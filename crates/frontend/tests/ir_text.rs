@@ -1,6 +1,6 @@
 //! Real modules stay valid through the passes, and survive being printed and parsed.
 
-use gridstep_frontend::{Clang, Options, SourceMap, compile};
+use gridstep_frontend::{Clang, Options, SourceMap, Unit, link};
 use gridstep_ir::{Module, passes, text, validate};
 use std::path::Path;
 
@@ -25,7 +25,7 @@ fn assert_round_trip(module: &Module) {
 #[test]
 fn every_test_kernel_round_trips() {
     let (clang, folder) =
-        (Clang::find().unwrap(), Path::new(env!("CARGO_MANIFEST_DIR")).join("../gridstep/tests/kernels"));
+        (Clang::find(None).unwrap(), Path::new(env!("CARGO_MANIFEST_DIR")).join("../gridstep/tests/kernels"));
     let files: Vec<_> = folder
         .read_dir()
         .unwrap()
@@ -36,8 +36,8 @@ fn every_test_kernel_round_trips() {
     for path in files {
         let sources =
             SourceMap::search(&std::fs::read(&path).unwrap(), [path].into_iter(), env!("CARGO_TARGET_TMPDIR").as_ref());
-        let build = compile(&clang, &sources, &Options::parse("").unwrap()).unwrap();
-        let mut module = build.module.expect(&build.log);
+        let (unit, log) = Unit::compile(&clang, sources, &Options::parse("").unwrap()).unwrap();
+        let mut module = link(&[&unit.expect(&log)]).unwrap();
         assert_round_trip(&module);
         passes::optimise(&mut module);
         assert_round_trip(&module);

@@ -38,7 +38,7 @@ pub fn list_devices() -> Result<u8> {
 
 /// Fails if `gridstep run` would. gdb and ptrace are not needed for that.
 pub fn check_all() -> Result<u8> {
-    let clang = Clang::find()
+    let clang = Clang::find(None)
         .map(|clang| format!("{}, version {}", clang.path.display(), clang.major_version))
         .map_err(Into::into);
     let loader = virtual_device().map(|_| "it loads the driver".to_owned());

@@ -34,20 +34,3 @@ pub(crate) extern "C" fn no_memory() -> usize {
 pub(crate) fn nothing_to_unload() -> Result {
     Ok(())
 }
-
-pub(crate) fn compile() -> Result {
-    Err(Error::unsupported("compiling and linking in separate steps; use clBuildProgram"))
-}
-
-pub(crate) fn link(
-    _: usize,
-    _: usize,
-    _: usize,
-    _: usize,
-    _: usize,
-    _: usize,
-    _: usize,
-    _: usize,
-) -> Result<Handle<Program>> {
-    compile().map(|()| Handle::default())
-}

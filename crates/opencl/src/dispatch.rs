@@ -4,8 +4,8 @@ use crate::entry::{Entry, Named};
 use crate::handle::Handle;
 use crate::pointer::Text;
 use crate::{
-    absent, buffer, context, device, event, image, image_transfer, kernel, launch, mapping, platform, program, queue,
-    sampler, transfer,
+    absent, buffer, build, context, device, event, image, image_transfer, kernel, launch, mapping, platform, program,
+    queue, sampler, transfer,
 };
 use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::*;
@@ -112,13 +112,13 @@ static TABLE: LazyLock<[usize; ENTRIES]> = LazyLock::new(|| {
 
         clCreateProgramWithSource: create(program::create_with_source),
         clCreateProgramWithBinary: create(program::create_with_binary),
-        clBuildProgram: status(program::build),
+        clBuildProgram: status(build::build),
         clRetainProgram: status(Handle::<program::Program>::retain),
         clReleaseProgram: status(Handle::<program::Program>::release),
         clGetProgramInfo: status(program::get_info),
         clGetProgramBuildInfo: query(program::get_build_info),
-        clCompileProgram: status(absent::compile),
-        clLinkProgram: create(absent::link),
+        clCompileProgram: status(build::compile),
+        clLinkProgram: plain(build::link),
         clUnloadCompiler: status(absent::nothing_to_unload),
         clUnloadPlatformCompiler: status(platform::check),
 

@@ -20,6 +20,10 @@ pub(crate) trait Entry<Arguments, R> {
     fn create<N: Named>(self) -> usize
     where
         R: Default;
+    /// Returns the result, or zero, and nothing else.
+    fn plain<N: Named>(self) -> usize
+    where
+        R: Default;
     /// Takes three more arguments for the reply's room, the reply and its size.
     fn query<N: Named>(self) -> usize
     where
@@ -61,6 +65,15 @@ macro_rules! entries {
                 ) -> R {
                     let result = guarded::<N, _>(|| conjure::<F>()($($argument),*).inspect(|_| code.set(CL_SUCCESS)));
                     result.inspect_err(|&error| code.set(error)).unwrap_or_default()
+                }
+                entry::<N, F, R, $($argument),*> as *const () as usize
+            }
+
+            fn plain<N: Named>(self) -> usize where R: Default {
+                extern "C" fn entry<N: Named, F: Fn($($argument),*) -> Result<R> + Copy, R: Default, $($argument),*>(
+                    $($argument: $argument),*
+                ) -> R {
+                    guarded::<N, _>(|| conjure::<F>()($($argument),*)).unwrap_or_default()
                 }
                 entry::<N, F, R, $($argument),*> as *const () as usize
             }

@@ -1,4 +1,4 @@
-use opencl_sys::{CL_INVALID_OPERATION, CL_MEM_OBJECT_ALLOCATION_FAILURE, cl_int};
+use opencl_sys::{CL_MEM_OBJECT_ALLOCATION_FAILURE, cl_int};
 
 pub(crate) type Result<T = ()> = std::result::Result<T, Error>;
 
@@ -15,7 +15,6 @@ enum Cause {
         rule: String,
         help: Option<String>,
     },
-    Unsupported(&'static str),
 }
 
 /// The error for a broken rule, which the text states.
@@ -42,10 +41,6 @@ impl Error {
         Self { code, cause: Cause::Misuse { code_name, rule, help: None } }
     }
 
-    pub fn unsupported(feature: &'static str) -> Self {
-        Self { code: CL_INVALID_OPERATION, cause: Cause::Unsupported(feature) }
-    }
-
     pub fn with_code(mut self, (code, name): (cl_int, &'static str)) -> Self {
         if let Cause::Misuse { code_name, .. } = &mut self.cause {
             *code_name = name;
@@ -65,7 +60,6 @@ impl Error {
         match self.cause {
             Cause::Innocent => {}
             Cause::Misuse { code_name, rule, help } => gridstep_runtime::report_misuse(&rule, code_name, help),
-            Cause::Unsupported(feature) => gridstep_runtime::report_unsupported(feature),
         }
         self.code
     }

@@ -7,6 +7,7 @@ mod error;
 
 mod absent;
 mod buffer;
+mod build;
 mod context;
 mod device;
 mod dispatch;

@@ -1,30 +1,49 @@
-use crate::context::{self, Context, Notify};
+use crate::context::Context;
 use crate::device::{self, DEVICE, Device};
 use crate::error::{Error, Result};
 use crate::handle::{Handle, Ref, Resource, invalid};
 use crate::info::{self, Reply, flag, text, value};
 use crate::pointer::{Data, In, Out, Text};
 use gridstep_engine as engine;
-use gridstep_runtime::{BuildError, Source, lock};
+use gridstep_runtime::{Binary, Compiled, Source, Stage, lock};
 use opencl_sys::*;
 use std::sync::{Arc, Mutex};
 
 pub(crate) struct Program {
     pub context: Ref<Context>,
-    source: Source,
-    is_from_binary: bool,
-    state: Mutex<State>,
+    pub origin: Origin,
+    pub state: Mutex<State>,
     /// Each kernel object holds a clone, which keeps the program from being built again.
     pub kernel_token: Arc<()>,
 }
 
+pub(crate) enum Origin {
+    Text(Source),
+    /// With its bytes.
+    Binary(Binary, Vec<u8>),
+    Link,
+}
+
 #[derive(Default)]
-struct State {
+pub(crate) struct State {
     /// None until a build has been tried.
-    options: Option<String>,
-    log: String,
-    built: Option<Arc<engine::Program>>,
-    binary: Option<Vec<u8>>,
+    pub options: Option<String>,
+    pub log: String,
+    /// None unless that succeeded.
+    pub stage: Option<Stage>,
+    pub parts: Vec<Arc<Compiled>>,
+    pub built: Option<Arc<engine::Program>>,
+    pub binary: Option<Vec<u8>>,
+}
+
+impl Origin {
+    pub fn sources(&self) -> &[Source] {
+        match self {
+            Self::Text(source) => std::slice::from_ref(source),
+            Self::Binary(binary, _) => &binary.sources,
+            Self::Link => &[],
+        }
+    }
 }
 
 impl Resource for Program {
@@ -33,13 +52,21 @@ impl Resource for Program {
 }
 
 impl Program {
-    fn new(context: Ref<Context>, source: Source, is_from_binary: bool) -> Handle<Self> {
-        Handle::new(Self { context, source, is_from_binary, state: Mutex::default(), kernel_token: Arc::default() })
+    pub fn new(context: Ref<Context>, origin: Origin, state: State) -> Handle<Self> {
+        Handle::new(Self { context, origin, state: Mutex::new(state), kernel_token: Arc::default() })
+    }
+
+    pub fn stage(&self) -> Option<Stage> {
+        lock(&self.state).stage.or(if let Origin::Binary(binary, _) = &self.origin { Some(binary.stage) } else { None })
     }
 
     pub fn kernels(&self) -> Result<Vec<engine::Kernel>> {
         let state = lock(&self.state);
-        let problem = if state.options.is_some() { "did not compile" } else { "has not been built" };
+        let problem = match (&state.options, state.stage) {
+            (None, _) => "has not been built",
+            (_, None) => "did not compile",
+            (_, Some(_)) => "has not been linked into an executable",
+        };
         state
             .built
             .as_ref()
@@ -49,10 +76,11 @@ impl Program {
 
     fn binary(&self) -> Vec<u8> {
         let state = &mut *lock(&self.state);
-        if state.built.is_none() && !self.is_from_binary {
-            return Vec::new();
+        match (state.stage, &self.origin) {
+            (Some(stage), _) => state.binary.get_or_insert_with(|| Binary::write(stage, &state.parts)).clone(),
+            (None, Origin::Binary(_, bytes)) => bytes.clone(),
+            (None, _) => Vec::new(),
         }
-        state.binary.get_or_insert_with(|| self.source.to_binary(state.options.as_deref().unwrap_or_default())).clone()
     }
 }
 
@@ -75,7 +103,7 @@ pub(crate) fn create_with_source(
         // Programs often count the final zero, or all of the array that they read the file into.
         source.extend(bytes.into_iter().take_while(|&byte| byte != 0));
     }
-    Ok(Program::new(context, Source::new(source), false))
+    Ok(Program::new(context, Origin::Text(Source::new(source)), State::default()))
 }
 
 pub(crate) fn create_with_binary(
@@ -92,43 +120,17 @@ pub(crate) fn create_with_binary(
     let (length, binary) = (lengths.required("lengths")?, binaries.required("binaries")?);
     statuses.set(CL_INVALID_VALUE);
     require!(length > 0, CL_INVALID_VALUE, "`lengths[0]` is 0");
-    let source = Source::from_binary(&binary.lend(length, false, "binaries[0]")?.to_vec());
+    let bytes = binary.lend(length, false, "binaries[0]")?.to_vec();
+    let source = Binary::read(&bytes);
     statuses.set_all(&vec![if source.is_ok() { CL_SUCCESS } else { CL_INVALID_BINARY }; count as usize]);
     // A program may try a cached binary first, and fall back on its source.
     let source = source
         .inspect_err(|error| gridstep_runtime::notice(&format!("gridstep: a program binary was refused: {error}")));
-    Ok(Program::new(context, source.map_err(|_| Error::innocent(CL_INVALID_BINARY))?, true))
-}
-
-pub(crate) fn build(
-    handle: Handle<Program>,
-    count: cl_uint,
-    devices: In<Handle<Device>>,
-    options: Text,
-    callback: Notify<Program>,
-    user_data: usize,
-) -> Result {
-    let (program, options) = (handle.get("program")?, options.string().unwrap_or_default());
-    device::check_list(count, devices)?;
-    context::check_callback(callback.is_some(), user_data)?;
-    require!(
-        Arc::strong_count(&program.kernel_token) == 1,
-        CL_INVALID_OPERATION,
-        "`program` still has kernel objects, so it cannot be built again"
-    );
-    let (built, log, result) = match program.source.build(&options) {
-        Ok(build) => {
-            (build.program.clone(), build.log, build.program.map(drop).ok_or(Error::innocent(CL_BUILD_PROGRAM_FAILURE)))
-        }
-        Err(error @ BuildError::Options(_)) => {
-            (None, error.to_string(), Err(misuse!(CL_INVALID_BUILD_OPTIONS, "{error}")))
-        }
-        Err(error @ BuildError::Clang(_)) => (None, error.to_string(), Err(Error::innocent(CL_BUILD_PROGRAM_FAILURE))),
-        Err(error @ BuildError::OutOfMemory(_)) => (None, error.to_string(), Err(Error::innocent(CL_OUT_OF_RESOURCES))),
-    };
-    *lock(&program.state) = State { options: Some(options), log, built, binary: None };
-    callback.inspect(|callback| callback(handle, user_data));
-    result
+    Ok(Program::new(
+        context,
+        Origin::Binary(source.map_err(|_| Error::innocent(CL_INVALID_BINARY))?, bytes),
+        State::default(),
+    ))
 }
 
 pub(crate) fn get_info(
@@ -165,7 +167,7 @@ fn describe(program: &Ref<Program>, name: cl_program_info) -> Result<Reply> {
         CL_PROGRAM_CONTEXT => value(program.context.handle.address()),
         CL_PROGRAM_NUM_DEVICES => value(1u32),
         CL_PROGRAM_DEVICES => value(DEVICE.address()),
-        CL_PROGRAM_SOURCE => text(if program.is_from_binary { &[][..] } else { &program.source.text }),
+        CL_PROGRAM_SOURCE => text(if let Origin::Text(source) = &program.origin { &source.text[..] } else { &[] }),
         CL_PROGRAM_IL => info::list::<u8>(&[]),
         CL_PROGRAM_BINARY_SIZES => value(program.binary().len()),
         CL_PROGRAM_NUM_KERNELS => value(kernels()?.len()),
@@ -184,16 +186,18 @@ pub(crate) fn get_build_info(
 ) -> Result<Reply> {
     let program = program.get("program")?;
     device::check(device)?;
-    let state = lock(&program.state);
+    let (stage, state) = (program.stage(), lock(&program.state));
     match name {
         CL_PROGRAM_BUILD_STATUS if state.options.is_none() => value(CL_BUILD_NONE),
-        CL_PROGRAM_BUILD_STATUS => value(if state.built.is_some() { CL_BUILD_SUCCESS } else { CL_BUILD_ERROR }),
+        CL_PROGRAM_BUILD_STATUS => value(if state.stage.is_some() { CL_BUILD_SUCCESS } else { CL_BUILD_ERROR }),
         CL_PROGRAM_BUILD_OPTIONS => text(state.options.as_deref().unwrap_or_default()),
         CL_PROGRAM_BUILD_LOG => text(&state.log),
-        CL_PROGRAM_BINARY_TYPE if state.built.is_some() || program.is_from_binary => {
-            value(CL_PROGRAM_BINARY_TYPE_EXECUTABLE)
-        }
-        CL_PROGRAM_BINARY_TYPE => value(CL_PROGRAM_BINARY_TYPE_NONE),
+        CL_PROGRAM_BINARY_TYPE => value(match stage {
+            None => CL_PROGRAM_BINARY_TYPE_NONE,
+            Some(Stage::Object) => CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT,
+            Some(Stage::Library) => CL_PROGRAM_BINARY_TYPE_LIBRARY,
+            Some(Stage::Executable) => CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
+        }),
         CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => value(0usize),
         _ => info::unknown(),
     }

@@ -16,17 +16,6 @@ pub fn report_misuse(rule: &str, outcome: &str, help: Option<String>) {
     sink::report_once(Finding { help, ..finding });
 }
 
-pub fn report_unsupported(feature: &str) {
-    let call = HostCall::here();
-    sink::report_once(about(
-        Kind::Unsupported,
-        &call,
-        "",
-        format!("gridstep does not support {feature}"),
-        format!("`{}` fails", call.name()),
-    ));
-}
-
 /// The call failed because of a bug in gridstep, which the panic's own message has described.
 pub fn report_internal_error() {
     sink::report_once(internal_error(&HostCall::here()));

@@ -9,10 +9,15 @@ use gridstep_ir::{
 
 pub(super) fn expand(b: &mut Builder, call: &Call) -> Option<Values> {
     let name = call.name.trim_start_matches("native_").trim_start_matches("half_");
-    if let [arguments, address] = call.args
+    if let [arguments, others @ .., address] = call.args
         && b.type_of(address[0]) == Type::Ptr
     {
-        let pairs = arguments.iter().map(|&x| with_second_result(b, name, x)).collect::<Option<Vec<_>>>()?;
+        let pair = |(index, &x): (usize, &Value)| match (name, others) {
+            ("remquo", [divisors]) => Some(remainder_and_quotient(b, x, *divisors.get(index)?)),
+            (_, []) => with_second_result(b, name, x),
+            _ => None,
+        };
+        let pairs = arguments.iter().enumerate().map(pair).collect::<Option<Vec<_>>>()?;
         let (results, stored): (Values, Values) = pairs.into_iter().unzip();
         let (ty, count) = (b.type_of(stored[0]), stored.len() as u32);
         b.store(address[0], &stored, Access::packed(ty, count, count.next_power_of_two() * ty.bytes()));
@@ -92,6 +97,17 @@ fn with_second_result(b: &mut Builder, name: &str, x: Value) -> Option<(Value, V
             let keeps_sign = b.binary(Or, is_zero, infinite);
             (if name == "modf" { signed } else { b.select(keeps_sign, signed, rest) }, whole)
         }
+        "lgamma_r" => {
+            let (whole, zero) = (b.unary(UnaryOp::Floor, x), b.like(x, 0.0));
+            let parity = b.binary_with(Math(BinaryMath::Fmod), whole, 2.0);
+            let (is_negative, is_whole) =
+                (b.compare(Predicate::Flt, parity, zero), b.compare(Predicate::Feq, whole, x));
+            let is_not_positive = b.compare(Predicate::Fle, x, zero);
+            let is_pole = b.binary(And, is_whole, is_not_positive);
+            let [below, none, above] = [-1, 0, 1].map(|sign| b.int(Type::I32, sign));
+            let sign = b.select(is_negative, below, above);
+            (component(b, "lgamma", &[x])?, b.select(is_pole, none, sign))
+        }
         "frexp" => {
             let logb = b.unary(UnaryOp::Math(UnaryMath::Logb), x);
             let (is_ordinary, zero) = (test(b, "isfinite", &[logb])?, b.like(x, 0.0));
@@ -102,4 +118,18 @@ fn with_second_result(b: &mut Builder, name: &str, x: Value) -> Option<(Value, V
         }
         _ => return None,
     })
+}
+
+/// The quotient has its sign and its lowest 7 bits.
+fn remainder_and_quotient(b: &mut Builder, x: Value, y: Value) -> (Value, Value) {
+    let [wide_x, wide_y] = [x, y].map(|value| b.convert(Conversion::Float(Rounding::Nearest), value, Type::F64));
+    // Taking away multiples of 128 times the divisor changes neither result, and leaves a quotient that is small.
+    let period = b.binary_with(Fmul, wide_y, 128.0);
+    let reduced = b.binary(Math(BinaryMath::Fmod), wide_x, period);
+    let rest = b.binary(Math(BinaryMath::Remainder), reduced, wide_y);
+    let [ratio, excess] = [reduced, rest].map(|value| b.binary(Fdiv, value, wide_y));
+    let quotient = b.binary(Fsub, ratio, excess);
+    let quotient = b.unary(UnaryOp::Rint, quotient);
+    let quotient = b.convert(Conversion::FloatToSigned, quotient, Type::I32);
+    (b.binary(Math(BinaryMath::Remainder), x, y), b.binary_with(Srem, quotient, 128.0))
 }

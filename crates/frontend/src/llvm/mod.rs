@@ -9,5 +9,5 @@ mod syntax;
 mod values;
 
 pub use layout::Layouts;
-pub use parser::parse;
+pub use parser::{SyntaxError, parse};
 pub use syntax::*;

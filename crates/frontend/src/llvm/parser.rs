@@ -1,7 +1,7 @@
 //! The cursor, and the items of a module.
 
 use super::lexer::Token;
-use super::{Block, Function, Global, Module, Operand, Ty, Typed};
+use super::{Block, Function, Global, Linkage, Module, Operand, Ty, Typed};
 use logos::{Lexer, Logos};
 
 /// Deeper nesting is refused, so that the stack cannot overflow.
@@ -47,6 +47,14 @@ pub fn parse(text: &str) -> Parsed<Module<'_>> {
             _ => {}
         }
         parser.skip_line();
+    }
+}
+
+fn linkage_named(word: &str) -> Option<Linkage> {
+    match word {
+        "internal" | "private" => Some(Linkage::Internal),
+        "weak" | "weak_odr" | "linkonce" | "linkonce_odr" | "available_externally" | "common" => Some(Linkage::Weak),
+        _ => None,
     }
 }
 
@@ -146,7 +154,7 @@ impl<'a> Parser<'a> {
 
     /// A variable. Aliases give none.
     fn global(&mut self, name: &'a str) -> Parsed<Option<Global<'a>>> {
-        let (mut space, mut external) = (0, false);
+        let (mut space, mut external, mut linkage) = (0, false, Linkage::External);
         while !self.eat_word("global") && !self.eat_word("constant") {
             if self.at_line_end() {
                 return Ok(None);
@@ -154,17 +162,20 @@ impl<'a> Parser<'a> {
             match self.advance() {
                 Token::Word("addrspace") if self.eat('(') => space = self.number()?,
                 Token::Word("external" | "extern_weak") => external = true,
+                Token::Word(word) => linkage = linkage_named(word).unwrap_or(linkage),
                 _ => {}
             }
         }
         let ty = self.ty()?;
         let initial = if external { None } else { Some(self.operand()?) };
         let (align, debug) = self.trailer()?;
-        Ok(Some(Global { name, space, ty, initial, align, debug }))
+        Ok(Some(Global { name, linkage, space, ty, initial, align, debug }))
     }
 
     fn function(&mut self) -> Parsed<Function<'a>> {
-        let is_kernel = self.flags().contains(&"spir_kernel");
+        let flags = self.flags();
+        let linkage = flags.iter().find_map(|word| linkage_named(word)).unwrap_or(Linkage::External);
+        let is_kernel = flags.contains(&"spir_kernel");
         let returns = self.ty()?;
         let Token::Global(name) = self.advance() else { return self.fail("a function's name") };
         self.expect('(')?;
@@ -178,7 +189,7 @@ impl<'a> Parser<'a> {
                 attachments.push((key, self.number()?));
             }
         }
-        Ok(Function { name, is_kernel, returns, params, attachments, blocks: self.blocks()? })
+        Ok(Function { name, linkage, is_kernel, returns, params, attachments, blocks: self.blocks()? })
     }
 
     fn blocks(&mut self) -> Parsed<Vec<Block<'a>>> {

@@ -79,6 +79,7 @@ pub struct Instruction<'a> {
 
 pub struct Global<'a> {
     pub name: &'a str,
+    pub linkage: Linkage,
     pub space: u32,
     pub ty: Ty<'a>,
     pub initial: Option<Operand<'a>>,
@@ -86,8 +87,18 @@ pub struct Global<'a> {
     pub debug: Option<u32>,
 }
 
+/// Whether other units see a definition.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Linkage {
+    Internal,
+    /// It gives way to any other.
+    Weak,
+    External,
+}
+
 pub struct Function<'a> {
     pub name: &'a str,
+    pub linkage: Linkage,
     pub is_kernel: bool,
     pub returns: Ty<'a>,
     pub params: Vec<Typed<'a>>,

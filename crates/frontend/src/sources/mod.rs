@@ -24,6 +24,8 @@ pub struct SourceMap {
     /// Where the source is saved if a position in it matches no file.
     copy: PathBuf,
     saved: OnceLock<()>,
+    /// Those that were handed over as strings too, each with the path that clang reads it from.
+    headers: Vec<(String, Self)>,
 }
 
 /// A `#line` directive: from the physical line `start`, clang counts from `claimed` in `file`.
@@ -59,7 +61,12 @@ impl SourceMap {
             runs,
             copy: cache.join(name),
             saved: OnceLock::new(),
+            headers: Vec::new(),
         }
+    }
+
+    pub fn add_header(&mut self, path: &Path, header: Self) {
+        self.headers.push((absolute(path), header));
     }
 
     pub fn text(&self) -> &[u8] {
@@ -69,7 +76,11 @@ impl SourceMap {
     /// The user's path, line and column for a position that clang gave.
     pub(crate) fn locate(&self, file: &str, folder: &str, line: u32, column: u32) -> (String, u32, u32) {
         let named = || absolute(&Path::new(folder).join(file));
-        let Some(physical) = self.physical_line(file, line) else { return (named(), line, column) };
+        let Some(physical) = self.physical_line(file, line) else {
+            let named = named();
+            let header = self.headers.iter().find(|(path, _)| *path == named);
+            return header.map_or((named, line, column), |(_, header)| header.locate(INPUT_NAME, "", line, column));
+        };
         if let Some((path, (line, matched_column))) = self.matched(physical, column) {
             return (path.to_string_lossy().into_owned(), line, if column == 0 { 0 } else { matched_column });
         }
@@ -136,7 +147,8 @@ impl SourceMap {
         let lead = &text[..text.len() - place.len()];
         let (file, rest) = place.split_once(':')?;
         let (line, rest) = rest.split_once(':')?;
-        let line = line.parse().ok().filter(|&line| self.physical_line(file, line).is_some())?;
+        let is_header = || self.headers.iter().any(|(path, _)| *path == absolute(Path::new(file)));
+        let line = line.parse().ok().filter(|&line| self.physical_line(file, line).is_some() || is_header())?;
         let column = rest.split_once(':').and_then(|(column, rest)| Some((column.parse().ok()?, rest)));
         let (path, line, mapped) = self.locate(file, "", line, column.map_or(0, |(column, _)| column));
         Some(match column {

@@ -26,7 +26,7 @@ impl<'a> Translator<'a, '_, '_> {
         let flat: Values = args.iter().flatten().copied().collect();
         let results = self.context.layouts.scalar_types(&inst.ty)?;
 
-        if let Some(&(func, _)) = self.context.functions.get(callee) {
+        if let Some(&func) = self.context.functions.get(callee) {
             return Ok(self.builder.emit(Op::Call(func), &flat, &results));
         }
         let intrinsic = callee.strip_prefix("llvm.").and_then(|rest| rest.split('.').next());

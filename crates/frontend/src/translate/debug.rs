@@ -19,9 +19,11 @@ pub(super) struct DebugReader<'a> {
 }
 
 impl<'a> DebugReader<'a> {
-    pub fn new(syntax: &'a llvm::Module<'a>, sources: &'a SourceMap) -> Self {
-        let (files, scopes, types, locations) = Default::default();
-        Self { info: DebugInfo::default(), syntax, sources, files, scopes, types, locations }
+    /// Adds to the info of earlier units.
+    pub fn new(info: DebugInfo, syntax: &'a llvm::Module<'a>, sources: &'a SourceMap) -> Self {
+        let (scopes, types, locations) = Default::default();
+        let files = info.files.iter().map(|(file, data)| (data.path.clone(), file)).collect();
+        Self { info, syntax, sources, files, scopes, types, locations }
     }
 
     fn node(&self, id: u32) -> Option<&'a Meta<'a>> {

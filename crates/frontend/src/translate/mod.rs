@@ -7,15 +7,18 @@ mod function;
 mod globals;
 mod hazards;
 mod kernels;
+mod link;
 mod memory;
 mod pointers;
 
 pub use hazards::Hazards;
 
-use crate::SourceMap;
-use crate::llvm::{self, Layouts};
+use crate::Unit;
+use crate::llvm::{self, Layouts, Linkage};
 use debug::DebugReader;
+use gridstep_ir::debug::ScopeData;
 use gridstep_ir::{EntityRef, Func, Global, Module};
+use link::Exports;
 use rustc_hash::FxHashMap;
 
 /// From clang 21, a kernel only passes its arguments on to a function with this prefix.
@@ -24,54 +27,86 @@ const KERNEL_BODY_PREFIX: &str = "__clang_ocl_kern_imp_";
 /// The name of a construct that the IR cannot express.
 type Unsupported = String;
 
-/// What all functions of a module share.
+/// What all functions of a unit share.
 struct Context<'a> {
     syntax: &'a llvm::Module<'a>,
     layouts: Layouts<'a>,
     hazards: Hazards,
-    functions: FxHashMap<&'a str, (Func, &'a llvm::Function<'a>)>,
+    functions: FxHashMap<&'a str, Func>,
+    /// Each as this unit declares it.
     globals: FxHashMap<&'a str, (Global, &'a llvm::Global<'a>)>,
 }
 
-/// On failure, gives lines for the build log.
-pub fn translate<'a>(syntax: &'a llvm::Module<'a>, sources: &SourceMap, hazards: Hazards) -> Result<Module, String> {
+fn bodies<'a>(syntax: &'a llvm::Module<'a>) -> impl Iterator<Item = &'a llvm::Function<'a>> {
     let has_separate_body = |kernel: &llvm::Function| {
         syntax.functions.iter().any(|body| body.name.strip_prefix(KERNEL_BODY_PREFIX) == Some(kernel.name))
     };
-    let bodies: Vec<_> = syntax.functions.iter().filter(|f| !(f.is_kernel && has_separate_body(f))).collect();
-    let defined = syntax.globals.iter().filter(|global| global.initial.is_some() && !global.name.starts_with("llvm."));
-    let context = Context {
-        syntax,
-        layouts: Layouts::new(syntax),
-        hazards,
-        functions: bodies.iter().enumerate().map(|(index, &body)| (body.name, (Func::new(index), body))).collect(),
-        globals: defined
-            .clone()
-            .enumerate()
-            .map(|(index, global)| (global.name, (Global::new(index), global)))
-            .collect(),
+    syntax.functions.iter().filter(move |function| !(function.is_kernel && has_separate_body(function)))
+}
+
+fn is_defined(global: &&llvm::Global) -> bool {
+    global.initial.is_some() && !global.name.starts_with("llvm.")
+}
+
+/// Makes one module of several units. On failure, gives lines for the build log.
+pub fn translate<'a>(units: &'a [(llvm::Module<'a>, &Unit)]) -> Result<Module, String> {
+    let all_bodies = units.iter().flat_map(|(syntax, _)| bodies(syntax)).enumerate();
+    let functions = Exports::of(all_bodies.map(|(index, body)| (body.name, Func::new(index), body.linkage)));
+    let all_globals = units.iter().flat_map(|(syntax, _)| syntax.globals.iter().filter(is_defined)).enumerate();
+    let globals = Exports::of(all_globals.map(|(index, global)| (global.name, Global::new(index), global.linkage)));
+    let (mut module, mut missing) = (Module::default(), Vec::new());
+    for (syntax, unit) in units {
+        let mut context = Context {
+            syntax,
+            layouts: Layouts::new(syntax),
+            hazards: unit.hazards,
+            functions: functions.chosen.iter().map(|(&name, &(func, _))| (name, func)).collect(),
+            globals: syntax
+                .globals
+                .iter()
+                .filter_map(|own| Some((own.name, (globals.chosen.get(own.name)?.0, own))))
+                .collect(),
+        };
+        for (index, body) in
+            (module.functions.len()..).zip(bodies(syntax)).filter(|(_, body)| body.linkage != Linkage::Weak)
+        {
+            context.functions.insert(body.name, Func::new(index));
+        }
+        let defined = (module.globals.len()..).zip(syntax.globals.iter().filter(is_defined));
+        for (index, global) in defined.filter(|(_, global)| global.linkage != Linkage::Weak) {
+            context.globals.insert(global.name, (Global::new(index), global));
+        }
+        let mut debug = DebugReader::new(std::mem::take(&mut module.debug), syntax, &unit.sources);
+        for global in syntax.globals.iter().filter(is_defined) {
+            module.globals.push(globals::translate(&context, &mut debug, global)?);
+        }
+        for body in bodies(syntax) {
+            module.functions.push(function::translate(&context, &mut debug, body, &mut missing));
+        }
+        for kernel in syntax.functions.iter().filter(|function| function.is_kernel) {
+            let body = context
+                .functions
+                .get(&*format!("{KERNEL_BODY_PREFIX}{}", kernel.name))
+                .or(context.functions.get(kernel.name));
+            module.kernels.extend(body.map(|&func| kernels::describe(&context, kernel, func)).transpose()?);
+        }
+        module.debug = debug.info;
+    }
+
+    let debug = &module.debug;
+    let function_at = |func: Func| match module.functions[func].scope.map(|scope| &debug.scopes[scope]) {
+        Some(&ScopeData::Function { at, .. }) => at,
+        _ => Default::default(),
     };
-    let mut module = Module::default();
-    let mut debug = DebugReader::new(syntax, sources);
-    let mut missing = Vec::new();
-    for global in defined {
-        module.globals.push(globals::translate(&context, &mut debug, global)?);
-    }
-    for body in bodies {
-        module.functions.push(function::translate(&context, &mut debug, body, &mut missing));
-    }
-    for kernel in syntax.functions.iter().filter(|function| function.is_kernel) {
-        let body = context
-            .functions
-            .get(kernel.name)
-            .or(context.functions.get(&*format!("{KERNEL_BODY_PREFIX}{}", kernel.name)));
-        module.kernels.extend(body.map(|&(func, _)| kernels::describe(&context, kernel, func)).transpose()?);
-    }
-    module.debug = debug.info;
-    let errors = missing.iter().map(|&(loc, name)| {
-        let at = module.debug.position(loc);
-        let path = &module.debug.files[at.file].path;
-        format!("{path}:{}:{}: error: `{name}` is declared but never defined", at.line, at.column)
-    });
-    if missing.is_empty() { Ok(module) } else { Err(errors.collect::<Vec<_>>().join("\n")) }
+    let global_at = |global: Global| {
+        module.globals[global].variable.map(|variable| debug.variables[variable].at).unwrap_or_default()
+    };
+    let clashes = functions.clashes.iter().map(|(name, both)| (name, both.map(function_at)));
+    let clashes = clashes.chain(globals.clashes.iter().map(|(name, both)| (name, both.map(global_at))));
+    let undefined = missing.iter().map(|&(loc, name)| (loc, format!("`{name}` is declared but never defined")));
+    let misfits =
+        undefined.chain(link::mismatches(&module)).map(|(loc, text)| link::error_at(debug, debug.position(loc), &text));
+    let errors: Vec<String> =
+        clashes.filter_map(|(name, places)| link::clash(debug, name, places)).chain(misfits).collect();
+    if errors.is_empty() { Ok(module) } else { Err(errors.join("\n")) }
 }

@@ -99,3 +99,12 @@ kernel void samplers(read_only image2d_t in, write_only image2d_t out) {
     float4 colour = read_imagef(in, blend, place) + read_imagef(in, repeat, place / 4) + read_imagef(in, at % get_image_dim(in));
     write_imagef(out, at, colour * get_image_height(out) + (get_image_channel_order(in) == CLK_RGBA));
 }
+
+// run: quotients_and_signs 64 64 floats:64 zero:256
+kernel void quotients_and_signs(global const float *in, global int4 *out) {
+    int i = get_global_id(0), sign;
+    int2 quotient;
+    float2 rest = remquo((float2)(in[i] * 9, -in[i]), (float2)(0.5f, 1.5f), &quotient);
+    lgamma_r(in[i] + 0.125f, &sign);
+    out[i] = (int4)(quotient % 8, (int)(16 * (rest.x + 4 * rest.y)), sign);
+}

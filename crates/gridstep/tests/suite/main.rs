@@ -6,6 +6,7 @@ mod corpus;
 mod gdb;
 mod generated;
 mod kernels;
+mod linking;
 mod race_model;
 mod sources;
 mod support;

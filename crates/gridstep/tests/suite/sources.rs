@@ -123,9 +123,14 @@ fn a_binary_keeps_its_source_and_what_that_includes() {
 }
 
 #[test]
-fn a_binary_of_format_1_still_opens() {
-    let (scratch, stored) = (host("", LOAD_BINARY).0, fixture("formats/program-1.bin"));
-    assert_eq!(scratch.run(&["--disable=leak"], &["./host", stored.to_str().unwrap()]).kinds(), [Kind::OutOfBounds]);
+fn a_binary_of_each_format_still_opens() {
+    let scratch = host("", LOAD_BINARY).0;
+    for stored in ["formats/program-1.bin", "formats/program-2.bin"].map(fixture) {
+        assert_eq!(
+            scratch.run(&["--disable=leak"], &["./host", stored.to_str().unwrap()]).kinds(),
+            [Kind::OutOfBounds]
+        );
+    }
 }
 
 #[test]

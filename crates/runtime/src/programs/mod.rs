@@ -1,17 +1,21 @@
 //! From source text to a program that can be launched.
 
 mod binary;
+mod headers;
 mod places;
 
-pub use binary::BinaryError;
+pub use binary::{Binary, BinaryError, Stage};
+pub use headers::Headers;
 
 use crate::{HostCall, device, notice};
 use gridstep_engine::Program;
-use gridstep_frontend::{Clang, ClangError, Hazards, InvalidOption, Options, SourceMap, compile};
+use gridstep_frontend::{Clang, ClangError, Hazards, InvalidOption, Options, SourceMap, Unit};
 use gridstep_report::Kind;
+use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 
 /// A program's text, as it was handed over.
+#[derive(Clone)]
 pub struct Source {
     pub text: Vec<u8>,
     /// Those of the binary that the text came out of. They stand in for any that a later build is given.
@@ -19,9 +23,17 @@ pub struct Source {
     call: HostCall,
 }
 
-pub struct Build {
-    /// None if the source did not compile.
-    pub program: Option<Arc<Program>>,
+/// A source that has been compiled.
+pub struct Compiled {
+    source: Source,
+    /// As they were given, and as clang had them.
+    options: (String, Options),
+    unit: Unit,
+}
+
+pub struct Build<T> {
+    /// None if there were errors.
+    pub product: Option<Arc<T>>,
     pub log: String,
 }
 
@@ -31,13 +43,22 @@ pub enum BuildError {
     Options(#[from] InvalidOption),
     #[error(transparent)]
     Clang(#[from] ClangError),
+    #[error(
+        "cannot save a header as {0}: {1}; correct its name, or set GRIDSTEP_HOME to a folder that you can write to"
+    )]
+    Header(PathBuf, std::io::Error),
     #[error("there is not enough memory for the program's variables")]
     OutOfMemory(#[from] gridstep_engine::OutOfMemory),
 }
 
 fn clang() -> Result<&'static Clang, ClangError> {
-    static FOUND: LazyLock<Result<Clang, ClangError>> = LazyLock::new(Clang::find);
+    static FOUND: LazyLock<Result<Clang, ClangError>> =
+        LazyLock::new(|| Clang::find(Some(gridstep_channel::cache_folder())));
     FOUND.as_ref().map_err(Clone::clone)
+}
+
+fn announce(error: &impl std::fmt::Display) {
+    notice(&format!("gridstep: {error}"));
 }
 
 impl Source {
@@ -45,22 +66,44 @@ impl Source {
         Self { text, fixed_options: None, call: HostCall::here() }
     }
 
-    /// The compiler's errors are shown to the user too, since many programs never ask for the log.
-    pub fn build(&self, options: &str) -> Result<Build, BuildError> {
-        let (settings, given) = (&device().settings, self.fixed_options.as_deref().unwrap_or(options));
-        let mut options = Options::parse(given)?;
-        options.hazards =
-            Hazards { overflow: settings.checks.contains(Kind::Overflow), nan: settings.checks.contains(Kind::Nan) };
-        let clang = clang().inspect_err(|error| notice(&format!("gridstep: {error}")))?;
+    fn find_files(&self, options: &Options) -> SourceMap {
         let places = places::likeliest_first(&self.call, &options.include_folders);
-        let built =
-            compile(clang, &SourceMap::search(&self.text, places, &gridstep_channel::cache_folder()), &options)?;
-        let Some(module) = built.module else {
-            notice(&format!("gridstep: a kernel did not compile:\n{}", built.log));
-            return Ok(Build { program: None, log: built.log });
-        };
-        let program = Program::new(module, !settings.skips_passes)?;
-        gridstep_debug::announce(&program);
-        Ok(Build { program: Some(program), log: built.log })
+        SourceMap::search(&self.text, places, &gridstep_channel::cache_folder())
+    }
+
+    /// The compiler's errors are shown to the user too, since many programs never ask for the log.
+    pub fn compile(&self, options: &str, headers: &Headers) -> Result<Build<Compiled>, BuildError> {
+        let (checks, given) = (device().settings.checks, self.fixed_options.as_deref().unwrap_or(options));
+        let mut options = Options::parse(given)?;
+        options.hazards = Hazards { overflow: checks.contains(Kind::Overflow), nan: checks.contains(Kind::Nan) };
+        let (clang, mut sources) = (clang().inspect_err(announce)?, self.find_files(&options));
+        if !headers.is_empty() {
+            let (folder, written) = headers::write(headers).inspect_err(announce)?;
+            written.into_iter().for_each(|(path, header)| sources.add_header(&path, header.find_files(&options)));
+            options.search_first(folder);
+        }
+        let (unit, log) = Unit::compile(clang, sources, &options)?;
+        if unit.is_none() {
+            notice(&format!("gridstep: a kernel did not compile:\n{log}"));
+        }
+        let compiled = |unit| Arc::new(Compiled { source: self.clone(), options: (given.to_owned(), options), unit });
+        Ok(Build { product: unit.map(compiled), log })
+    }
+}
+
+pub fn link(parts: &[Arc<Compiled>]) -> Result<Build<Program>, BuildError> {
+    match gridstep_frontend::link(&parts.iter().map(|part| &part.unit).collect::<Vec<_>>()) {
+        Ok(module) => {
+            let program = Program::new(module, !device().settings.skips_passes)?;
+            gridstep_debug::announce(&program);
+            Ok(Build { product: Some(program), log: String::new() })
+        }
+        Err(errors) => {
+            notice(&format!(
+                "gridstep: a kernel did not {}:\n{errors}",
+                if parts.len() == 1 { "compile" } else { "link" }
+            ));
+            Ok(Build { product: None, log: errors + "\n" })
+        }
     }
 }

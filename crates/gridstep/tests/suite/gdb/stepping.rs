@@ -158,6 +158,27 @@ fn source_in_a_cpp_host_takes_breakpoints() {
 }
 
 #[test]
+fn a_linked_program_stops_in_each_of_its_files() {
+    check_in(
+        &crate::linking::twenty_files(),
+        &["./host"],
+        "(gdb) tbreak part12.cl:5 if index == 2
+        (gdb) run
+        step12 (index=2) at part12.cl:5
+        (gdb) step
+        own () at part12.cl:3
+        (gdb) continue
+        error[out-of-bounds]
+        entry_of (index=4) at shared/api.h:3
+        (gdb) bt
+        in step19 (index=4) at part19.cl:5
+        in chain (…) at part0.cl:8
+        (gdb) print table
+        = {0, 1000, 2000, 3000}",
+    );
+}
+
+#[test]
 fn a_python_host_shows_its_own_lines() {
     check_in(
         &workshop(),
