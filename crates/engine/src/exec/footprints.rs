@@ -1,7 +1,7 @@
 //! The bytes of global memory that each site touched, for telling whether two commands race.
 
 use crate::code::Site;
-use crate::launch::{Attempt, Footprint};
+use crate::launch::{Attempt, Footprint, Launch};
 use crate::race::{AccessKind, Run};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
@@ -12,12 +12,14 @@ const FREE_RUNS: u64 = 512;
 
 pub(crate) struct Touched {
     runs_left: u64,
+    needs_writes: bool,
     /// By region, site and kind.
     ranges: FxHashMap<(usize, Site, AccessKind), Vec<Range<u64>>>,
 }
 
 fn tidy(ranges: &mut Vec<Range<u64>>) {
-    ranges.sort_unstable_by_key(|range| range.start);
+    // Most are in order already, which this sort makes use of.
+    ranges.sort_by_key(|range| range.start);
     ranges.dedup_by(|next, kept| {
         let touches = next.start <= kept.end;
         kept.end = if touches { kept.end.max(next.end) } else { kept.end };
@@ -26,17 +28,18 @@ fn tidy(ranges: &mut Vec<Range<u64>>) {
 }
 
 impl Touched {
-    pub fn new(is_needed: bool) -> Self {
-        Self { runs_left: if is_needed { u64::MAX } else { FREE_RUNS }, ranges: FxHashMap::default() }
+    pub fn new(launch: &Launch) -> Self {
+        let runs_left = if launch.needs_footprints { u64::MAX } else { FREE_RUNS };
+        Self { runs_left, needs_writes: launch.needs_writes, ranges: FxHashMap::default() }
     }
 
     #[inline(always)]
-    pub fn is_growing(&self) -> bool {
-        self.runs_left != 0
+    pub fn wants(&self, kind: AccessKind) -> bool {
+        self.runs_left != 0 || (self.needs_writes && kind.writes())
     }
 
     pub fn add(&mut self, region: usize, site: Site, kind: AccessKind, run: &Run) {
-        self.runs_left -= 1;
+        self.runs_left = self.runs_left.saturating_sub(1);
         let ranges = self.ranges.entry((region, site, kind)).or_default();
         let (count, len) = if run.stride == run.len { (1, run.end() - run.start) } else { (run.count, run.len.into()) };
         for start in (0..count).map(|index| run.start + u64::from(index) * u64::from(run.stride)) {

@@ -82,7 +82,7 @@ impl<'w> Worker<'w> {
         Self {
             attempt,
             undo: UndoLog::default(),
-            touched: Touched::new(attempt.plan.launch.needs_footprints),
+            touched: Touched::new(attempt.plan.launch),
             printed: Vec::new(),
             faults: Faults::default(),
             finished_groups: 0,

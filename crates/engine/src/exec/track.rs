@@ -85,7 +85,7 @@ impl<'w> Cursor<'_, 'w> {
             }
             (Place::Global(region, storage), _) => {
                 let Some(is_watched) = self.admit(site, kind, region) else { return false };
-                if is_watched || self.worker.touched.is_growing() {
+                if is_watched || self.worker.touched.wants(kind) {
                     self.track_runs(site, kind, (region, storage, is_watched), (mask, offsets), spans);
                 }
                 true
@@ -167,7 +167,7 @@ impl<'w> Cursor<'_, 'w> {
         if is_watched {
             region.watch.record(judge, run, |chunk| worker.undo.save(storage, chunk), &mut worker.suspects);
         }
-        if worker.touched.is_growing() {
+        if worker.touched.wants(judge.kind) {
             worker.touched.add(region.index, judge.layout.site(run.record), judge.kind, &run);
         }
     }

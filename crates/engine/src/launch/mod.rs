@@ -56,6 +56,8 @@ pub struct Launch {
     pub settings: Settings,
     /// Without this, footprints stop growing once they cost more than a little.
     pub needs_footprints: bool,
+    /// The same for those of writes alone.
+    pub needs_writes: bool,
 }
 
 /// The world around a launch.

@@ -76,7 +76,8 @@ impl KernelCall {
             arguments: self.arguments.clone(),
             objects: self.memory.iter().map(object).collect(),
             settings: device().launch_settings(name),
-            needs_footprints: may_commands_overlap() || gridstep_debug::is_attached() || !self.host_memory().is_empty(),
+            needs_footprints: may_commands_overlap() || !self.host_memory().is_empty(),
+            needs_writes: gridstep_debug::is_attached(),
         };
         send_message(Message::Launch { is_checked: device().checks_kernel(name) });
         let surroundings =
