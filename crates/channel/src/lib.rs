@@ -3,6 +3,10 @@
 //! Settings go down through the environment, which every child process inherits. Each process that uses the device
 //! connects to the launcher's socket and sends [`Message`]s, one a line, as JSON.
 
+mod device;
+
+pub use device::Device;
+
 use gridstep_report::{Finding, Id, Kinds, Location, Suppression};
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
@@ -25,6 +29,7 @@ pub struct Settings {
     pub kernels: Vec<String>,
     pub source_folders: Vec<PathBuf>,
     pub skips_passes: bool,
+    pub device: Device,
     /// These two are for `gridstep gdb`, which leaves no launcher. The first is the socket that gdb listens on.
     pub debugger: Option<String>,
     pub suppressions: Vec<Suppression>,

@@ -29,7 +29,17 @@ pub const EXTENSIONS: &[&str] = &[
 ];
 
 /// The optional features of OpenCL C 3.0 that kernels may use.
-pub const FEATURES: &[&str] = &["__opencl_c_fp64", "__opencl_c_images", "__opencl_c_int64"];
+const FEATURES: &[&str] = &["__opencl_c_fp64", "__opencl_c_images", "__opencl_c_int64"];
+
+pub fn extensions(missing: &[String]) -> impl Iterator<Item = &'static str> {
+    EXTENSIONS.iter().copied().filter(|name| missing.iter().all(|missing| missing != name))
+}
+
+/// Those that are left without these extensions.
+pub fn features(missing: &[String]) -> impl Iterator<Item = &'static str> {
+    let has_doubles = extensions(missing).any(|name| name == "cl_khr_fp64");
+    FEATURES.iter().copied().filter(move |&name| has_doubles || name != "__opencl_c_fp64")
+}
 
 /// Each flag keeps something that clang would otherwise hide or optimise away: see docs/architecture.md.
 const FLAGS: &str = "-x cl --target=spir64-unknown-unknown -O0 -U__SPIR__ -U__SPIR64__ -D__OPENCL_VERSION__=300 \
@@ -134,8 +144,8 @@ impl Clang {
             // They would be lines of the string, not of the user's file.
             _ => command.arg("-fno-diagnostics-show-line-numbers"),
         };
-        let features = FEATURES.iter().filter(|_| options.has_feature_macros());
-        let enabled: Vec<&str> = EXTENSIONS.iter().chain(features).copied().collect();
+        let features = features(&options.missing_extensions).filter(|_| options.has_feature_macros());
+        let enabled: Vec<&str> = extensions(&options.missing_extensions).chain(features).collect();
         command.args(["-Xclang", &format!("-cl-ext=-all,+{}", enabled.join(",+"))]);
         command.args(enabled.iter().map(|name| format!("-D{name}=1")));
         command.args(&options.arguments).args(["-o", "-", "-"]);

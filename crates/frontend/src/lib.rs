@@ -8,7 +8,7 @@ mod options;
 mod sources;
 mod translate;
 
-pub use clang::{Clang, ClangError, EXTENSIONS, FEATURES};
+pub use clang::{Clang, ClangError, EXTENSIONS, extensions, features};
 pub use options::{InvalidOption, Options};
 pub use sources::SourceMap;
 pub use translate::Hazards;

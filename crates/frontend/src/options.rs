@@ -22,7 +22,8 @@ const WITHOUT_EFFECT: &[&str] = &[
 ];
 
 /// Beginnings of vendors' options, which have no meaning here.
-const VENDOR_PREFIXES: &[&str] = &["-cl-nv-", "-cl-intel-", "-O"];
+const VENDOR_PREFIXES: &[&str] =
+    &["-cl-nv-", "-nv-", "-cl-intel-", "-cl-arm-", "-qcom-", "-ze-", "-fno-bin-", "-fbin-", "-save-temps", "-O"];
 
 #[derive(Debug, thiserror::Error)]
 pub enum InvalidOption {
@@ -39,13 +40,16 @@ pub struct Options {
     pub(crate) standard: String,
     pub(crate) arguments: Vec<String>,
     pub include_folders: Vec<PathBuf>,
+    pub source_files: Vec<PathBuf>,
     pub hazards: Hazards,
+    pub missing_extensions: Vec<String>,
 }
 
 impl Options {
     pub fn parse(text: &str) -> Result<Self, InvalidOption> {
-        let (arguments, include_folders, hazards) = Default::default();
-        let mut options = Self { standard: "CL1.2".into(), arguments, include_folders, hazards };
+        let (arguments, include_folders, source_files, hazards, missing_extensions) = Default::default();
+        let mut options =
+            Self { standard: "CL1.2".into(), arguments, include_folders, source_files, hazards, missing_extensions };
         let mut words = shlex::split(&text.replace('\r', " ")).ok_or(InvalidOption::UnclosedQuote)?.into_iter();
         while let Some(word) = words.next() {
             if let Some((flag @ ("-D" | "-U" | "-I"), attached)) = word.split_at_checked(2) {
@@ -56,6 +60,9 @@ impl Options {
             } else if let Some(standard) = word.strip_prefix("-cl-std=").map(str::to_uppercase) {
                 options.standard =
                     STANDARDS.contains(&&*standard).then_some(standard).ok_or(InvalidOption::Unknown(word))?;
+            } else if word == "-s" {
+                // Intel's compiler takes the source's path, for its debugger.
+                options.source_files.push(words.next().ok_or(InvalidOption::MissingValue(word))?.into());
             } else if word == "-cl-fast-relaxed-math" {
                 options.arguments.push("-D__FAST_RELAXED_MATH__=1".into());
             } else if word == "-w" || word == "-cl-single-precision-constant" || is_warning_flag(&word) {

@@ -4,6 +4,7 @@ mod doctor;
 mod driver;
 mod gdb;
 mod options;
+mod presets;
 mod probe;
 mod run;
 mod suppressions;

@@ -56,6 +56,10 @@ pub struct Options {
     /// The threads that run a launch [default: one for each core]
     #[arg(long, value_name = "COUNT")]
     threads: Option<NonZeroU16>,
+    /// Imitate a GPU's limits: nvidia, amd, intel or mali, and single ones such as local-memory=16K
+    #[arg(long, value_name = "DEVICE", value_delimiter = ',')]
+    #[serde(deserialize_with = "one_or_many")]
+    device: Vec<String>,
     /// Leave out the findings that this file lists
     #[arg(long, value_name = "FILE")]
     #[serde(deserialize_with = "one_or_many")]
@@ -155,6 +159,7 @@ impl Options {
             timeout: self.timeout.or(file.timeout),
             seed: self.seed.or(file.seed),
             threads: self.threads.or(file.threads),
+            device: [file.device, self.device].concat(),
             suppressions: [file.suppressions, self.suppressions].concat(),
             write_suppressions: self.write_suppressions.or(file.write_suppressions),
             source_dir: [self.source_dir, file.source_dir].concat(),
@@ -184,6 +189,7 @@ impl Options {
             kernels: self.kernel.iter().map(|name| name.trim().to_owned()).collect(),
             source_folders: self.source_dir.iter().map(std::path::absolute).collect::<Result<_, _>>()?,
             skips_passes: self.no_passes,
+            device: crate::presets::device(&self.device)?,
             ..Settings::default()
         })
     }

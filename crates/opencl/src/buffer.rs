@@ -1,7 +1,7 @@
 //! Memory objects in general, and the making of buffers.
 
 use crate::context::{self, Context, Notify};
-use crate::device::{BASE_ALIGN, LARGEST_BUFFER};
+use crate::device::BASE_ALIGN;
 use crate::error::Result;
 use crate::handle::{Handle, Ref, Resource, invalid};
 use crate::info::{self, Reply, flag, list, value};
@@ -9,7 +9,7 @@ use crate::mapping::Mapped;
 use crate::pointer::{Data, In};
 use crate::queue::Submission;
 use gridstep_engine::ImageShape;
-use gridstep_runtime::{Access, Allocation, Backing, Grid, Side, Work, lock};
+use gridstep_runtime::{Access, Allocation, Backing, Grid, Side, Work, lock, traits};
 use opencl_sys::*;
 use std::sync::{Arc, Mutex};
 
@@ -194,10 +194,11 @@ pub(crate) fn create_with_properties(
 ) -> Result<Handle<Memory>> {
     let (context, properties) = (context.get("context")?, check_properties(properties)?);
     check_flags(flags)?;
+    let largest = traits().largest_buffer;
     require!(
-        (1..=LARGEST_BUFFER).contains(&size),
+        (1..=largest).contains(&size),
         CL_INVALID_BUFFER_SIZE,
-        "`size` is {size}, and must be from 1 to {LARGEST_BUFFER}"
+        "`size` is {size}, and must be from 1 to {largest}"
     );
     check_host_pointer(flags, host)?;
     let copied = (flags & CL_MEM_COPY_HOST_PTR != 0).then(|| host.lend(size, false, "host_ptr")).transpose();

@@ -5,20 +5,17 @@ use crate::handle::{Handle, Resource, invalid};
 use crate::info::{self, Reply, flag, list, names_with_versions, text, value, version};
 use crate::platform::{self, PLATFORM, Platform};
 use crate::pointer::{In, Out};
-use gridstep_engine::LARGEST_GROUP;
-use gridstep_frontend::{EXTENSIONS, FEATURES};
+use gridstep_frontend::{extensions, features};
+use gridstep_runtime::traits;
 use opencl_sys::*;
 use std::sync::LazyLock;
 
-pub(crate) const LOCAL_MEMORY: u64 = 64 << 10;
-pub(crate) const LARGEST_BUFFER: u64 = 4 << 30;
 /// Of sub-buffers, in bytes.
 pub(crate) const BASE_ALIGN: u64 = 128;
 pub(crate) const LARGEST_IMAGE_2D: u64 = 16384;
 pub(crate) const LARGEST_IMAGE_3D: u64 = 2048;
 pub(crate) const MOST_LAYERS: u64 = 2048;
 pub(crate) const LARGEST_IMAGE_BUFFER: u64 = 1 << 27;
-pub(crate) const GROUP_SIZE_MULTIPLE: u64 = 32;
 pub(crate) const QUEUE_PROPERTIES: u64 = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
 
 const FLOAT_CONFIG: u64 =
@@ -35,6 +32,15 @@ pub(crate) static DEVICE: LazyLock<Handle<Device>> = LazyLock::new(|| {
     gridstep_runtime::start();
     Handle::new(Device)
 });
+
+/// Of a group, in each dimension.
+pub(crate) fn largest_extent() -> [u64; 3] {
+    traits().group_extent.map(|extent| extent.min(traits().group_size))
+}
+
+fn has_doubles() -> bool {
+    extensions(&traits().missing_extensions).any(|name| name == "cl_khr_fp64")
+}
 
 /// The device is a GPU, but stands in for a CPU too, so that programs which ask for one are checked.
 pub(crate) fn check_type(wanted: cl_device_type) -> Result {
@@ -78,11 +84,12 @@ pub(crate) fn get_info(device: Handle<Device>, name: cl_device_info) -> Result<R
 }
 
 fn identity(name: cl_device_info) -> Result<Reply> {
+    let missing = &traits().missing_extensions;
     match name {
         CL_DEVICE_TYPE => value(CL_DEVICE_TYPE_GPU),
         CL_DEVICE_NAME => text("gridstep virtual GPU"),
-        CL_DEVICE_VENDOR => text("gridstep"),
-        CL_DEVICE_VENDOR_ID => value(0u32),
+        CL_DEVICE_VENDOR => text(&traits().vendor),
+        CL_DEVICE_VENDOR_ID => value(traits().vendor_id),
         CL_DEVICE_PLATFORM => value(PLATFORM.address()),
         CL_DEVICE_PARENT_DEVICE => value(0usize),
         CL_DEVICE_REFERENCE_COUNT => value(1u32),
@@ -94,9 +101,9 @@ fn identity(name: cl_device_info) -> Result<Reply> {
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => names_with_versions(
             [(1, 0), (1, 1), (1, 2), (3, 0)].map(|(major, minor)| ("OpenCL C", version(major, minor))),
         ),
-        CL_DEVICE_OPENCL_C_FEATURES => names_with_versions(FEATURES.iter().map(|&name| (name, version(3, 0)))),
-        CL_DEVICE_EXTENSIONS => text(EXTENSIONS.join(" ")),
-        CL_DEVICE_EXTENSIONS_WITH_VERSION => names_with_versions(EXTENSIONS.iter().map(|&name| (name, version(1, 0)))),
+        CL_DEVICE_OPENCL_C_FEATURES => names_with_versions(features(missing).map(|name| (name, version(3, 0)))),
+        CL_DEVICE_EXTENSIONS => text(Vec::from_iter(extensions(missing)).join(" ")),
+        CL_DEVICE_EXTENSIONS_WITH_VERSION => names_with_versions(extensions(missing).map(|name| (name, version(1, 0)))),
         CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => text("v0000-01-01-00"),
         CL_DEVICE_BUILT_IN_KERNELS | CL_DEVICE_IL_VERSION => text(""),
         CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION | CL_DEVICE_ILS_WITH_VERSION => names_with_versions([]),
@@ -109,16 +116,17 @@ fn limit(name: cl_device_info) -> Result<Reply> {
         CL_DEVICE_MAX_COMPUTE_UNITS => value(8u32),
         CL_DEVICE_MAX_CLOCK_FREQUENCY => value(1000u32),
         CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => value(3u32),
-        CL_DEVICE_MAX_WORK_ITEM_SIZES => list(&[LARGEST_GROUP; 3]),
-        CL_DEVICE_MAX_WORK_GROUP_SIZE => value(LARGEST_GROUP),
-        CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => value(GROUP_SIZE_MULTIPLE),
+        CL_DEVICE_MAX_WORK_ITEM_SIZES => list(&largest_extent()),
+        CL_DEVICE_MAX_WORK_GROUP_SIZE => value(traits().group_size),
+        CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => value(traits().group_multiple),
         CL_DEVICE_ADDRESS_BITS => value(64u32),
-        CL_DEVICE_GLOBAL_MEM_SIZE => value(2 * LARGEST_BUFFER),
-        CL_DEVICE_MAX_MEM_ALLOC_SIZE | CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => value(LARGEST_BUFFER),
+        CL_DEVICE_GLOBAL_MEM_SIZE => value(2 * traits().largest_buffer),
+        CL_DEVICE_MAX_MEM_ALLOC_SIZE => value(traits().largest_buffer),
+        CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => value(traits().constant_memory.min(traits().largest_buffer)),
         CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => value(1u64 << 20),
         CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE | CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE => value(BASE_ALIGN as u32),
         CL_DEVICE_MEM_BASE_ADDR_ALIGN => value(8 * BASE_ALIGN as u32),
-        CL_DEVICE_LOCAL_MEM_SIZE => value(LOCAL_MEMORY),
+        CL_DEVICE_LOCAL_MEM_SIZE => value(traits().local_memory),
         CL_DEVICE_MAX_PARAMETER_SIZE => value(4096usize),
         CL_DEVICE_MAX_CONSTANT_ARGS | CL_DEVICE_MAX_SAMPLERS => value(32u32),
         CL_DEVICE_MAX_READ_IMAGE_ARGS | CL_DEVICE_MAX_WRITE_IMAGE_ARGS => value(128u32),
@@ -130,8 +138,11 @@ fn limit(name: cl_device_info) -> Result<Reply> {
         CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => value(MOST_LAYERS),
         CL_DEVICE_PRINTF_BUFFER_SIZE => value(16usize << 20),
         CL_DEVICE_PROFILING_TIMER_RESOLUTION => value(1usize),
-        CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR..=CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE
-        | CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR..=CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE => value(1u32),
+        CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE | CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE => {
+            value(u32::from(has_doubles()))
+        }
+        CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR..=CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT
+        | CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR..=CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT => value(1u32),
         _ => info::unknown(),
     }
 }
@@ -143,7 +154,7 @@ fn capability(name: cl_device_info) -> Result<Reply> {
         }
         CL_DEVICE_IMAGE_SUPPORT | CL_DEVICE_PREFERRED_INTEROP_USER_SYNC => flag(true),
         CL_DEVICE_SINGLE_FP_CONFIG => value(FLOAT_CONFIG | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
-        CL_DEVICE_DOUBLE_FP_CONFIG => value(FLOAT_CONFIG),
+        CL_DEVICE_DOUBLE_FP_CONFIG => value(if has_doubles() { FLOAT_CONFIG } else { 0 }),
         CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => value(CL_READ_WRITE_CACHE),
         CL_DEVICE_LOCAL_MEM_TYPE => value(CL_LOCAL),
         CL_DEVICE_EXECUTION_CAPABILITIES => value(CL_EXEC_KERNEL),

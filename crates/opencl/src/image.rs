@@ -2,7 +2,7 @@
 
 use crate::buffer::{self, Memory};
 use crate::context::Context;
-use crate::device::{LARGEST_BUFFER, LARGEST_IMAGE_2D, LARGEST_IMAGE_3D, LARGEST_IMAGE_BUFFER, MOST_LAYERS};
+use crate::device::{LARGEST_IMAGE_2D, LARGEST_IMAGE_3D, LARGEST_IMAGE_BUFFER, MOST_LAYERS};
 use crate::error::{Error, Result};
 use crate::handle::{Handle, invalid};
 use crate::info::{self, Reply, list, value};
@@ -148,7 +148,7 @@ fn new(
     let own = Grid { offset: 0, row_pitch: shape.pitch[1], slice_pitch: shape.pitch[2] };
     let size = own
         .end(extent)
-        .filter(|&size| size <= LARGEST_BUFFER)
+        .filter(|&size| size <= gridstep_runtime::traits().largest_buffer)
         .ok_or(Error::innocent(CL_MEM_OBJECT_ALLOCATION_FAILURE))?;
 
     let is_in_buffer = description.kind == CL_MEM_OBJECT_IMAGE1D_BUFFER;

@@ -2,16 +2,16 @@
 
 use crate::buffer::Memory;
 use crate::context;
-use crate::device::{self, Device, GROUP_SIZE_MULTIPLE};
+use crate::device::{self, Device};
 use crate::error::{Error, Result};
 use crate::handle::{Handle, Ref, Resource, invalid};
 use crate::info::{self, Reply, list, text, value};
 use crate::pointer::{Data, Out, Text};
 use crate::program::Program;
 use crate::sampler::Sampler;
-use gridstep_engine::{self as engine, Argument, LARGEST_GROUP};
+use gridstep_engine::{self as engine, Argument};
 use gridstep_ir::{Parameter, ParameterKind, Space};
-use gridstep_runtime::{KernelArgument, lock};
+use gridstep_runtime::{KernelArgument, lock, traits};
 use opencl_sys::*;
 use std::sync::{Arc, Mutex};
 
@@ -223,12 +223,12 @@ pub(crate) fn get_group_info(
     let required = kernel.inner.signature().required_group_size;
     match name {
         CL_KERNEL_WORK_GROUP_SIZE => {
-            value(required.map_or(LARGEST_GROUP, |size| size.iter().product::<u64>().min(LARGEST_GROUP)))
+            value(required.map_or(u64::MAX, |size| size.iter().product()).min(traits().group_size))
         }
         CL_KERNEL_COMPILE_WORK_GROUP_SIZE => list(&required.unwrap_or_default()),
         CL_KERNEL_LOCAL_MEM_SIZE => value(kernel.local_memory()),
         CL_KERNEL_PRIVATE_MEM_SIZE => value(kernel.inner.private_memory()),
-        CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => value(GROUP_SIZE_MULTIPLE),
+        CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => value(traits().group_multiple),
         _ => info::unknown(),
     }
 }

@@ -1,16 +1,17 @@
 //! Enqueuing kernels.
 
 use crate::context;
-use crate::device::LOCAL_MEMORY;
+use crate::device::largest_extent;
 use crate::error::Result;
 use crate::handle::Handle;
 use crate::kernel::Kernel;
 use crate::pointer::In;
 use crate::queue::{Queue, Submission};
 use crate::transfer::{NewEvent, Waits};
-use gridstep_engine::{Geometry, LARGEST_GROUP};
+use gridstep_engine::Geometry;
+use gridstep_ir::{ParameterKind, Space};
 use gridstep_report::words::extent;
-use gridstep_runtime::{KernelCall, Work, lock};
+use gridstep_runtime::{KernelArgument, KernelCall, Work, lock, traits};
 use opencl_sys::*;
 
 /// The most work-items in a group whose size the program leaves open.
@@ -18,16 +19,18 @@ const CHOSEN_GROUP: u64 = 256;
 
 /// Gives each dimension in turn the largest size that divides it and still fits.
 fn choose_local(global: [u64; 3]) -> [u64; 3] {
-    let mut room = CHOSEN_GROUP;
-    global.map(|size| {
-        let chosen = (1..=room).rfind(|&candidate| size.is_multiple_of(candidate)).unwrap_or(1);
+    let mut room = CHOSEN_GROUP.min(traits().group_size);
+    std::array::from_fn(|axis| {
+        let chosen = (1..=room.min(largest_extent()[axis]))
+            .rfind(|&candidate| global[axis].is_multiple_of(candidate))
+            .unwrap_or(1);
         room /= chosen;
         chosen
     })
 }
 
 fn check_geometry(Geometry { dimensions, offset, global, local }: Geometry, required: Option<[u64; 3]>) -> Result {
-    let shown = extent(&local[..dimensions]);
+    let (shown, largest) = (extent(&local[..dimensions]), traits().group_size);
     require!(
         (0..3).all(|axis| offset[axis].checked_add(global[axis]).is_some()),
         CL_INVALID_GLOBAL_OFFSET,
@@ -35,14 +38,15 @@ fn check_geometry(Geometry { dimensions, offset, global, local }: Geometry, requ
     );
     require!(!local.contains(&0), CL_INVALID_WORK_GROUP_SIZE, "`local_work_size` is {shown}, which has a 0 in it");
     require!(
-        local.iter().all(|&size| size <= LARGEST_GROUP),
+        local.iter().zip(largest_extent()).all(|(&size, limit)| size <= limit),
         CL_INVALID_WORK_ITEM_SIZE,
-        "`local_work_size` is {shown}, and the limit is {LARGEST_GROUP}"
+        "`local_work_size` is {shown}, and the limit is {}",
+        extent(&largest_extent()[..dimensions])
     );
     require!(
-        local.iter().product::<u64>() <= LARGEST_GROUP,
+        local.iter().product::<u64>() <= largest,
         CL_INVALID_WORK_GROUP_SIZE,
-        "`local_work_size` is {shown}, and a group can have at most {LARGEST_GROUP} work-items"
+        "`local_work_size` is {shown}, and a group can have at most {largest} work-items"
     );
     if let Some(required) = required {
         require!(
@@ -81,13 +85,23 @@ fn enqueue(submission: Submission, kind: cl_command_type, kernel: &Kernel, geome
         return submission.submit(kind, Work::Nothing);
     }
     check_geometry(geometry, signature.required_group_size)?;
-    let needed = kernel.local_memory();
+    let (needed, room) = (kernel.local_memory(), traits().local_memory);
     require!(
-        needed <= LOCAL_MEMORY,
+        needed <= room,
         CL_OUT_OF_RESOURCES,
-        "kernel `{}` needs {needed} bytes of local memory, and the device has {LOCAL_MEMORY}",
+        "kernel `{}` needs {needed} bytes of local memory, and the device has {room}",
         signature.name
     );
+    for (parameter, argument) in signature.parameters.iter().zip(given.iter().flatten()) {
+        if let (ParameterKind::Pointer(Space::Constant), KernelArgument::Memory(memory)) = (parameter.kind, argument) {
+            let (name, size, room) = (&parameter.name, memory.size, traits().constant_memory);
+            require!(
+                size <= room,
+                CL_OUT_OF_RESOURCES,
+                "`{name}` takes {size} bytes of constant memory, and the device has {room}"
+            );
+        }
+    }
     let call = KernelCall::new(kernel.inner.clone(), geometry, given.into_iter().flatten().collect());
     submission.submit(
         kind,

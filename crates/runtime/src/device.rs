@@ -20,6 +20,11 @@ pub fn start() {
     device();
 }
 
+/// What the device is to be like.
+pub fn traits() -> &'static gridstep_channel::Device {
+    &device().settings.device
+}
+
 pub(crate) fn device() -> &'static Device {
     static DEVICE: LazyLock<Device> = LazyLock::new(|| {
         let given = std::env::var(SETTINGS_VARIABLE).ok().and_then(|text| serde_json::from_str(&text).ok());

@@ -12,7 +12,7 @@ mod sink;
 
 pub use allocation::{Access, Allocated, Allocation, Backing};
 pub use commands::{Event, Grid, KernelArgument, KernelCall, Ordering, Queue, Side, Status, Work, now};
-pub use device::start;
+pub use device::{start, traits};
 pub use host::{HostBytes, HostCall, in_call};
 pub use misuse::{report_internal_error, report_misuse};
 pub use programs::{Binary, BinaryError, Build, BuildError, Compiled, Headers, Source, Stage, link};

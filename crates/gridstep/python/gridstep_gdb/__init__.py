@@ -25,6 +25,8 @@ def start(socket: str, script: str) -> None:
     gdb.execute("set breakpoint pending on")
     # A launch starts and ends threads of its own.
     gdb.execute("set print thread-events off")
+    # So that `step` at a launch goes into the kernel, and not into the C++ bindings.
+    gdb.execute("skip -gfile CL/*.hpp", to_string=True)
     for module in (
         commands,
         expressions,

@@ -103,6 +103,16 @@ def _await_launch(launch: Message | None) -> None:
     wishes.send()
 
 
+def _check_attached(_: gdb.StopEvent) -> None:
+    inferior = gdb.selected_inferior()
+    if inferior.was_attached and inferior.pid not in _attached and driver.current() is None:
+        _attached.add(inferior.pid)
+        say(
+            f"gridstep: process {inferior.pid} has not loaded the virtual GPU. Its kernels can be debugged only if it "
+            "was started by `gridstep run`, or after `gridstep env`."
+        )
+
+
 def _start_listening(name: str) -> None:
     listener = socket.socket(socket.AF_UNIX)
     listener.bind("\0" + name)
@@ -119,6 +129,7 @@ def install(socket_name: str, script: str | None) -> None:
     os.environ.pop("GRIDSTEP_SETTINGS", None)
     commands.quietly(Exit)
     stops.on_prompt.append(_await_launch)
+    gdb.events.stop.connect(_check_attached)
     gdb.events.cont.connect(lambda _: gdb.post_event(_adopt_waiting) if _waiting else None)
     gdb.events.gdb_exiting.connect(lambda _: _kill_adopted())
     interpreter: list[str | None] = []

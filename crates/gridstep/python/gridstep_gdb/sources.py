@@ -52,6 +52,11 @@ def _is_known(file: str) -> bool:
     return any(f"/{path}".endswith(f"/{os.path.normpath(file)}") for path in _run.files)
 
 
+def _is_hosts(file: str) -> bool:
+    main = gdb.lookup_global_symbol("main")
+    return main is not None and main.symtab is not None and main.symtab.fullname().endswith(f"/{file}")
+
+
 def _listed(names: set[str]) -> str:
     return ", ".join(sorted(name.removeprefix(os.getcwd() + "/") for name in names))
 
@@ -60,7 +65,7 @@ def _why_pending(point: gdb.Breakpoint) -> str:
     place = _file_and_line(point)
     if place is None:
         return f"no kernel or function is called {point.location}. The kernels are: {_listed(_run.kernels)}"
-    if _is_known(place[0]):
+    if _is_known(place[0]) or _is_hosts(place[0]):
         return f"there is no code on line {place[1]} of {place[0]}, or after it"
     return f"no source is called {place[0]}. The kernels' sources are: {_listed(_run.files)}"
 

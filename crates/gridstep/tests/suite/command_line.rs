@@ -108,3 +108,42 @@ fn every_kind_is_explained_as_the_manual_has_it() {
     }
     assert_eq!(Scratch::new().gridstep(&["explain", "race"]).assert_says("did you mean `data-race`?").status, Some(2));
 }
+
+#[test]
+fn a_device_can_have_the_limits_of_another() {
+    let run = |device: &str, launch: &str, body: &str| {
+        let source = format!("// run: k {launch}\nkernel void k(constant int *a, local int *b) {{ {body} }}");
+        Scratch::with(&[("k.cl", &source)]).run(&["--disable=leak", "--device", device], &[&RUN_KERNELS, "k.cl"])
+    };
+    let (usual, doubles) = ("512 512 zero:20000 local:40000", "double d = a[0];");
+    run("gridstep", usual, doubles).assert_clean();
+    run("amd", usual, "").assert_says("`local_work_size` is 512, and the limit is 256");
+    run("nvidia", usual, "").assert_says("`a` takes 80000 bytes of constant memory, and the device has 65536");
+    run("nvidia", "1x1x128 1x1x128 zero:1 local:4", "").assert_says("the limit is 1024 x 1024 x 64");
+    run("NVIDIA, constant-memory = 1MiB", usual, doubles).assert_clean();
+    run("mali,group-size=512", usual, "").assert_says("needs 40000 bytes of local memory, and the device has 32768");
+    run("buffer-size=4k", usual, "").assert_says("must be from 1 to 4096");
+    run("intel", usual, doubles).assert_says("cl_khr_fp64");
+    assert!(run("intel", "1 1 zero:1 local:4", "printf(\"%g\\n\", 1.5f);").assert_clean().stdout.starts_with("1.5\n"));
+
+    let listed = Scratch::new().run(&["--device=amd,without=cl_khr_int64_base_atomics"], &["clinfo"]).stdout;
+    assert!(
+        listed.contains("Advanced Micro Devices") && !listed.contains("int64_base") && listed.contains("256x256x256")
+    );
+    for (wrong, fix) in [
+        ("nvidea", "choose from gridstep, nvidia"),
+        ("local=1", "did you mean `local-memory`?"),
+        ("group-size=4096", "from 1 to 1024"),
+        ("local-memory=1.5K", "a whole number"),
+        ("without=fp64", "did you mean `cl_khr_fp64`?"),
+    ] {
+        assert_eq!(Scratch::new().gridstep(&["run", "--device", wrong, "true"]).assert_says(fix).status, Some(2));
+    }
+}
+
+#[test]
+fn vendors_build_options_are_taken() {
+    let scratch = Scratch::with(&[("k.cl", FAULTY)]);
+    let options = "-g -s \"my kernels/k.cl\" -cl-nv-maxrregcount=32 -nv-line-info -fno-bin-llvmir -O0";
+    assert_eq!(scratch.run(&[], &[&RUN_KERNELS, "k.cl", options]).kinds(), [Kind::OutOfBounds]);
+}

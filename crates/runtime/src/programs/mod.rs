@@ -67,7 +67,8 @@ impl Source {
     }
 
     fn find_files(&self, options: &Options) -> SourceMap {
-        let places = places::likeliest_first(&self.call, &options.include_folders);
+        let places =
+            options.source_files.iter().cloned().chain(places::likeliest_first(&self.call, &options.include_folders));
         SourceMap::search(&self.text, places, &gridstep_channel::cache_folder())
     }
 
@@ -76,6 +77,7 @@ impl Source {
         let (checks, given) = (device().settings.checks, self.fixed_options.as_deref().unwrap_or(options));
         let mut options = Options::parse(given)?;
         options.hazards = Hazards { overflow: checks.contains(Kind::Overflow), nan: checks.contains(Kind::Nan) };
+        options.missing_extensions.clone_from(&device().settings.device.missing_extensions);
         let (clang, mut sources) = (clang().inspect_err(announce)?, self.find_files(&options));
         if !headers.is_empty() {
             let (folder, written) = headers::write(headers).inspect_err(announce)?;

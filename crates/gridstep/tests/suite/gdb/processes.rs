@@ -87,6 +87,18 @@ fn gdb_attaches_stops_in_the_next_launch_and_leaves_the_program_running() {
 }
 
 #[test]
+fn attaching_to_a_process_without_the_driver_says_so() {
+    let source = "#include <stdio.h>\n#include <sys/prctl.h>
+        int main(void) { prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY); puts(\"\"); fflush(stdout); return getchar(); }";
+    let scratch = Scratch::with(&[("host.c", source)]);
+    scratch.compile("host.c".as_ref(), &[]);
+    let mut host = Command::new(scratch.path("host")).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    BufReader::new(host.stdout.take().unwrap()).lines().next();
+    assert!(check_in(&scratch, &["-p", &host.id().to_string()], "").contains("has not loaded the virtual GPU"));
+    host.wait().unwrap();
+}
+
+#[test]
 fn two_queues_wait_for_each_other_under_the_debugger() {
     let body = "cl_mem flag = ints(1), data = ints(4);
         cl_command_queue other = new_queue(0);

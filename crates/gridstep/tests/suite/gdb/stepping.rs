@@ -154,6 +154,7 @@ fn source_in_a_cpp_host_takes_breakpoints() {
         (gdb) continue
         exited normally",
     );
+    check_in(&scratch, &["./a.out"], "(gdb) break embedded.cpp:21\n(gdb) run\n(gdb) step\nrun (…) at embedded.cpp:7");
     assert_eq!(output.lines().filter(|line| line.starts_with("item ")).count(), 16, "{output}");
 }
 
@@ -280,11 +281,13 @@ fn a_breakpoint_that_cannot_hit_says_why() {
         (gdb) break work.cl:300
         (gdb) break wrok
         (gdb) catch launch wrok
+        (gdb) break host.c:300
         (gdb) run
         Breakpoint 2 cannot hit: there is no code on line 300 of work.cl
         Breakpoint 1 never hit: no source is called wrok.cl. The kernels' sources are: prelude.h, util.h, work.cl
         Breakpoint 3 never hit: no kernel or function is called wrok. The kernels are: …work
-        Catchpoint 4 never hit: no kernel is called wrok",
+        Catchpoint 4 never hit: no kernel is called wrok
+        Breakpoint 5 never hit: there is no code on line 300 of host.c",
     );
     check_in(
         &workshop(),
