@@ -18,12 +18,6 @@ END = WISHES + (1 << 20)
 NOT_IN_KERNEL = "No work-item is stopped here. This works in a kernel: set a breakpoint in one, or use `catch launch`."
 
 
-def _evaluate_c(expression: str) -> int:
-    """The language of the selected frame may be any."""
-    gdb.execute(f"with language c -- set var $_gridstep = {expression}", to_string=True)
-    return int(gdb.parse_and_eval("$_gridstep"))
-
-
 def read_message(address: int) -> Message:
     inferior = gdb.selected_inferior()
     length = int.from_bytes(inferior.read_memory(address, 8).tobytes(), "little")
@@ -55,6 +49,7 @@ class Driver:
         self.control = int(gdb.parse_and_eval("&gridstep_control"))
         self.word(STOPS)
         self.wishes = ""
+        self._function: gdb.Value | None = None
         self._view: tuple[int, Message | None] = (-1, None)
 
     def word(self, offset: int) -> int:
@@ -87,12 +82,19 @@ class Driver:
         view = self.stopped_launch()
         return view if view is not None and view["thread"] == thread_id() else None
 
+    def _entry(self) -> gdb.Value:
+        """The function that serves requests. Looking it up takes longer than most of them."""
+        if self._function is None:
+            with gdb.with_parameter("language", "c"):
+                self._function = gdb.parse_and_eval("(unsigned long (*)(void)) gridstep_request").dereference()
+        return self._function
+
     def request(self, request: str, **arguments: object) -> Message:
         self._write(REQUEST, WISHES, json.dumps({"request": request, **arguments}))
         thread = gdb.selected_thread()
         Driver.is_asking = True
         try:
-            reply = read_message(_evaluate_c("((unsigned long (*)(void)) gridstep_request)()"))
+            reply = read_message(int(self._entry()()))
         except gdb.error:
             self._finish_call(thread)
             raise
