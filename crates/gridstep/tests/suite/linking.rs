@@ -3,7 +3,6 @@
 use crate::api::host;
 use crate::support::{RUN_KERNELS, Run, Scratch, read};
 use gridstep_report::Kind;
-use std::os::unix::fs::PermissionsExt;
 
 const HELPERS: &str = r#"
 cl_program from_text(const char *text) { return clCreateProgramWithSource(context, 1, &text, NULL, NULL); }
@@ -119,8 +118,7 @@ fn a_build_is_cached_until_anything_that_it_depends_on_changes() {
     let kernel = "#include \"value.h\"\n// run: k 1 1 zero:1\nkernel void k(global int *a) { *a = VALUE + EXTRA; }";
     let scratch = Scratch::with(&[("k.cl", kernel), ("late/value.h", "#define VALUE 1"), ("early/other.h", "")]);
     let clang = gridstep_frontend::Clang::find(None).unwrap().path;
-    scratch.write("counting", format!("#!/bin/sh\necho >> calls\nexec '{}' \"$@\"\n", clang.display()));
-    std::fs::set_permissions(scratch.path("counting"), std::fs::Permissions::from_mode(0o755)).unwrap();
+    scratch.write_program("counting", &format!("#!/bin/sh\necho >> calls\nexec '{}' \"$@\"\n", clang.display()));
     let check = |extra: u32, result: &str, calls: usize| {
         scratch.write("calls", "");
         let mut command = scratch.command(crate::support::GRIDSTEP);

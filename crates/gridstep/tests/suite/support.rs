@@ -67,6 +67,12 @@ impl Scratch {
         std::fs::write(self.path(name), content).unwrap();
     }
 
+    /// Another process writes it, since a file that a thread of ours has open while another forks cannot be run.
+    pub fn write_program(&self, name: &str, text: &str) {
+        let script = r#"printf %s "$1" > "$0" && chmod +x "$0""#;
+        assert_eq!(Run::of(self.command("sh").args(["-c", script, name, text])).status, Some(0));
+    }
+
     /// Builds `./host`.
     pub fn compile(&self, source: &Path, flags: &[&str]) {
         let mut gcc = self.command("gcc");

@@ -7,22 +7,14 @@ use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::process::{Command, Stdio};
 
-fn write_program(scratch: &Scratch, name: &str, text: &str) {
-    // Written by another process, since a file that a thread of ours has open while another forks cannot be run.
-    let written =
-        Run::of(scratch.command("sh").args(["-c", "printf %s \"$1\" > \"$0\" && chmod +x \"$0\"", name, text]));
-    assert_eq!(written.status, Some(0));
-}
-
 #[test]
 fn a_script_stops_in_whichever_descendant_launches() {
     let scratch = workshop();
-    write_program(
-        &scratch,
+    scratch.write_program(
         "it's a $script",
         "#!/bin/sh\necho \"got $1\"\nls > /dev/null\n./host\nsh -c './host; true'\necho after\n",
     );
-    write_program(&scratch, "becomes", "#!/usr/bin/env bash\nexec ./host\n");
+    scratch.write_program("becomes", "#!/usr/bin/env bash\nexec ./host\n");
     check_in(
         &scratch,
         &["--args", "./it's a $script", "one word"],
@@ -201,11 +193,8 @@ fn a_user_who_is_not_root_can_debug() {
 #[test]
 fn a_gdb_without_python_is_named_with_its_fix() {
     let scratch = Scratch::new();
-    write_program(
-        &scratch,
-        "gdb",
-        "#!/bin/sh\necho 'Scripting in the \"Python\" language is not supported' >&2\nexit 1\n",
-    );
+    scratch
+        .write_program("gdb", "#!/bin/sh\necho 'Scripting in the \"Python\" language is not supported' >&2\nexit 1\n");
     let run = |command| Run::of(scratch.command(GRIDSTEP).arg(command).env("GRIDSTEP_GDB", scratch.path("gdb")));
     assert_eq!(run("gdb").assert_says("has no working Python; install a full gdb").status, Some(2));
     assert!(run("doctor").stdout.contains("has no working Python; install a full gdb"));
