@@ -26,6 +26,10 @@ pub(super) struct Lull {
 }
 
 impl Lull {
+    pub fn forget_content(&mut self) {
+        (self.content, self.on_resuming) = (None, None);
+    }
+
     pub fn is_under_way(&self) -> bool {
         self.content.is_some() || self.on_resuming.is_some()
     }

@@ -24,7 +24,7 @@ fn a_missing_program_or_clang_gets_one_line_with_the_fix() {
     let run = scratch.gridstep(&["run", "app"]);
     assert_eq!((run.status, run.assert_says("write ./app").stderr.lines().count()), (Some(127), 1));
     assert_eq!(scratch.gridstep(&["run", "./app"]).status, Some(126));
-    let without_clang = ["env", "-u", "GRIDSTEP_CLANG", "PATH=/nowhere"];
+    let without_clang = ["env", "-u", "GRIDSTEP_CLANG", "-u", "GRIDSTEP_GDB", "PATH=/nowhere"];
     scratch.run(&[], &[&without_clang[..], &[&RUN_KERNELS, "k.cl"]].concat()).assert_says("apt-get install clang");
     let doctor = Run::of(scratch.command("env").args(&without_clang[1..]).args([GRIDSTEP, "doctor"]));
     assert!(

@@ -132,7 +132,7 @@ impl<'w> Machine<'w> {
 
     pub fn snapshot(&mut self) -> Snapshot {
         // A lull compares the memory in the undo log, which starts anew at a snapshot.
-        self.lull = Lull::default();
+        self.lull.forget_content();
         Snapshot(self.stage.clone(), self.worker.faults.clone(), self.worker.handoffs.clone(), self.worker.changes)
     }
 

@@ -59,6 +59,21 @@ fn stepped_launches_give_the_results_and_findings_of_plain_ones() {
     }
 }
 
+/// The counter keeps its state from repeating, and each round of polling outlasts the time between checkpoints.
+#[test]
+fn a_slow_poller_gives_way_to_the_group_that_it_waits_for() {
+    check_kernels(
+        "// run: k 2 1 zero:1 zero:1
+        kernel void k(global int *flag, global uint *out) {
+            uint work = 1;
+            while (get_group_id(0) == 0 && !atomic_or(flag, 0))
+                for (int i = 0; i < 15000; i++) work = work * 5 + 1;
+            atomic_inc(flag);
+        }",
+        "(gdb) break k.cl:6\n(gdb) run\n[Work-item 1 of 2\n(gdb) continue\n[Work-item 0 of 2",
+    );
+}
+
 #[test]
 fn the_stop_comes_before_the_access_which_can_then_be_mended() {
     check_kernels(
