@@ -123,7 +123,8 @@ impl Wave {
         if goes_back && target <= split.frame.block {
             if self.state.quota == 0 {
                 let resting = self.save(code, split.mask, split.stack_at(target));
-                self.state.quota = QUOTA;
+                // A poller's turns are of odd length, so that others see each value that it alternates between.
+                self.state.quota = QUOTA + u32::from(group.has_polled);
                 self.resting.push(resting);
                 return None;
             }

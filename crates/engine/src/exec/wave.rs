@@ -9,8 +9,9 @@ use gridstep_ir::{Loc, Spaces};
 use smallvec::SmallVec;
 use std::cmp::Ordering;
 
-/// The loop iterations that a wave may run before others get a turn.
-pub(super) const QUOTA: u32 = 1 << 14;
+/// The times that a wave may loop back before others get a turn. With the last iteration that makes a power of two,
+/// so a counter that wraps around has the same value again after few turns.
+pub(super) const QUOTA: u32 = (1 << 14) - 1;
 
 /// One call. In a caller, the block is the one that ends with the call.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -7,6 +7,11 @@ kernel void counter_too_narrow(global int *out) {
     out[I] = 1;
 }
 
+// run: short_counter_too_narrow 64 64 zero:64
+kernel void short_counter_too_narrow(global int *out) {
+    for (ushort k = 0; k < 70000 + I; k++) out[I] = k & 1; // expect: hang
+}
+
 // run: flag_never_set 256 64 zero:1
 kernel void flag_never_set(volatile global int *flag) {
     while (*flag == 0) {} // expect: hang
