@@ -40,16 +40,26 @@ impl Mirror {
 
     /// What gdb has left there, as far as it lies in an area.
     pub fn read(&mut self, Range { start, end }: Range<u64>) -> Vec<(u64, Vec<u8>)> {
-        let overlaps: Vec<_> =
-            self.areas.iter().map(|area| start.max(area.addresses.start)..end.min(area.addresses.end)).collect();
-        overlaps.into_iter().filter_map(|part| Some((part.start, self.bytes(part)?.to_vec()))).collect()
+        let areas = std::mem::take(&mut self.areas);
+        let content = |area: &Area| {
+            let part = start.max(area.addresses.start)..end.min(area.addresses.end);
+            let Some((storage, offset)) = area.backing.as_ref().filter(|_| area.is_shared) else {
+                return Some((part.start, self.bytes(part)?.to_vec()));
+            };
+            let mut bytes = vec![0; part.end.checked_sub(part.start)? as usize];
+            storage.read(offset + (part.start - area.addresses.start), &mut bytes);
+            Some((part.start, bytes))
+        };
+        let parts = areas.iter().filter_map(content).collect();
+        self.areas = areas;
+        parts
     }
 
     pub fn update(&mut self, areas: Vec<Area>, changes: &Changes) {
         if changes.is_everything {
             self.close();
         }
-        for area in &areas {
+        for area in areas.iter().filter(|area| !area.is_shared) {
             let (Range { start, end }, Some((storage, offset))) = (area.addresses.clone(), &area.backing) else {
                 continue;
             };

@@ -13,7 +13,7 @@ use gridstep_runtime::{Access, Allocation, Backing, Grid, Side, Work, lock, trai
 use opencl_sys::*;
 use std::sync::{Arc, Mutex};
 
-const KERNEL_ACCESS: u64 = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY;
+pub(crate) const KERNEL_ACCESS: u64 = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY;
 const HOST_ACCESS: u64 = CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS;
 const HOST_POINTER: u64 = CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
 const FLAG_NAMES: [(u64, &str); 9] = [
@@ -203,7 +203,20 @@ pub(crate) fn create_with_properties(
     check_host_pointer(flags, host)?;
     let copied = (flags & CL_MEM_COPY_HOST_PTR != 0).then(|| host.lend(size, false, "host_ptr")).transpose();
     let copied = copied.map_err(|error| error.with_code(invalid!(CL_INVALID_HOST_PTR)))?;
-    let allocation = allocate(size, backing(flags, host, size)?, flags, None)?;
+    let shared = Allocation::shared_at(host.address() as u64).filter(|_| flags & CL_MEM_USE_HOST_PTR != 0);
+    let backing = match &shared {
+        Some((shared, offset)) => {
+            let room = shared.allocated.size - offset;
+            require!(
+                size <= room,
+                CL_INVALID_BUFFER_SIZE,
+                "`size` is {size}, and the shared memory at `host_ptr` has {room}"
+            );
+            Backing::Within(shared, *offset)
+        }
+        None => backing(flags, host, size)?,
+    };
+    let allocation = allocate(size, backing, flags, None)?;
     if let Some(bytes) = copied {
         Work::Copy {
             from: (Side::Host(bytes), Grid::at(0)),
@@ -288,9 +301,10 @@ pub(crate) fn get_info(handle: Handle<Memory>, name: cl_mem_info) -> Result<Repl
         CL_MEM_CONTEXT => value(memory.context.handle.address()),
         CL_MEM_ASSOCIATED_MEMOBJECT => value(memory.parent.as_ref().map_or(0, |parent| parent.handle.address())),
         CL_MEM_OFFSET => {
-            value(if memory.kind == CL_MEM_OBJECT_BUFFER { memory.allocation.storage_offset() } else { 0 })
+            let parent = memory.parent.as_ref().filter(|_| memory.kind == CL_MEM_OBJECT_BUFFER);
+            value(parent.map_or(0, |parent| memory.allocation.storage_offset() - parent.allocation.storage_offset()))
         }
-        CL_MEM_USES_SVM_POINTER => flag(false),
+        CL_MEM_USES_SVM_POINTER => flag(memory.allocation.sharing().is_some()),
         CL_MEM_PROPERTIES => list(&memory.properties),
         _ => info::unknown(),
     }

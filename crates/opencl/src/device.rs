@@ -165,6 +165,7 @@ fn capability(name: cl_device_info) -> Result<Reply> {
         CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => {
             value(CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_ORDER_ACQ_REL | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP)
         }
+        CL_DEVICE_SVM_CAPABILITIES => value(crate::svm::CAPABILITIES),
         CL_DEVICE_PARTITION_TYPE => list::<usize>(&[]),
         // What the device lacks, by the size of the answer.
         CL_DEVICE_ERROR_CORRECTION_SUPPORT
@@ -189,7 +190,6 @@ fn capability(name: cl_device_info) -> Result<Reply> {
         | CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE
         | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE
         | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
-        | CL_DEVICE_SVM_CAPABILITIES
         | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => value(0u64),
         _ => info::unknown(),
     }

@@ -5,7 +5,7 @@ use crate::handle::Handle;
 use crate::pointer::Text;
 use crate::{
     absent, buffer, build, context, device, event, image, image_transfer, kernel, launch, mapping, platform, program,
-    queue, sampler, transfer,
+    queue, sampler, svm, transfer,
 };
 use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::*;
@@ -92,6 +92,17 @@ static TABLE: LazyLock<[usize; ENTRIES]> = LazyLock::new(|| {
         clEnqueueMapImage: create(mapping::map_image),
         clEnqueueUnmapMemObject: status(mapping::unmap),
 
+        clSVMAlloc: plain(svm::allocate),
+        clSVMFree: plain(svm::free),
+        clEnqueueSVMFree: status(svm::enqueue_free),
+        clEnqueueSVMMemcpy: status(svm::copy),
+        clEnqueueSVMMemFill: status(svm::fill),
+        clEnqueueSVMMap: status(svm::map),
+        clEnqueueSVMUnmap: status(svm::unmap),
+        clEnqueueSVMMigrateMem: status(svm::migrate),
+        clSetKernelArgSVMPointer: status(kernel::set_shared_argument),
+        clSetKernelExecInfo: status(kernel::set_exec_info),
+
         clCreateImage: create(image::create),
         clCreateImageWithProperties: create(image::create_with_properties),
         clCreateImage2D: create(image::create_2d),
@@ -149,7 +160,6 @@ static TABLE: LazyLock<[usize; ENTRIES]> = LazyLock::new(|| {
             offset_of!(cl_icd_dispatch, clGetExtensionFunctionAddressForPlatform),
             function_address_for_platform as *const (),
         ),
-        (offset_of!(cl_icd_dispatch, clSVMAlloc), absent::no_memory as *const ()),
         (offset_of!(cl_icd_dispatch, clCreateEventFromGLsyncKHR), absent::no_memory as *const ()),
         (offset_of!(cl_icd_dispatch, clCreateFromEGLImageKHR), absent::no_memory as *const ()),
         (offset_of!(cl_icd_dispatch, clCreateEventFromEGLSyncKHR), absent::no_memory as *const ()),

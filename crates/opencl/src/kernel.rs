@@ -6,12 +6,12 @@ use crate::device::{self, Device};
 use crate::error::{Error, Result};
 use crate::handle::{Handle, Ref, Resource, invalid};
 use crate::info::{self, Reply, list, text, value};
-use crate::pointer::{Data, Out, Text};
+use crate::pointer::{Data, In, Out, Text};
 use crate::program::Program;
 use crate::sampler::Sampler;
 use gridstep_engine::{self as engine, Argument};
 use gridstep_ir::{Parameter, ParameterKind, Space};
-use gridstep_runtime::{KernelArgument, lock, traits};
+use gridstep_runtime::{Allocated, KernelArgument, lock, traits};
 use opencl_sys::*;
 use std::sync::{Arc, Mutex};
 
@@ -19,6 +19,8 @@ pub(crate) struct Kernel {
     pub program: Ref<Program>,
     pub inner: engine::Kernel,
     pub arguments: Mutex<Vec<Option<KernelArgument>>>,
+    /// The shared memory that it reaches through pointers in memory.
+    pub indirect: Mutex<Vec<Arc<Allocated>>>,
     _token: Arc<()>,
 }
 
@@ -28,13 +30,18 @@ impl Resource for Kernel {
 }
 
 impl Kernel {
-    fn new(
-        program: &Ref<Program>,
-        inner: engine::Kernel,
-        arguments: Option<Vec<Option<KernelArgument>>>,
-    ) -> Handle<Self> {
-        let arguments = Mutex::new(arguments.unwrap_or_else(|| vec![None; inner.signature().parameters.len()]));
-        Handle::new(Self { program: Arc::clone(program), inner, arguments, _token: Arc::clone(&program.kernel_token) })
+    /// Takes the arguments of `model`, if there is one.
+    fn new(program: &Ref<Program>, inner: engine::Kernel, model: Option<&Self>) -> Handle<Self> {
+        let unset = || vec![None; inner.signature().parameters.len()];
+        let arguments = Mutex::new(model.map_or_else(unset, |model| lock(&model.arguments).clone()));
+        let indirect = Mutex::new(model.map(|model| lock(&model.indirect).clone()).unwrap_or_default());
+        Handle::new(Self {
+            program: Arc::clone(program),
+            inner,
+            arguments,
+            indirect,
+            _token: Arc::clone(&program.kernel_token),
+        })
     }
 
     /// That of its variables and of its arguments so far.
@@ -43,6 +50,13 @@ impl Kernel {
             if let Some(KernelArgument::Plain(Argument::Local(size))) = argument { *size } else { 0 }
         };
         lock(&self.arguments).iter().map(size).fold(self.inner.local_memory(), u64::saturating_add)
+    }
+
+    fn set(&self, index: cl_uint, argument: KernelArgument) {
+        if let KernelArgument::Memory(allocated, _) = &argument {
+            allocated.note_argument(&self.inner, index as usize);
+        }
+        lock(&self.arguments)[index as usize] = Some(argument);
     }
 
     fn parameter(&self, index: cl_uint) -> Result<&Parameter> {
@@ -99,8 +113,7 @@ pub(crate) fn create_all(
 
 pub(crate) fn clone(kernel: Handle<Kernel>) -> Result<Handle<Kernel>> {
     let kernel = kernel.get("source_kernel")?;
-    let arguments = lock(&kernel.arguments).clone();
-    Ok(Kernel::new(&kernel.program, kernel.inner.clone(), Some(arguments)))
+    Ok(Kernel::new(&kernel.program, kernel.inner.clone(), Some(&kernel)))
 }
 
 pub(crate) fn set_argument(kernel: Handle<Kernel>, index: cl_uint, size: u64, data: Data) -> Result {
@@ -143,11 +156,65 @@ pub(crate) fn set_argument(kernel: Handle<Kernel>, index: cl_uint, size: u64, da
         ParameterKind::Value { .. } | ParameterKind::Aggregate { .. } => KernelArgument::Plain(Argument::Bytes(bytes)),
         _ => object_argument(&kernel, parameter, bytemuck::pod_read_unaligned(&bytes), about)?,
     };
-    if let KernelArgument::Memory(allocated) = &argument {
-        allocated.note_argument(&kernel.inner, index as usize);
-    }
-    lock(&kernel.arguments)[index as usize] = Some(argument);
+    kernel.set(index, argument);
     Ok(())
+}
+
+/// Memory that has been freed is taken too, and its use reported.
+fn shared_memory(pointer: u64, name: &str) -> Result<Arc<Allocated>> {
+    let found = gridstep_runtime::allocated_at(pointer).filter(|allocated| allocated.is_shared);
+    found.ok_or_else(|| {
+        misuse!(CL_INVALID_VALUE, "`{name}` is {pointer:#x}, which does not point into memory from clSVMAlloc")
+    })
+}
+
+pub(crate) fn set_shared_argument(kernel: Handle<Kernel>, index: cl_uint, pointer: u64) -> Result {
+    let kernel = kernel.get("kernel")?;
+    let parameter = kernel.parameter(index)?;
+    require!(
+        matches!(parameter.kind, ParameterKind::Pointer(Space::Global | Space::Constant)),
+        CL_INVALID_ARG_VALUE,
+        "argument {index} (`{}`) is not a pointer to global or constant memory",
+        parameter.name
+    );
+    if pointer == 0 {
+        kernel.set(index, KernelArgument::Plain(Argument::Address(0)));
+        return Ok(());
+    }
+    let allocated =
+        shared_memory(pointer, "arg_value").map_err(|error| error.with_code(invalid!(CL_INVALID_ARG_VALUE)))?;
+    let offset = pointer - allocated.address;
+    kernel.set(index, KernelArgument::Memory(allocated, offset));
+    Ok(())
+}
+
+pub(crate) fn set_exec_info(
+    kernel: Handle<Kernel>,
+    name: cl_kernel_exec_info,
+    size: usize,
+    setting: In<u64>,
+) -> Result {
+    let kernel = kernel.get("kernel")?;
+    require!(size == 0 || !setting.is_null(), CL_INVALID_VALUE, "`param_value` is null");
+    match name {
+        CL_KERNEL_EXEC_INFO_SVM_PTRS => {
+            require!(
+                size.is_multiple_of(8),
+                CL_INVALID_VALUE,
+                "`param_value_size` is {size}, which is not that of a list of pointers"
+            );
+            let pointers = setting.list(size / 8).into_iter().flatten().filter(|&pointer| pointer != 0);
+            *lock(&kernel.indirect) =
+                pointers.map(|pointer| shared_memory(pointer, "param_value")).collect::<Result<_>>()?;
+            Ok(())
+        }
+        CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => match setting.cast::<cl_bool>().get().filter(|_| size == 4) {
+            Some(CL_FALSE) => Ok(()),
+            Some(_) => Err(Error::innocent(CL_INVALID_OPERATION)),
+            None => Err(misuse!(CL_INVALID_VALUE, "`param_value_size` is {size}, and must be that of a cl_bool")),
+        },
+        _ => info::unknown(),
+    }
 }
 
 fn object_argument(
@@ -194,7 +261,7 @@ fn object_argument(
         "the image's flags do not allow the access that {} is declared with",
         about()
     );
-    Ok(KernelArgument::Memory(Arc::clone(&memory.allocation.allocated)))
+    Ok(KernelArgument::Memory(Arc::clone(&memory.allocation.allocated), 0))
 }
 
 pub(crate) fn get_info(handle: Handle<Kernel>, name: cl_kernel_info) -> Result<Reply> {

@@ -93,7 +93,8 @@ fn enqueue(submission: Submission, kind: cl_command_type, kernel: &Kernel, geome
         signature.name
     );
     for (parameter, argument) in signature.parameters.iter().zip(given.iter().flatten()) {
-        if let (ParameterKind::Pointer(Space::Constant), KernelArgument::Memory(memory)) = (parameter.kind, argument) {
+        if let (ParameterKind::Pointer(Space::Constant), KernelArgument::Memory(memory, _)) = (parameter.kind, argument)
+        {
             let (name, size, room) = (&parameter.name, memory.size, traits().constant_memory);
             require!(
                 size <= room,
@@ -103,12 +104,10 @@ fn enqueue(submission: Submission, kind: cl_command_type, kernel: &Kernel, geome
         }
     }
     let call = KernelCall::new(kernel.inner.clone(), geometry, given.into_iter().flatten().collect());
-    submission.submit(
-        kind,
-        Work::Launch(
-            call.map_err(|error| misuse!(CL_OUT_OF_RESOURCES, "kernel `{}` cannot run: {error}", signature.name))?,
-        ),
-    )
+    let mut call =
+        call.map_err(|error| misuse!(CL_OUT_OF_RESOURCES, "kernel `{}` cannot run: {error}", signature.name))?;
+    lock(&kernel.indirect).iter().for_each(|allocated| call.also_uses(allocated));
+    submission.submit(kind, Work::Launch(call))
 }
 
 pub(crate) fn over_range(

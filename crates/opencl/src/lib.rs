@@ -25,6 +25,7 @@ mod pointer;
 mod program;
 mod queue;
 mod sampler;
+mod svm;
 mod transfer;
 
 pub use dispatch::function_address;

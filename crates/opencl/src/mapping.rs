@@ -18,6 +18,15 @@ pub(crate) struct Mapped {
     for_writing: bool,
 }
 
+pub(crate) fn is_for_writing(flags: cl_map_flags) -> Result<bool> {
+    require!(
+        flags == CL_MAP_WRITE_INVALIDATE_REGION || flags & !(CL_MAP_READ | CL_MAP_WRITE) == 0,
+        CL_INVALID_VALUE,
+        "`map_flags` is {flags:#x}, which is no valid combination"
+    );
+    Ok(flags != CL_MAP_READ)
+}
+
 fn map(
     submission: Submission,
     kind: cl_command_type,
@@ -26,12 +35,7 @@ fn map(
     grid: Grid,
     extent: Extent,
 ) -> Result<usize> {
-    require!(
-        flags == CL_MAP_WRITE_INVALIDATE_REGION || flags & !(CL_MAP_READ | CL_MAP_WRITE) == 0,
-        CL_INVALID_VALUE,
-        "`map_flags` is {flags:#x}, which is no valid combination"
-    );
-    let for_writing = flags != CL_MAP_READ;
+    let for_writing = is_for_writing(flags)?;
     memory.check_host_access(flags & CL_MAP_READ != 0, flags & !CL_MAP_READ != 0)?;
     let address = memory.allocation.host_address(grid.offset).expose_provenance();
     submission.submit(kind, Work::Map { of: (Arc::clone(&memory.allocation), grid), extent, for_writing })?;

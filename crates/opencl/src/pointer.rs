@@ -34,6 +34,11 @@ impl<T: Copy> In<T> {
         self.0.is_null()
     }
 
+    /// For a parameter whose type depends on another.
+    pub fn cast<U>(self) -> In<U> {
+        In(self.0.cast())
+    }
+
     fn at(self, index: usize) -> T {
         // SAFETY: callers have ruled out null, and keep within the count that the program gave.
         unsafe { self.0.add(index).read_unaligned() }

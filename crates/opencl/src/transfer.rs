@@ -191,6 +191,21 @@ pub(crate) fn copy_rectangle(
     copy_box(submission, CL_COMMAND_COPY_BUFFER_RECT, (from, source), (to, target), extent)
 }
 
+/// The bytes that a fill repeats. The offset comes with the name of its parameter.
+pub(crate) fn pattern(pattern: Data, pattern_size: u64, (name, offset): (&str, u64), size: u64) -> Result<Vec<u8>> {
+    require!(
+        pattern_size.is_power_of_two() && pattern_size <= 128,
+        CL_INVALID_VALUE,
+        "`pattern_size` is {pattern_size}, and must be a power of two up to 128"
+    );
+    require!(
+        (offset | size).is_multiple_of(pattern_size),
+        CL_INVALID_VALUE,
+        "`{name}` and `size` must be multiples of `pattern_size`, which is {pattern_size}"
+    );
+    Ok(pattern.lend(pattern_size, false, "pattern")?.to_vec())
+}
+
 pub(crate) fn fill(
     queue: Handle<Queue>,
     buffer: Handle<Memory>,
@@ -204,17 +219,7 @@ pub(crate) fn fill(
 ) -> Result {
     let submission = Submission::new(queue, count, waits, event)?;
     let buffer = submission.buffer(buffer, "buffer")?;
-    require!(
-        pattern_size.is_power_of_two() && pattern_size <= 128,
-        CL_INVALID_VALUE,
-        "`pattern_size` is {pattern_size}, and must be a power of two up to 128"
-    );
-    require!(
-        (offset | size).is_multiple_of(pattern_size),
-        CL_INVALID_VALUE,
-        "`offset` and `size` must be multiples of `pattern_size`, which is {pattern_size}"
-    );
-    let pattern = pattern.lend(pattern_size, false, "pattern")?.to_vec();
+    let pattern = self::pattern(pattern, pattern_size, ("offset", offset), size)?;
     if size == 0 && offset <= buffer.size() {
         return submission.submit(CL_COMMAND_FILL_BUFFER, Work::Nothing);
     }
@@ -242,10 +247,15 @@ pub(crate) fn migrate(
         .filter(|_| length > 0)
         .ok_or_else(|| misuse!(CL_INVALID_VALUE, "`mem_objects` is empty"))?;
     objects.into_iter().try_for_each(|object| submission.memory(object, "mem_objects").map(drop))?;
+    check_migration_flags(flags)?;
+    submission.submit(CL_COMMAND_MIGRATE_MEM_OBJECTS, Work::Nothing)
+}
+
+pub(crate) fn check_migration_flags(flags: cl_mem_migration_flags) -> Result {
     require!(
         flags & !(CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED) == 0,
         CL_INVALID_VALUE,
         "`flags` is {flags:#x}, which has unknown bits"
     );
-    submission.submit(CL_COMMAND_MIGRATE_MEM_OBJECTS, Work::Nothing)
+    Ok(())
 }

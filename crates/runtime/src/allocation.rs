@@ -1,6 +1,7 @@
 //! Buffers and images, and what is remembered of them after their release.
 
 use crate::debugging::{Uses, Writes};
+use crate::sharing::{Shared, Sharing};
 use crate::{HostBytes, HostCall, device, lock, misuse, sink};
 use gridstep_engine::{Addresses, History, ImageShape, Mapping, Object, OutOfMemory, Storage};
 use gridstep_report::words::counted;
@@ -24,6 +25,8 @@ pub enum Backing<'a> {
     Fresh,
     /// The user's own bytes.
     Host(HostBytes),
+    /// New memory, which has one address for the host and the device.
+    Shared(Sharing),
     /// Part of another allocation, from this offset.
     Within(&'a Arc<Allocation>, u64),
 }
@@ -42,7 +45,8 @@ pub struct Allocation {
     mappings: Arc<Mutex<Vec<(Mapping, HostCall)>>>,
     parent: Option<Arc<Allocation>>,
     destructors: Mutex<Vec<Box<dyn FnOnce() + Send>>>,
-    _addresses: Addresses,
+    pub(crate) shared: Option<Shared>,
+    _addresses: Option<Addresses>,
 }
 
 /// The record of an allocation, which outlives it. A kernel argument holds only this.
@@ -54,6 +58,7 @@ pub struct Allocated {
     /// Counts from 1.
     pub(crate) number: u64,
     pub(crate) noun: &'static str,
+    pub is_shared: bool,
     process: u32,
     pub(crate) created: HostCall,
     pub(crate) was_seen_by_debugger: bool,
@@ -86,12 +91,18 @@ impl Allocation {
     ) -> Result<Arc<Self>, OutOfMemory> {
         static CREATED: AtomicU64 = AtomicU64::new(0);
         let is_constant = match backing {
-            Backing::Fresh => false,
+            Backing::Fresh | Backing::Shared(_) => false,
             Backing::Host(bytes) => !bytes.is_writable,
             Backing::Within(parent, _) => parent.is_constant,
         };
         let access = Access { writable: access.writable && !is_constant, ..access };
+        let mut shared = None;
         let (storage, offset, parent) = match backing {
+            Backing::Shared(sharing) => {
+                let (new, storage) = Shared::new(size, sharing)?;
+                shared = Some(new);
+                (Arc::new(storage), 0, None)
+            }
             Backing::Fresh => (Arc::new(Storage::new(size)?), 0, None),
             Backing::Host(bytes) => (Arc::new(bytes.into_storage()?), 0, None),
             Backing::Within(parent, offset) => {
@@ -100,15 +111,21 @@ impl Allocation {
         };
         let noun = if image.is_some() {
             "image"
-        } else if parent.is_some() {
+        } else if shared.is_some() {
+            "shared allocation"
+        } else if parent.as_ref().is_some_and(|parent| parent.shared.is_none()) {
             "sub-buffer"
         } else {
             "buffer"
         };
         let mappings = parent.as_ref().map(|parent| Arc::clone(&parent.mappings)).unwrap_or_default();
-        let (addresses, created, process) = (Addresses::reserve(size)?, HostCall::here(), std::process::id());
+        let (address, addresses) = match &shared {
+            Some(shared) => (shared.window.start(), None),
+            None => Addresses::reserve(size).map(|addresses| (addresses.start(), Some(addresses)))?,
+        };
+        let (created, process) = (HostCall::here(), std::process::id());
         let new = Arc::new_cyclic(|allocation| {
-            let (address, released, allocation) = (addresses.start(), Mutex::default(), Weak::clone(allocation));
+            let (released, allocation) = (Mutex::default(), Weak::clone(allocation));
             let allocated = Arc::new(Allocated {
                 address,
                 size,
@@ -118,6 +135,7 @@ impl Allocation {
                 uses: Mutex::default(),
                 writes: parent.as_ref().map(|parent| Arc::clone(&parent.allocated.writes)).unwrap_or_default(),
                 noun,
+                is_shared: shared.is_some(),
                 process,
                 created,
                 released,
@@ -133,6 +151,7 @@ impl Allocation {
                 mappings,
                 parent,
                 destructors: Mutex::default(),
+                shared,
                 _addresses: addresses,
             }
         });
@@ -161,7 +180,32 @@ impl Allocation {
 
     /// Where the host reaches a byte that it has mapped.
     pub fn host_address(&self, offset: u64) -> *mut u8 {
-        self.storage.host_address(self.offset + offset)
+        match self.root_shared() {
+            Some(shared) => {
+                std::ptr::with_exposed_provenance_mut((shared.window.start() + self.offset + offset) as usize)
+            }
+            None => self.storage.host_address(self.offset + offset),
+        }
+    }
+
+    /// That of the whole storage.
+    pub(crate) fn root_shared(&self) -> Option<&Shared> {
+        self.parent.as_ref().map_or(self.shared.as_ref(), |parent| parent.root_shared())
+    }
+
+    /// None unless it is, or lies in, shared memory.
+    pub fn sharing(&self) -> Option<Sharing> {
+        self.root_shared().map(|shared| shared.sharing)
+    }
+
+    pub(crate) fn is_mapped(&self) -> bool {
+        !lock(&self.mappings).is_empty()
+    }
+
+    /// The user's own memory behind these bytes, if what the host does there can be checked by comparing.
+    pub(crate) fn lent_bytes(&self, offset: u64, len: u64) -> Option<HostBytes> {
+        HostBytes::behind(&self.storage, self.offset + offset, len)
+            .filter(|_| self.sharing() != Some(Sharing::Atomically))
     }
 
     pub fn shares_storage_with(&self, other: &Self) -> bool {
@@ -177,13 +221,18 @@ impl Allocation {
     }
 
     pub(crate) fn map(&self, mapping: Mapping, call: &HostCall) {
-        lock(&self.mappings).push((mapping, call.clone()));
+        self.change_mappings(|mappings| mappings.push((mapping, call.clone())));
     }
 
     pub(crate) fn unmap(&self, mapping: &Mapping) {
+        self.change_mappings(|mappings| drop(mappings.extract_if(.., |(known, _)| known == mapping).next()));
+    }
+
+    fn change_mappings(&self, change: impl FnOnce(&mut Vec<(Mapping, HostCall)>)) {
         let mut mappings = lock(&self.mappings);
-        if let Some(index) = mappings.iter().position(|(known, _)| known == mapping) {
-            mappings.remove(index);
+        change(&mut mappings);
+        if let Some(shared) = self.root_shared() {
+            shared.follow_mappings(mappings.iter().map(|(mapping, _)| mapping.for_writing).max());
         }
     }
 
@@ -195,6 +244,7 @@ impl Allocation {
             offset: self.offset,
             readable,
             writable,
+            is_shared: self.shared.is_some(),
             mappings,
             image: self.image,
             ..self.allocated.ghost()
@@ -214,7 +264,7 @@ impl Drop for Allocation {
 }
 
 impl Allocated {
-    fn is_released(&self) -> bool {
+    pub(crate) fn is_released(&self) -> bool {
         lock(&self.released).is_some()
     }
 
@@ -233,6 +283,7 @@ impl Allocated {
             offset: 0,
             readable: true,
             writable: true,
+            is_shared: false,
             mappings: Vec::new(),
             image: None,
             history,
@@ -270,7 +321,7 @@ impl History for Allocated {
 }
 
 /// The allocation whose addresses reach this one.
-pub(crate) fn allocated_at(address: u64) -> Option<Arc<Allocated>> {
+pub fn allocated_at(address: u64) -> Option<Arc<Allocated>> {
     let registry = lock(&device().allocations);
     registry
         .by_address

@@ -8,14 +8,16 @@ mod device;
 mod host;
 mod misuse;
 mod programs;
+mod sharing;
 mod sink;
 
-pub use allocation::{Access, Allocated, Allocation, Backing};
+pub use allocation::{Access, Allocated, Allocation, Backing, allocated_at};
 pub use commands::{Event, Grid, KernelArgument, KernelCall, Ordering, Queue, Side, Status, Work, now};
 pub use device::{start, traits};
 pub use host::{HostBytes, HostCall, in_call};
 pub use misuse::{report_internal_error, report_misuse};
 pub use programs::{Binary, BinaryError, Build, BuildError, Compiled, Headers, Source, Stage, link};
+pub use sharing::Sharing;
 pub use sink::notice;
 
 use device::device;

@@ -79,7 +79,7 @@ fn opening(launch: &Launch) -> Option<Opening> {
         Some(Opening::Enter)
     } else {
         let is_armed = !wishes.watchpoints.is_empty() || breakpoints(&stand_in, &wishes).any(may_be_hit);
-        (is_armed || !kernel.can_be_undone()).then_some(Opening::Run)
+        (is_armed || !kernel.can_be_undone() || launch.uses_live_memory()).then_some(Opening::Run)
     }
 }
 

@@ -18,6 +18,8 @@ pub struct Area {
     pub backing: Option<(Arc<Storage>, u64)>,
     /// Whether the backing is a copy, of private or local memory.
     pub is_copy: bool,
+    /// Whether the host's own view of it lies at these addresses.
+    pub is_shared: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -84,7 +86,7 @@ impl Debuggee<'_> {
             for (offset, (bits, undefined)) in (0..).zip(machine.read(self.focus, addresses.clone())?) {
                 storage.set(offset, 1, bits.into(), undefined.into());
             }
-            Some(Area { name, addresses, backing: Some((Arc::new(storage), 0)), is_copy: true })
+            Some(Area { name, addresses, backing: Some((Arc::new(storage), 0)), is_copy: true, is_shared: false })
         };
         let slots = machine.slots(self.focus).into_iter().flatten();
         let private =
@@ -108,6 +110,7 @@ impl Debuggee<'_> {
                 addresses: object.address..object.address + object.size,
                 backing: object.storage.clone().map(|storage| (storage, object.offset)),
                 is_copy: false,
+                is_shared: object.is_shared,
             }
         });
         private.chain(local).chain(global).collect()

@@ -7,9 +7,6 @@ use crate::memory::{Origin, Provenance, Source, Storage, Window};
 use gridstep_ir::Loc;
 use std::sync::Arc;
 
-/// An address below this is null plus an offset.
-const NULL_REACH: u64 = 1 << 24;
-
 /// What a pointer may reach.
 #[derive(Clone, Copy)]
 pub(super) struct Target<'w> {
@@ -75,7 +72,7 @@ impl<'w> Cursor<'_, 'w> {
         }
         let known = self.worker.regions.iter().copied().find(|region| region.object.reaches(address));
         let find = || self.worker.attempt.region_at(address).inspect(|region| self.worker.regions.push(region));
-        let Some(region) = (if address < NULL_REACH { None } else { known.or_else(find) }) else {
+        let Some(region) = (if address < Provenance::NULL_REACH { None } else { known.or_else(find) }) else {
             return Target::NOWHERE;
         };
         let object = &region.object;
@@ -104,8 +101,7 @@ impl<'w> Cursor<'_, 'w> {
     /// The provenance of a pointer of which only the address is known.
     pub(super) fn look_up(&mut self, address: u64) -> Provenance {
         match self.object_at(address) {
-            Target { place: Place::Nowhere, .. } if (address as i64).unsigned_abs() < NULL_REACH => Provenance::NULL,
-            Target { place: Place::Nowhere, .. } => Provenance::WILD,
+            Target { place: Place::Nowhere, .. } => Provenance::of_nothing(address),
             object => Provenance(object.start),
         }
     }

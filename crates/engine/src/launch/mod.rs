@@ -31,7 +31,7 @@ const MOST_RESTARTS: usize = 3;
 pub enum Argument {
     /// A scalar, vector or struct.
     Bytes(Vec<u8>),
-    /// The address of an object, null, or a sampler's bits.
+    /// An address in an object, null, or a sampler's bits.
     Address(u64),
     /// So many bytes of local memory.
     Local(u64),
@@ -49,7 +49,7 @@ pub struct Settings {
 pub struct Launch {
     pub kernel: Kernel,
     pub geometry: Geometry,
-    /// One for each parameter, of its kind.
+    /// One for each parameter, of its kind. One more may give the size of the local array that has none.
     pub arguments: Vec<Argument>,
     /// Those that the arguments point to.
     pub objects: Vec<Object>,
@@ -145,11 +145,15 @@ impl Launch {
     pub fn run(&self, host: &dyn Host) -> Result<Outcome, LaunchError> {
         let plan = Plan::new(self, self.kernel.program.module(), self.kernel.code())?;
         let mut habits = self.kernel.habits().lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let is_live = self.uses_live_memory();
+        (habits.groups_communicate, habits.updates_anything) =
+            (habits.groups_communicate || is_live, habits.updates_anything || is_live);
         let ledger = Ledger::new(&plan, host);
         let mut restarts = 0;
         loop {
             let threads = if habits.groups_communicate { 1 } else { self.threads_for(habits.time_per_item) };
             let (attempt, started) = (Attempt::new(&plan, host, &habits, threads > 1), Instant::now());
+            attempt.was_interrupted.store(is_live, Ordering::Relaxed);
             let (logs, touched): (Vec<UndoLog>, Vec<Touched>) =
                 run_attempt(&attempt, &ledger, threads).into_iter().unzip();
             match attempt.stopped_by() {
@@ -180,6 +184,11 @@ impl Launch {
             logs.iter().for_each(UndoLog::restore);
             ledger.start_over();
         }
+    }
+
+    /// Undoing it would undo what the host has written nearby, so it has one attempt only.
+    pub fn uses_live_memory(&self) -> bool {
+        self.objects.iter().filter_map(|object| object.storage.as_ref()).any(|storage| storage.is_live())
     }
 
     pub(crate) fn conclude(

@@ -22,7 +22,7 @@ pub(crate) struct Plan<'a> {
     pub local_size: u64,
     /// For the kernel's parameter registers.
     pub values: Vec<u64>,
-    /// What each parameter points to, or 0.
+    /// The start of what each parameter points into, or 0.
     addresses: Vec<u64>,
     pub global_addresses: SecondaryMap<Global, u64>,
     by_value: Vec<Object>,
@@ -124,9 +124,16 @@ impl<'a> Plan<'a> {
                 (_, &Argument::Address(address)) => address,
             };
             types.next();
-            let is_object = parameter.kind == ParameterKind::Pointer(Space::Local) || self.object_at(address).is_some();
-            self.values.extend([address, if is_object { address } else { Provenance::NULL.0 }]);
-            self.addresses.push(address);
+            let start = match parameter.kind {
+                ParameterKind::Pointer(Space::Local) => Some(address),
+                _ => self.object_at(address).map(|object| object.address),
+            };
+            let provenance = match parameter.kind {
+                ParameterKind::Opaque => start.unwrap_or(Provenance::NULL.0),
+                _ => start.unwrap_or(Provenance::of_nothing(address).0),
+            };
+            self.values.extend([address, provenance]);
+            self.addresses.push(start.unwrap_or(address));
         }
         Ok(())
     }

@@ -99,6 +99,13 @@ impl Provenance {
     /// Of an address that lies in no object.
     pub const WILD: Self = Self(1);
 
+    /// An address closer to null than this is null plus an offset.
+    pub const NULL_REACH: u64 = 1 << 24;
+
+    pub fn of_nothing(address: u64) -> Self {
+        if (address as i64).unsigned_abs() < Self::NULL_REACH { Self::NULL } else { Self::WILD }
+    }
+
     pub fn of_member(start: u64, member: u32) -> Self {
         Self(start | (u64::from(member) + 1) << Self::ADDRESS_BITS)
     }

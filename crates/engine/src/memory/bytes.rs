@@ -43,6 +43,11 @@ impl Bytes {
         Ok(Self { start: NonNull::new(start).ok_or(OutOfMemory)?, len, heap, mapping })
     }
 
+    pub fn mapped(mapping: MmapRaw) -> Result<Self, OutOfMemory> {
+        let start = NonNull::new(mapping.as_mut_ptr()).ok_or(OutOfMemory)?;
+        Ok(Self { start, len: mapping.len(), heap: Vec::new(), mapping: Some(mapping) })
+    }
+
     /// # Safety
     /// The `len` bytes at `start` must stay valid for as long as the result is used.
     pub unsafe fn borrowed(start: NonNull<u8>, len: usize) -> Self {

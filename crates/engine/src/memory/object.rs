@@ -15,6 +15,8 @@ pub struct Object {
     pub offset: u64,
     pub readable: bool,
     pub writable: bool,
+    /// Whether the host finds it at the same address.
+    pub is_shared: bool,
     pub mappings: Vec<Mapping>,
     pub image: Option<ImageShape>,
     /// None for what the host did not create, such as a program's variable.
@@ -41,7 +43,18 @@ impl Object {
     pub fn whole(address: u64, storage: Storage, writable: bool) -> Self {
         let size = storage.size();
         let (storage, mappings) = (Some(Arc::new(storage)), Vec::new());
-        Self { address, size, storage, offset: 0, readable: true, writable, mappings, image: None, history: None }
+        Self {
+            address,
+            size,
+            storage,
+            offset: 0,
+            readable: true,
+            writable,
+            is_shared: false,
+            mappings,
+            image: None,
+            history: None,
+        }
     }
 
     /// Whether the address is in the object or just past its end.

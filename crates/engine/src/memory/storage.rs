@@ -29,6 +29,7 @@ pub struct Storage {
     /// The bits and provenance of stored pointers whose address alone would mislead.
     pointers: Mutex<BTreeMap<u64, (u64, Provenance)>>,
     has_pointers: AtomicBool,
+    is_live: bool,
 }
 
 /// The chunks that a range of bytes touches.
@@ -60,11 +61,16 @@ impl Storage {
         Self::around(unsafe { Bytes::borrowed(start, size as usize) }).inspect(|storage| storage.define(0, size))
     }
 
+    /// Wholly undefined pages, which the host has a view of too. They are *live* if it may write there during a launch.
+    pub fn shared(pages: memmap2::MmapRaw, is_live: bool) -> Result<Self, OutOfMemory> {
+        Ok(Self { is_live, ..Self::around(Bytes::mapped(pages)?)? })
+    }
+
     fn around(data: Bytes) -> Result<Self, OutOfMemory> {
         let chunk_count = data.len().div_ceil(CHUNK as usize);
         let (states, defined) = (Bytes::zeroed(chunk_count)?, Bytes::zeroed(data.len())?);
         let (all_defined, pointers, has_pointers) = Default::default();
-        Ok(Self { data, states, defined, all_defined, pointers, has_pointers })
+        Ok(Self { data, states, defined, all_defined, pointers, has_pointers, is_live: false })
     }
 
     pub fn size(&self) -> u64 {
@@ -73,7 +79,11 @@ impl Storage {
 
     /// Whether these are the user's own bytes.
     pub fn is_host_memory(&self) -> bool {
-        self.data.is_borrowed()
+        self.data.is_borrowed() || self.is_live
+    }
+
+    pub(crate) fn is_live(&self) -> bool {
+        self.is_live
     }
 
     /// Where the host can reach these bytes.

@@ -14,7 +14,7 @@ pub fn host(definitions: &str, body: &str) -> (Scratch, String) {
 
 /// The findings must be about exactly the marked lines of the host.
 #[track_caller]
-fn check_with(definitions: &str, body: &str) -> Run {
+pub fn check_with(definitions: &str, body: &str) -> Run {
     let (scratch, source) = host(definitions, body);
     let run = scratch.run(&["--disable=leak"], &["./host"]);
     assert_eq!(run.marks("host.c"), marks_in(&source), "{}", run.stderr);
@@ -23,7 +23,7 @@ fn check_with(definitions: &str, body: &str) -> Run {
 }
 
 #[track_caller]
-fn check(body: &str) -> Run {
+pub fn check(body: &str) -> Run {
     check_with("", body)
 }
 

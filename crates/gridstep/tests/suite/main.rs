@@ -8,6 +8,7 @@ mod generated;
 mod kernels;
 mod linking;
 mod race_model;
+mod shared_memory;
 mod sources;
 mod support;
 mod test_suites;

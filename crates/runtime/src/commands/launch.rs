@@ -15,7 +15,8 @@ use std::sync::{Arc, Mutex};
 #[derive(Clone)]
 pub enum KernelArgument {
     Plain(Argument),
-    Memory(Arc<Allocated>),
+    /// A pointer, this far into an allocation.
+    Memory(Arc<Allocated>, u64),
 }
 
 pub struct KernelCall {
@@ -44,9 +45,9 @@ impl KernelCall {
         let mut memory = Vec::new();
         let pass = |argument| match argument {
             KernelArgument::Plain(argument) => argument,
-            KernelArgument::Memory(allocated) => {
+            KernelArgument::Memory(allocated, offset) => {
                 memory.push((Arc::clone(&allocated), allocated.allocation()));
-                Argument::Address(allocated.address)
+                Argument::Address(allocated.address.wrapping_add(offset))
             }
         };
         let arguments = given.into_iter().map(pass).collect();
@@ -54,14 +55,18 @@ impl KernelCall {
         Ok(Box::new(Self { kernel, geometry, arguments, memory, waiter: Arc::new(Mutex::new(caller)) }))
     }
 
-    fn allocations(&self) -> impl Iterator<Item = &Arc<Allocation>> {
+    /// Names memory that the kernel reaches by other ways than its arguments.
+    pub fn also_uses(&mut self, allocated: &Arc<Allocated>) {
+        self.memory.push((Arc::clone(allocated), allocated.allocation()));
+    }
+
+    pub(super) fn allocations(&self) -> impl Iterator<Item = &Arc<Allocation>> {
         self.memory.iter().filter_map(|(_, allocation)| allocation.as_ref())
     }
 
     pub(super) fn host_memory(&self) -> Vec<(HostBytes, bool)> {
-        let behind = |memory: &Arc<Allocation>| {
-            Some((HostBytes::behind(&memory.storage, memory.offset, memory.allocated.size)?, memory.is_writable()))
-        };
+        let behind =
+            |memory: &Arc<Allocation>| Some((memory.lent_bytes(0, memory.allocated.size)?, memory.is_writable()));
         self.allocations().filter_map(behind).collect()
     }
 

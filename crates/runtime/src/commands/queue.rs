@@ -56,6 +56,8 @@ impl Queue {
             }
             tail.loose.push(Arc::clone(&event));
         }
+        let shared = work.allocations().into_iter().filter_map(|allocation| allocation.root_shared());
+        shared.for_each(|shared| shared.note_use(&event, &call));
         let waiter = if let Work::Launch(launch) = &work { Some(Arc::clone(&launch.waiter)) } else { None };
         let waiter = waiter.filter(|waiter| lock(waiter).is_some());
         let command = Command::new(work, call, Arc::clone(&event), (waits, follows), ordering.is_blocking);

@@ -281,7 +281,7 @@ impl Scheduler {
         }
     }
 
-    pub(super) fn is_host_after(&self, event: &Event) -> bool {
+    pub(crate) fn is_host_after(&self, event: &Event) -> bool {
         event.clock.get().is_some_and(|clock| self.state().host.includes(clock))
     }
 

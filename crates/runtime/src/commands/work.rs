@@ -32,6 +32,8 @@ pub enum Work {
         for_writing: bool,
     },
     Launch(Box<KernelCall>),
+    /// No other command runs meanwhile.
+    Call(Box<dyn Fn() + Send>),
 }
 
 pub enum Side {
@@ -79,9 +81,7 @@ impl Side {
 
     fn host_memory(&self, grid: Grid, extent: [u64; 3]) -> Option<HostBytes> {
         match self {
-            Self::Device(allocation) => {
-                HostBytes::behind(&allocation.storage, allocation.offset + grid.offset, grid.end(extent)? - grid.offset)
-            }
+            Self::Device(allocation) => allocation.lent_bytes(grid.offset, grid.end(extent)? - grid.offset),
             Self::Host(bytes) => Some(*bytes),
         }
     }
@@ -105,7 +105,20 @@ impl Work {
                 .into_iter()
                 .collect(),
             Self::Launch(call) => call.host_memory(),
-            Self::Nothing | Self::Map { .. } | Self::Unmap { .. } => Vec::new(),
+            Self::Nothing | Self::Map { .. } | Self::Unmap { .. } | Self::Call(_) => Vec::new(),
+        }
+    }
+
+    /// The device memory whose content it reads or writes.
+    pub(super) fn allocations(&self) -> Vec<&Arc<Allocation>> {
+        match self {
+            Self::Copy { from, to, .. } => [&from.0, &to.0]
+                .into_iter()
+                .filter_map(|side| if let Side::Device(allocation) = side { Some(allocation) } else { None })
+                .collect(),
+            Self::Fill { to, .. } => vec![&to.0],
+            Self::Launch(call) => call.allocations().collect(),
+            Self::Nothing | Self::Map { .. } | Self::Unmap { .. } | Self::Call(_) => Vec::new(),
         }
     }
 
@@ -151,6 +164,10 @@ impl Work {
                 for_writing.then(|| touch(allocation, grid, extent, true)).into_iter().collect()
             }
             Self::Launch(launch) => launch.perform(call)?,
+            Self::Call(function) => {
+                function();
+                Vec::new()
+            }
         })
     }
 
@@ -170,6 +187,8 @@ fn copy_row((from, source): (&Side, Range<u64>), (to, target): (&Side, u64)) {
         (Side::Host(from), Side::Device(to)) => {
             from.read(|bytes| to.storage.write(to.offset + target, &bytes[source.start as usize..source.end as usize]))
         }
-        (Side::Host(_), Side::Host(_)) => {}
+        (Side::Host(from), Side::Host(to)) => {
+            from.read(|bytes| to.write_at(target, &bytes[source.start as usize..source.end as usize]))
+        }
     }
 }

@@ -112,7 +112,7 @@ impl HostCall {
     }
 
     /// For a crash: the call that this thread is in or is serving, if any, or else its own stack.
-    pub(super) fn at_crash() -> (Self, Option<&'static str>) {
+    pub(crate) fn at_crash() -> (Self, Option<&'static str>) {
         let own =
             || Self(Arc::new(Stack { name: API_FUNCTION.get(), return_addresses: native_stack(), script: Vec::new() }));
         let call = ManuallyDrop::into_inner(SERVED_CALL.take()).unwrap_or_else(own);

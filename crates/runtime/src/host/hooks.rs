@@ -4,7 +4,7 @@
 use super::HostCall;
 use crate::commands::Frozen;
 use crate::sink::{self, Sink};
-use crate::{allocation, device, lock, misuse};
+use crate::{allocation, device, lock, misuse, sharing};
 use gridstep_channel::{Crash, Message};
 use gridstep_engine::Addresses;
 use gridstep_report::{Kind, Role};
@@ -80,10 +80,20 @@ pub(crate) fn install_hooks() {
             // Language runtimes handle these signals for purposes of their own.
             if libc::sigaction(signal, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_DFL {
                 action.sa_sigaction = on_crash as *const () as usize;
-                action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_RESETHAND | libc::SA_NODEFER;
+                action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_NODEFER;
                 libc::sigaction(signal, &action, std::ptr::null_mut());
             }
         }
+    }
+}
+
+/// Whether a fault of the host's would come to us.
+pub(crate) fn handles_faults() -> bool {
+    // SAFETY: this only reads the action, into a record of its type.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(libc::SIGSEGV, std::ptr::null(), &mut action) == 0
+            && action.sa_sigaction == on_crash as *const () as usize
     }
 }
 
@@ -140,11 +150,20 @@ extern "C" fn after_fork_in_child() {
 extern "C" fn on_crash(signal: c_int, info: *mut libc::siginfo_t, _: *mut c_void) {
     // SAFETY: the kernel passes a valid record, in which a positive code means that the address is set.
     let address = unsafe {
-        libc::signal(libc::SIGALRM, libc::SIG_DFL);
-        libc::alarm(HANDLER_LIMIT);
         ((*info).si_code > 0 && [libc::SIGSEGV, libc::SIGBUS].contains(&signal))
             .then(|| (*info).si_addr().addr() as u64)
     };
+    let may_go_on =
+        |address| Addresses::include(address) && catch_unwind(|| sharing::admit_host(address)).unwrap_or(false);
+    if signal == libc::SIGSEGV && address.is_some_and(may_go_on) {
+        return;
+    }
+    // SAFETY: these only choose how the process ends.
+    unsafe {
+        libc::signal(signal, libc::SIG_DFL);
+        libc::signal(libc::SIGALRM, libc::SIG_DFL);
+        libc::alarm(HANDLER_LIMIT);
+    }
     let followed_device_pointer = catch_unwind(|| report_crash(signal, address)).unwrap_or(false);
     // SAFETY: both only end the process. The signal's default action is back in place.
     unsafe {
@@ -160,16 +179,15 @@ fn report_crash(signal: c_int, address: Option<u64>) -> bool {
     let (call, inside) = HostCall::at_crash();
     device().scheduler.drain(Some(LAST_WAIT));
     if let Some(address) = address.filter(|&address| Addresses::include(address) && inside.is_none()) {
-        let mut finding = misuse::about(
-            Kind::AccessViolation,
-            &call,
-            "",
-            "the host follows a pointer to device memory".into(),
-            format!("address {address:#x}"),
-        );
-        finding
-            .notes
-            .extend(allocation::allocated_at(address).map(|known| format!("it points into {}", known.describe().0)));
+        let known = allocation::allocated_at(address);
+        let (kind, message) = match &known {
+            Some(known) if known.is_shared && known.is_released() => {
+                (Kind::UseAfterFree, "the host touches shared memory that has been freed")
+            }
+            _ => (Kind::AccessViolation, "the host follows a pointer to device memory"),
+        };
+        let mut finding = misuse::about(kind, &call, "", message.into(), format!("address {address:#x}"));
+        finding.notes.extend(known.map(|known| format!("it points into {}", known.describe().0)));
         sink::report(finding);
         return true;
     }

@@ -1,7 +1,8 @@
 //! Bytes that belong to the user's program.
 #![allow(unsafe_code)]
 
-use gridstep_engine::{OutOfMemory, Storage};
+use crate::Allocation;
+use gridstep_engine::{Addresses, OutOfMemory, Storage};
 use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::LazyLock;
@@ -48,6 +49,13 @@ impl HostBytes {
     /// # Safety
     /// The range must be memory that the program lends to the device.
     pub unsafe fn new(start: *mut u8, len: usize, is_writable: bool) -> Option<Self> {
+        // The host's view of shared memory may be closed, and the device's is as good.
+        let address = start.addr() as u64;
+        if let Some((shared, offset)) = Addresses::include(address).then(|| Allocation::shared_at(address)).flatten() {
+            (len as u64 <= shared.allocated.size - offset).then_some(())?;
+            shared.storage.define(offset, if is_writable { len as u64 } else { 0 });
+            return Some(Self { start: NonNull::new(shared.storage.host_address(offset))?, len, is_writable });
+        }
         Some(Self { start: NonNull::new(start)?, len, is_writable }).filter(Self::is_still_accessible)
     }
 
@@ -77,9 +85,13 @@ impl HostBytes {
     }
 
     pub fn fill_from(&self, bytes: &[u8]) {
-        assert!(self.is_writable && bytes.len() <= self.len);
+        self.write_at(0, bytes);
+    }
+
+    pub(crate) fn write_at(&self, offset: u64, bytes: &[u8]) {
+        assert!(self.is_writable && offset as usize + bytes.len() <= self.len);
         // SAFETY: the promise made to `new`, and the range was just checked.
-        unsafe { std::ptr::copy(bytes.as_ptr(), self.start.as_ptr(), bytes.len()) }
+        unsafe { std::ptr::copy(bytes.as_ptr(), self.start.as_ptr().add(offset as usize), bytes.len()) }
     }
 
     pub(crate) fn download(&self, offset: u64, storage: &Storage, from: u64, len: u64) {

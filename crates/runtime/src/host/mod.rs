@@ -4,8 +4,10 @@ mod calls;
 mod hooks;
 mod memory;
 mod python;
+mod window;
 
 pub use calls::{HostCall, in_call};
 pub(crate) use calls::{caller, while_serving};
-pub(crate) use hooks::{install_hooks, write_to_stdout};
+pub(crate) use hooks::{handles_faults, install_hooks, write_to_stdout};
 pub use memory::HostBytes;
+pub(crate) use window::{Opening, Window};

@@ -1,0 +1,228 @@
+//! Shared virtual memory: coarse-grained and fine-grained buffers.
+
+use crate::buffer;
+use crate::context::Context;
+use crate::device::BASE_ALIGN;
+use crate::error::{Error, Result};
+use crate::handle::Handle;
+use crate::pointer::{Data, In};
+use crate::queue::{Queue, Submission};
+use crate::transfer::{self, NewEvent, Waits};
+use gridstep_runtime::{Allocation, Backing, Grid, Sharing, Side, Work, lock, traits};
+use opencl_sys::*;
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
+pub(crate) const CAPABILITIES: u64 =
+    CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER | CL_DEVICE_SVM_ATOMICS;
+
+struct Region {
+    allocation: Arc<Allocation>,
+    /// The offset and size of each mapping, and whether it is for writing.
+    mapped: Vec<(u64, u64, bool)>,
+}
+
+static REGIONS: Mutex<BTreeMap<u64, Region>> = Mutex::new(BTreeMap::new());
+
+pub(crate) fn allocate(context: Handle<Context>, flags: cl_svm_mem_flags, size: u64, align: cl_uint) -> Result<u64> {
+    context.get("context")?;
+    let grain = CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS;
+    require!(
+        flags & !(grain | buffer::KERNEL_ACCESS) == 0,
+        CL_INVALID_VALUE,
+        "`flags` is {flags:#x}, which has bits that are not for shared memory"
+    );
+    buffer::check_flags(flags & !grain)?;
+    let sharing = match flags & grain {
+        0 => Sharing::WhileMapped,
+        CL_MEM_SVM_FINE_GRAIN_BUFFER => Sharing::Apart,
+        CL_MEM_SVM_ATOMICS => {
+            return Err(misuse!(
+                CL_INVALID_VALUE,
+                "`flags` has CL_MEM_SVM_ATOMICS without CL_MEM_SVM_FINE_GRAIN_BUFFER"
+            ));
+        }
+        _ => Sharing::Atomically,
+    };
+    // Like malloc, it may be asked for nothing, and gives null.
+    if size == 0 {
+        return Ok(0);
+    }
+    let largest = traits().largest_buffer;
+    require!(size <= largest, CL_INVALID_BUFFER_SIZE, "`size` is {size}, and the limit is {largest}");
+    require!(
+        align == 0 || (align.is_power_of_two() && u64::from(align) <= 512 * BASE_ALIGN),
+        CL_INVALID_VALUE,
+        "`alignment` is {align}, and must be a power of two up to {}",
+        512 * BASE_ALIGN
+    );
+    let allocation = buffer::allocate(size, Backing::Shared(sharing), flags & !grain, None)?;
+    let address = allocation.allocated.address;
+    lock(&REGIONS).insert(address, Region { allocation, mapped: Vec::new() });
+    Ok(address)
+}
+
+fn not_allocated(name: &str, pointer: u64) -> Error {
+    misuse!(CL_INVALID_VALUE, "`{name}` is {pointer:#x}, which clSVMAlloc did not return, or which has been freed")
+}
+
+fn release(pointer: u64) -> Result {
+    let region = lock(&REGIONS).remove(&pointer).ok_or_else(|| not_allocated("svm_pointer", pointer))?;
+    region.allocation.check_unused();
+    region.allocation.set_released(true);
+    Ok(())
+}
+
+pub(crate) fn free(context: Handle<Context>, pointer: u64) -> Result {
+    // It does not need its context, which bindings may have released already.
+    require!(!context.is_null(), CL_INVALID_CONTEXT, "`context` is null");
+    if pointer == 0 { Ok(()) } else { release(pointer) }
+}
+
+pub(crate) fn enqueue_free(
+    queue: Handle<Queue>,
+    length: cl_uint,
+    pointers: In<u64>,
+    callback: Option<extern "C" fn(Handle<Queue>, cl_uint, *const u64, usize)>,
+    user_data: usize,
+    count: cl_uint,
+    waits: Waits,
+    event: NewEvent,
+) -> Result {
+    let submission = Submission::new(queue, count, waits, event)?;
+    require!(
+        (length == 0) == pointers.is_null(),
+        CL_INVALID_VALUE,
+        "`num_svm_pointers` is {length}, and `svm_pointers` must be null just if it is 0"
+    );
+    let pointers = pointers.list(length as usize).unwrap_or_default();
+    for &pointer in pointers.iter().filter(|&&pointer| pointer != 0) {
+        match lock(&REGIONS).get(&pointer) {
+            Some(region) => region.allocation.forget_uses(),
+            None if callback.is_some() => {}
+            None => return Err(not_allocated("svm_pointers", pointer)),
+        }
+    }
+    let free_all = move || match callback {
+        Some(callback) => callback(queue, length, pointers.as_ptr(), user_data),
+        None => pointers.iter().for_each(|&pointer| _ = release(pointer)),
+    };
+    submission.submit(CL_COMMAND_SVM_FREE, Work::Call(Box::new(free_all)))
+}
+
+/// The allocation that holds so many bytes from a pointer, if it points into one.
+fn locate(pointer: Data, size: u64, name: &str) -> Result<Option<(Arc<Allocation>, Grid)>> {
+    let Some((allocation, offset)) = Allocation::shared_at(pointer.address() as u64) else { return Ok(None) };
+    let room = allocation.allocated.size;
+    require!(
+        offset.saturating_add(size) <= room,
+        CL_INVALID_VALUE,
+        "{size} bytes at `{name}`, which is at offset {offset}, do not fit in its allocation of {room}"
+    );
+    Ok(Some((allocation, Grid::at(offset))))
+}
+
+fn require_shared(pointer: Data, size: u64, name: &str) -> Result<(Arc<Allocation>, Grid)> {
+    locate(pointer, size, name)?.ok_or_else(|| not_allocated(name, pointer.address() as u64))
+}
+
+pub(crate) fn copy(
+    queue: Handle<Queue>,
+    blocking: cl_bool,
+    to: Data,
+    from: Data,
+    size: u64,
+    count: cl_uint,
+    waits: Waits,
+    event: NewEvent,
+) -> Result {
+    let submission = Submission::new(queue, count, waits, event)?.blocking(blocking);
+    let side = |pointer: Data, is_written, name| -> Result<_> {
+        Ok(match locate(pointer, size, name)? {
+            Some((allocation, grid)) => (Side::Device(allocation), grid),
+            None => (Side::Host(pointer.lend(size, is_written, name)?), Grid::at(0)),
+        })
+    };
+    let work = Work::Copy { to: side(to, true, "dst_ptr")?, from: side(from, false, "src_ptr")?, extent: [size, 1, 1] };
+    require!(
+        to.address().abs_diff(from.address()) as u64 >= size,
+        CL_MEM_COPY_OVERLAP,
+        "the source and the destination overlap"
+    );
+    submission.submit(CL_COMMAND_SVM_MEMCPY, if size == 0 { Work::Nothing } else { work })
+}
+
+pub(crate) fn fill(
+    queue: Handle<Queue>,
+    pointer: Data,
+    pattern: Data,
+    pattern_size: u64,
+    size: u64,
+    count: cl_uint,
+    waits: Waits,
+    event: NewEvent,
+) -> Result {
+    let submission = Submission::new(queue, count, waits, event)?;
+    let to = require_shared(pointer, size, "svm_ptr")?;
+    let pattern = transfer::pattern(pattern, pattern_size, ("svm_ptr", to.1.offset), size)?;
+    let work = if size == 0 { Work::Nothing } else { Work::Fill { to, extent: [size, 1, 1], pattern } };
+    submission.submit(CL_COMMAND_SVM_MEMFILL, work)
+}
+
+/// Fine-grained memory needs no mapping, and has none.
+pub(crate) fn map(
+    queue: Handle<Queue>,
+    blocking: cl_bool,
+    flags: cl_map_flags,
+    pointer: Data,
+    size: u64,
+    count: cl_uint,
+    waits: Waits,
+    event: NewEvent,
+) -> Result {
+    let submission = Submission::new(queue, count, waits, event)?.blocking(blocking);
+    require!(size != 0, CL_INVALID_VALUE, "`size` is 0");
+    let (of, for_writing) = (require_shared(pointer, size, "svm_ptr")?, crate::mapping::is_for_writing(flags)?);
+    if of.0.sharing() != Some(Sharing::WhileMapped) {
+        return submission.submit(CL_COMMAND_SVM_MAP, Work::Nothing);
+    }
+    lock(&REGIONS)
+        .entry(of.0.allocated.address)
+        .and_modify(|region| region.mapped.push((of.1.offset, size, for_writing)));
+    submission.submit(CL_COMMAND_SVM_MAP, Work::Map { of, extent: [size, 1, 1], for_writing })
+}
+
+pub(crate) fn unmap(queue: Handle<Queue>, pointer: Data, count: cl_uint, waits: Waits, event: NewEvent) -> Result {
+    let submission = Submission::new(queue, count, waits, event)?;
+    let of = require_shared(pointer, 0, "svm_ptr")?;
+    if of.0.sharing() != Some(Sharing::WhileMapped) {
+        return submission.submit(CL_COMMAND_SVM_UNMAP, Work::Nothing);
+    }
+    let take = |region: &mut Region| region.mapped.extract_if(.., |mapped| mapped.0 == of.1.offset).next();
+    let found = lock(&REGIONS).get_mut(&of.0.allocated.address).and_then(take);
+    let (_, size, for_writing) =
+        found.ok_or_else(|| misuse!(CL_INVALID_VALUE, "`svm_ptr` is not a pointer that has been mapped"))?;
+    submission.submit(CL_COMMAND_SVM_UNMAP, Work::Unmap { of, extent: [size, 1, 1], for_writing })
+}
+
+pub(crate) fn migrate(
+    queue: Handle<Queue>,
+    length: cl_uint,
+    pointers: In<Data>,
+    sizes: In<u64>,
+    flags: cl_mem_migration_flags,
+    count: cl_uint,
+    waits: Waits,
+    event: NewEvent,
+) -> Result {
+    let submission = Submission::new(queue, count, waits, event)?;
+    let pointers = pointers.list(length as usize).filter(|_| length > 0);
+    let pointers = pointers.ok_or_else(|| misuse!(CL_INVALID_VALUE, "`svm_pointers` is empty"))?;
+    let sizes = sizes.list(pointers.len()).unwrap_or_else(|| vec![0; pointers.len()]);
+    pointers
+        .into_iter()
+        .zip(sizes)
+        .try_for_each(|(pointer, size)| require_shared(pointer, size, "svm_pointers").map(drop))?;
+    transfer::check_migration_flags(flags)?;
+    submission.submit(CL_COMMAND_SVM_MIGRATE_MEM, Work::Nothing)
+}

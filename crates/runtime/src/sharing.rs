@@ -1,0 +1,102 @@
+//! Memory that has one address for the host and the device, and the rules on when the host may touch it.
+
+use crate::allocation::allocated_at;
+use crate::host::{Opening, Window, handles_faults};
+use crate::{Allocation, Event, HostCall, device, lock, misuse, sink};
+use gridstep_engine::{OutOfMemory, Storage};
+use gridstep_report::{Finding, Kind, Location, Role};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+
+/// When the host may touch shared memory.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sharing {
+    WhileMapped,
+    /// At any time, if no command uses the same bytes.
+    Apart,
+    /// At any time, ordered with kernels by atomics.
+    Atomically,
+}
+
+pub(crate) struct Shared {
+    pub sharing: Sharing,
+    pub window: Window,
+    /// Whether the window is closed while nothing is mapped.
+    is_guarded: AtomicBool,
+    last_use: Mutex<Option<(Arc<Event>, HostCall)>>,
+}
+
+impl Shared {
+    pub fn new(size: u64, sharing: Sharing) -> Result<(Self, Storage), OutOfMemory> {
+        let (window, view) = Window::new(size)?;
+        let storage = Storage::shared(view, sharing != Sharing::WhileMapped)?;
+        let is_guarded = sharing == Sharing::WhileMapped && handles_faults();
+        if is_guarded {
+            window.set(Opening::Closed);
+        } else {
+            storage.define(0, size);
+        }
+        Ok((Self { sharing, window, is_guarded: is_guarded.into(), last_use: Mutex::default() }, storage))
+    }
+
+    /// Takes whether any of the mappings that there are now is for writing.
+    pub fn follow_mappings(&self, for_writing: Option<bool>) {
+        if self.is_guarded.load(Ordering::Relaxed) {
+            self.window
+                .set(for_writing.map_or(Opening::Closed, |writes| [Opening::Read, Opening::Write][writes as usize]));
+        }
+    }
+
+    pub fn note_use(&self, event: &Arc<Event>, call: &HostCall) {
+        *lock(&self.last_use) = Some((Arc::clone(event), call.clone()));
+    }
+}
+
+impl Allocation {
+    /// The shared allocation that holds an address, and how far in that lies.
+    pub fn shared_at(address: u64) -> Option<(Arc<Self>, u64)> {
+        let allocation = allocated_at(address)?.allocation().filter(|allocation| allocation.shared.is_some())?;
+        let offset = address - allocation.allocated.address;
+        Some((allocation, offset))
+    }
+
+    /// For a release that does not wait. Reports the last command that used the memory, unless the host waited for it.
+    pub fn check_unused(&self) {
+        let last_use = self.shared.as_ref().and_then(|shared| lock(&shared.last_use).take());
+        let Some((_, user)) = last_use.filter(|(event, _)| !device().scheduler.is_host_after(event)) else { return };
+        let message = "shared memory is freed while a command may still be using it".to_owned();
+        let mut finding =
+            misuse::about(Kind::UseAfterFree, &HostCall::here(), "", message, "this does not wait".into());
+        let locations = user.locations(Role::OtherCall);
+        let place = Location::describe_call(&locations, Role::OtherCall);
+        finding.notes.extend(place.map(|place| format!("`{}` enqueued the command {place}", user.name())));
+        finding.locations.extend(locations);
+        sink::report_once(Finding { help: Some("wait for the command first".into()), ..finding });
+    }
+
+    /// A command has been enqueued that frees it in its turn.
+    pub fn forget_uses(&self) {
+        self.shared.iter().for_each(|shared| *lock(&shared.last_use) = None);
+    }
+}
+
+/// The host has faulted at this address. Tells whether it may now go on.
+pub(crate) fn admit_host(address: u64) -> bool {
+    let Some((allocation, _)) = Allocation::shared_at(address) else { return false };
+    let Some(shared) = &allocation.shared else { return false };
+    if shared.is_guarded.swap(false, Ordering::Relaxed) {
+        let (message, label) = match allocation.is_mapped() {
+            true => ("the host writes to shared memory that it has mapped for reading", "this write is not allowed"),
+            false => ("the host touches shared memory that it has not mapped", "the device has the memory now"),
+        };
+        let mut finding =
+            misuse::about(Kind::AccessViolation, &HostCall::at_crash().0, "", message.into(), label.into());
+        let (description, locations) = allocation.allocated.describe();
+        finding.notes.push(format!("it is {description}"));
+        finding.locations.extend(locations);
+        sink::report_once(Finding { help: Some("map it first, or allocate it fine-grained".into()), ..finding });
+        allocation.storage.define(0, allocation.allocated.size);
+    }
+    shared.window.set(Opening::Write);
+    address - allocation.allocated.address < allocation.allocated.size
+}
