@@ -1,9 +1,9 @@
 //! Faults as the engine meets them. `explain` words them.
 
-use crate::memory::{Provenance, Source};
+use crate::memory::{BadFree, Provenance, Source};
 use crate::race::{AccessKind, Record};
 use gridstep_ir::debug::File;
-use gridstep_ir::{DebugInfo, Hazard, Loc};
+use gridstep_ir::{DebugInfo, Hazard, Loc, Team};
 use gridstep_report::Kind;
 use smallvec::SmallVec;
 
@@ -49,10 +49,20 @@ pub(crate) struct Fault {
 #[derive(Clone)]
 pub(crate) enum Detail {
     Access(BadAccess),
-    Pixel { image: u64, at: [i64; 3], writes: bool },
-    Uninitialized { purpose: Purpose, source: Source, read_at: Loc },
+    Pixel {
+        image: u64,
+        at: [i64; 3],
+        writes: bool,
+    },
+    Uninitialized {
+        purpose: Purpose,
+        source: Source,
+        read_at: Loc,
+    },
     Race(Race),
     Divergence(Divergence),
+    /// With the address.
+    Free(BadFree, u64),
     DivisionByZero,
     Trap,
     Hang(Hang),
@@ -74,6 +84,8 @@ pub(crate) enum Problem {
     Null,
     /// The address belongs to no object.
     Wild,
+    /// The same, where that means that it is the host's.
+    Foreign,
     Released,
     ScopeEnded,
     OutOfBounds,
@@ -107,11 +119,15 @@ pub(crate) struct Race {
     /// Whether the group passed a barrier between the two, which then fenced the other memory only.
     pub crossed_barrier: bool,
     pub writes_same_value: bool,
+    /// Whether both are in one sub-group.
+    pub are_neighbours: bool,
 }
 
 #[derive(Clone)]
 pub(crate) struct Divergence {
     pub arrived: u64,
+    pub expected: u64,
+    pub team: Team,
     /// A work-item that did not come along.
     pub absent: u32,
     pub reason: Absence,
@@ -123,6 +139,8 @@ pub(crate) enum Absence {
     WaitsAt(Trail),
     /// It did not ask for the same background copy.
     CopiesOtherwise,
+    /// It came with this mask, which leaves it out.
+    Unnamed(u64),
 }
 
 #[derive(Clone, Copy)]
@@ -155,7 +173,7 @@ impl Problem {
             Self::Wild | Self::OutOfBounds => Kind::OutOfBounds,
             Self::Released | Self::ScopeEnded => Kind::UseAfterFree,
             Self::Misaligned(_) => Kind::Misaligned,
-            Self::Forbidden | Self::Mapped => Kind::AccessViolation,
+            Self::Foreign | Self::Forbidden | Self::Mapped => Kind::AccessViolation,
         }
     }
 }
@@ -168,6 +186,8 @@ impl Detail {
             Self::Uninitialized { .. } => Kind::Uninitialized,
             Self::Race(_) => Kind::DataRace,
             Self::Divergence(_) => Kind::BarrierDivergence,
+            Self::Free(BadFree::Twice, _) => Kind::UseAfterFree,
+            Self::Free(BadFree::NotAllocated, _) => Kind::ApiMisuse,
             Self::DivisionByZero => Kind::DivisionByZero,
             Self::Trap => Kind::Assertion,
             Self::Hang(_) => Kind::Hang,

@@ -1,7 +1,9 @@
-//! Images: how pixels are laid out and encoded, and which of them a sampler reads.
+//! Images: how pixels are laid out and encoded.
 
+use crate::sampler::Sampler;
 use gridstep_ir::debug::Encoding;
 use gridstep_ir::{Type, eval};
+use smallvec::SmallVec;
 
 /// The discriminants of these two are OpenCL's, which kernels can ask for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr, strum::VariantArray)]
@@ -11,11 +13,18 @@ pub enum ChannelOrder {
     A = 0x10B1,
     Rg = 0x10B2,
     Ra = 0x10B3,
+    Rgb = 0x10B4,
     Rgba = 0x10B5,
     Bgra = 0x10B6,
     Argb = 0x10B7,
     Intensity = 0x10B8,
     Luminance = 0x10B9,
+    Rgbx = 0x10BC,
+    Depth = 0x10BD,
+    Srgb = 0x10BF,
+    Srgba = 0x10C1,
+    Sbgra = 0x10C2,
+    Abgr = 0x10C3,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr, strum::VariantArray)]
@@ -25,6 +34,9 @@ pub enum ChannelType {
     Snorm16 = 0x10D1,
     Unorm8 = 0x10D2,
     Unorm16 = 0x10D3,
+    Packed565 = 0x10D4,
+    Packed555 = 0x10D5,
+    Packed101010 = 0x10D6,
     Signed8 = 0x10D7,
     Signed16 = 0x10D8,
     Signed32 = 0x10D9,
@@ -33,6 +45,7 @@ pub enum ChannelType {
     Unsigned32 = 0x10DC,
     Half = 0x10DD,
     Float = 0x10DE,
+    Packed1010102 = 0x10E0,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -54,31 +67,46 @@ pub(crate) type Colour = [f64; 4];
 
 impl ChannelOrder {
     /// For each channel in memory, the component of a colour that is written to it.
-    pub(crate) fn components(self) -> &'static [usize] {
+    fn components(self) -> &'static [usize] {
         match self {
-            Self::R | Self::Intensity | Self::Luminance => &[0],
+            Self::R | Self::Intensity | Self::Luminance | Self::Depth => &[0],
             Self::A => &[3],
             Self::Rg => &[0, 1],
             Self::Ra => &[0, 3],
-            Self::Rgba => &[0, 1, 2, 3],
-            Self::Bgra => &[2, 1, 0, 3],
+            Self::Rgb | Self::Rgbx | Self::Srgb => &[0, 1, 2],
+            Self::Rgba | Self::Srgba => &[0, 1, 2, 3],
+            Self::Bgra | Self::Sbgra => &[2, 1, 0, 3],
+            Self::Abgr => &[3, 2, 1, 0],
             Self::Argb => &[3, 0, 1, 2],
         }
     }
 
     /// The channel that a component of a colour is read from, if any.
-    pub(crate) fn channel_of(self, component: usize) -> Option<usize> {
+    fn channel_of(self, component: usize) -> Option<usize> {
         let is_spread = self == Self::Intensity || (self == Self::Luminance && component < 3);
         if is_spread { Some(0) } else { self.components().iter().position(|&stored| stored == component) }
     }
 
-    /// The colour of the border, which also supplies the components that the image lacks.
-    pub(crate) fn border(self) -> Colour {
-        [0.0, 0.0, 0.0, if self.channel_of(3).is_some() { 0.0 } else { 1.0 }]
+    /// Whether this component is stored on the sRGB curve.
+    fn is_curved(self, component: usize) -> bool {
+        matches!(self, Self::Srgb | Self::Srgba | Self::Sbgra) && component < 3
     }
 
     pub fn pixel_size(self, channel: ChannelType) -> u64 {
-        self.components().len() as u64 * u64::from(channel.stored_as().bytes())
+        let cells = if channel.fields().is_some() { 1 } else { self.components().len() as u64 };
+        cells * u64::from(channel.stored_as().bytes())
+    }
+
+    pub fn goes_with(self, channel: ChannelType) -> bool {
+        use ChannelType::*;
+        match self {
+            Self::Intensity | Self::Luminance => matches!(channel, Unorm8 | Unorm16 | Snorm8 | Snorm16 | Half | Float),
+            Self::Bgra | Self::Argb | Self::Abgr => matches!(channel, Unorm8 | Snorm8 | Signed8 | Unsigned8),
+            Self::Rgb | Self::Rgbx => matches!(channel, Packed565 | Packed555 | Packed101010),
+            Self::Depth => matches!(channel, Unorm16 | Float),
+            Self::Srgb | Self::Srgba | Self::Sbgra => channel == Unorm8,
+            _ => channel.fields().is_none() || (self, channel) == (Self::Rgba, Packed1010102),
+        }
     }
 }
 
@@ -86,10 +114,23 @@ impl ChannelType {
     pub(crate) fn stored_as(self) -> Type {
         match self {
             Self::Snorm8 | Self::Unorm8 | Self::Signed8 | Self::Unsigned8 => Type::I8,
-            Self::Snorm16 | Self::Unorm16 | Self::Signed16 | Self::Unsigned16 => Type::I16,
-            Self::Signed32 | Self::Unsigned32 => Type::I32,
+            Self::Snorm16 | Self::Unorm16 | Self::Signed16 | Self::Unsigned16 | Self::Packed565 | Self::Packed555 => {
+                Type::I16
+            }
+            Self::Signed32 | Self::Unsigned32 | Self::Packed101010 | Self::Packed1010102 => Type::I32,
             Self::Half => Type::F16,
             Self::Float => Type::F32,
+        }
+    }
+
+    /// If all channels share one cell: the lowest bit and the largest value of each.
+    fn fields(self) -> Option<&'static [(u32, u64)]> {
+        match self {
+            Self::Packed565 => Some(&[(11, 31), (5, 63), (0, 31)]),
+            Self::Packed555 => Some(&[(10, 31), (5, 31), (0, 31)]),
+            Self::Packed101010 => Some(&[(20, 1023), (10, 1023), (0, 1023)]),
+            Self::Packed1010102 => Some(&[(22, 1023), (12, 1023), (2, 1023), (0, 3)]),
+            _ => None,
         }
     }
 
@@ -105,7 +146,7 @@ impl ChannelType {
         (self.stored_as().ones() >> u32::from(self.is_signed())) as f64
     }
 
-    pub(crate) fn decode(self, bits: u64) -> f64 {
+    fn decode(self, bits: u64) -> f64 {
         let ty = self.stored_as();
         let whole = if self.is_signed() { ty.signed(bits) as f64 } else { bits as f64 };
         match self {
@@ -116,7 +157,7 @@ impl ChannelType {
     }
 
     /// Rounds to the nearest, and saturates.
-    pub(crate) fn encode(self, value: f64) -> u64 {
+    fn encode(self, value: f64) -> u64 {
         let ty = self.stored_as();
         if ty.is_float() {
             return eval::from_f64(ty, value);
@@ -135,7 +176,11 @@ impl ImageShape {
             _ if self.channel.is_signed() => Encoding::Signed,
             _ => Encoding::Unsigned,
         };
-        (encoding, self.channel.stored_as().bytes().into(), self.order.components().len() as u64)
+        (
+            encoding,
+            self.channel.stored_as().bytes().into(),
+            self.pixel_size() / u64::from(self.channel.stored_as().bytes()),
+        )
     }
 
     pub fn pixel_size(&self) -> u64 {
@@ -145,11 +190,55 @@ impl ImageShape {
     /// Lays a colour out as a pixel.
     pub fn encode(&self, colour: [f64; 4]) -> Vec<u8> {
         let size = self.channel.stored_as().bytes() as usize;
-        self.order
-            .components()
-            .iter()
-            .flat_map(|&component| self.channel.encode(colour[component]).to_le_bytes().into_iter().take(size))
-            .collect()
+        self.cells(colour).into_iter().flat_map(|(_, bits)| bits.to_le_bytes().into_iter().take(size)).collect()
+    }
+
+    /// The components of a colour that a pixel keeps.
+    pub(crate) fn stored_components(&self) -> &'static [usize] {
+        self.order.components()
+    }
+
+    /// The bits of each of a pixel's cells, with the first component that it holds.
+    pub(crate) fn cells(&self, colour: Colour) -> SmallVec<[(usize, u64); 4]> {
+        if let Some(fields) = self.channel.fields() {
+            let field = |(&(shift, most), value): (&(u32, u64), f64)| {
+                ((value.clamp(0.0, 1.0) as f32 * most as f32).round_ties_even() as u64) << shift
+            };
+            return SmallVec::from_slice(&[(0, fields.iter().zip(colour).map(field).sum())]);
+        }
+        let stored = |component: usize| match colour[component] {
+            linear if !self.order.is_curved(component) => linear,
+            linear if linear < 0.003_130_8 => 12.92 * linear,
+            linear => 1.055 * libm::pow(linear, 1.0 / 2.4) - 0.055,
+        };
+        self.order.components().iter().map(|&component| (component, self.channel.encode(stored(component)))).collect()
+    }
+
+    /// How far into a pixel the cell lies that a component is read from, if there is one.
+    pub(crate) fn cell_of(&self, component: usize) -> Option<u64> {
+        let channel = self.order.channel_of(component)? as u64;
+        Some(if self.channel.fields().is_some() { 0 } else { channel * u64::from(self.channel.stored_as().bytes()) })
+    }
+
+    pub(crate) fn decode(&self, component: usize, cell: u64) -> f64 {
+        if let Some(&(shift, most)) = self.channel.fields().and_then(|fields| fields.get(component)) {
+            return (cell >> shift & most) as f64 / most as f64;
+        }
+        match self.channel.decode(cell) {
+            stored if !self.order.is_curved(component) => stored,
+            stored if stored <= 0.04045 => stored / 12.92,
+            stored => libm::pow((stored + 0.055) / 1.055, 2.4),
+        }
+    }
+
+    /// What a read gives for a component that it finds no cell for, on the border or inside.
+    pub(crate) fn default_of(&self, component: usize, sampler: Sampler, is_border: bool) -> f64 {
+        let is_opaque = match self.order {
+            ChannelOrder::Depth => component == 0,
+            ChannelOrder::Rgbx if is_border => false,
+            order => component == 3 && order.channel_of(3).is_none() && !(is_border && sampler.0 & Sampler::CUDA != 0),
+        };
+        f64::from(u8::from(is_opaque))
     }
 
     /// None if the pixel lies outside the image.
@@ -161,66 +250,5 @@ impl ImageShape {
 
     pub(crate) fn coordinate_count(&self) -> usize {
         self.dimensions + usize::from(self.is_array)
-    }
-}
-
-/// OpenCL C's `CLK_` bits.
-#[derive(Clone, Copy)]
-pub(crate) struct Sampler(pub u64);
-
-impl Sampler {
-    const NORMALISED: u64 = 1;
-    const ADDRESSING: u64 = 0xe;
-    const CLAMP_TO_EDGE: u64 = 2;
-    const CLAMP: u64 = 4;
-    const REPEAT: u64 = 6;
-    const MIRROR: u64 = 8;
-    const LINEAR: u64 = 0x20;
-
-    /// Whether a pixel outside the image has the border's colour. If not, reading it is a fault.
-    pub fn has_border(self) -> bool {
-        self.0 & Self::ADDRESSING == Self::CLAMP
-    }
-
-    /// The pixels that make up the colour at these coordinates, with their weights.
-    pub fn pixels(
-        self,
-        shape: &ImageShape,
-        at: [f64; 3],
-        is_float: bool,
-    ) -> impl Iterator<Item = ([i64; 3], f64)> + use<> {
-        let along: [[(i64, f64); 2]; 3] = std::array::from_fn(|axis| match shape.size[axis] as i64 {
-            size if axis < shape.dimensions => self.along(size, at[axis], is_float),
-            layers if axis < shape.coordinate_count() => {
-                [((at[axis].round_ties_even() as i64).clamp(0, layers - 1), 1.0), (0, 0.0)]
-            }
-            _ => [(0, 1.0), (0, 0.0)],
-        });
-        let corners = (0..8).map(move |corner| std::array::from_fn::<_, 3, _>(|axis| along[axis][corner >> axis & 1]));
-        corners
-            .map(|corner| (corner.map(|(at, _)| at), corner.iter().map(|(_, weight)| weight).product()))
-            .filter(|&(_, weight)| weight != 0.0)
-    }
-
-    fn along(self, size: i64, at: f64, is_float: bool) -> [(i64, f64); 2] {
-        let (addressing, single) = (self.0 & Self::ADDRESSING, at as f32);
-        let at = match addressing {
-            _ if !is_float || self.0 & Self::NORMALISED == 0 => at,
-            Self::REPEAT => f64::from((single - single.floor()) * size as f32),
-            Self::MIRROR => f64::from((single - 2.0 * (0.5 * single).round_ties_even()).abs() * size as f32),
-            _ => f64::from(single * size as f32),
-        };
-        let is_linear = is_float && self.0 & Self::LINEAR != 0;
-        let place = |index: i64| match addressing {
-            Self::REPEAT => index.rem_euclid(size),
-            Self::CLAMP_TO_EDGE | Self::MIRROR => index.clamp(0, size - 1),
-            // Blending at a coordinate inside the image is no fault, though a neighbour lies outside.
-            0 if is_linear && (0.0..=size as f64).contains(&at) => index.clamp(0, size - 1),
-            _ => index,
-        };
-        let from = if is_linear { at - 0.5 } else { at };
-        let (first, share) =
-            (from.floor() as i64, if is_linear && from.is_finite() { from - from.floor() } else { 0.0 });
-        [(place(first), 1.0 - share), (place(first.saturating_add(1)), share)]
     }
 }

@@ -16,11 +16,12 @@ mod memory;
 mod platform;
 mod program;
 mod race;
+mod sampler;
 
 pub use image::{ChannelOrder, ChannelType, ImageShape};
 pub use launch::{
     Argument, Debugger, Footprint, Geometry, Host, Launch, LaunchError, Outcome, Outside, Settings, Wait,
 };
-pub use memory::{Addresses, History, Mapping, Object, OutOfMemory, Storage};
+pub use memory::{Addresses, History, Mapping, Object, OutOfMemory, Storage, clear_heap};
 pub use platform::prepare_thread;
 pub use program::{Kernel, LARGEST_GROUP, LARGEST_PRIVATE_MEMORY, Program};

@@ -4,10 +4,11 @@ use crate::code::Code;
 use crate::debug::Points;
 use crate::memory::{Addresses, Object, OutOfMemory, Storage};
 use gridstep_ir::debug::{Encoding, TypeData};
-use gridstep_ir::{self as ir, Global, Module, SecondaryMap, Space, passes};
+use gridstep_ir::{self as ir, Global, GlobalData, Module, SecondaryMap, Space, passes};
 use gridstep_report::{Id, Location};
 use rustc_hash::FxHashMap;
 use std::hash::{Hash, Hasher};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 /// The most work-items in a group.
@@ -24,6 +25,7 @@ pub struct Program {
     pub(crate) variables: SecondaryMap<Global, Option<Object>>,
     _addresses: Vec<Addresses>,
     kernels: Vec<Prepared>,
+    is_initialised: AtomicBool,
     /// Tells its findings from those of a program with other code.
     pub(crate) fingerprint: u64,
     /// For each sign by which a cause is known, the finding that reported it.
@@ -72,13 +74,33 @@ fn fingerprint(module: &Module) -> u64 {
 impl Program {
     /// Takes a valid, instrumented module. The findings are the same whether or not it is optimised.
     pub fn new(module: Module, optimise: bool) -> Result<Arc<Self>, OutOfMemory> {
+        Self::placing(module, optimise, |_, _| None)
+    }
+
+    /// The same, but `place` may supply the memory of a variable, which then gets its initial value.
+    pub fn placing(
+        module: Module,
+        optimise: bool,
+        mut place: impl FnMut(Global, &GlobalData) -> Option<Object>,
+    ) -> Result<Arc<Self>, OutOfMemory> {
         let (mut variables, mut addresses) = (SecondaryMap::<Global, Option<Object>>::new(), Vec::new());
         for (global, data) in module.globals.iter().filter(|(_, data)| data.space != Space::Local) {
-            let (reserved, storage) = (Addresses::reserve(data.size)?, Storage::new(data.size)?);
-            storage.define(0, data.size);
-            storage.write(0, &data.initial);
-            variables[global] = Some(Object::whole(reserved.start(), storage, data.space == Space::Global));
-            addresses.push(reserved);
+            let object = match place(global, data) {
+                Some(object) => object,
+                None => {
+                    addresses.push(Addresses::reserve(data.size)?);
+                    Object::whole(
+                        addresses[addresses.len() - 1].start(),
+                        Storage::new(data.size)?,
+                        data.space == Space::Global,
+                    )
+                }
+            };
+            if let Some(storage) = &object.storage {
+                storage.define(object.offset, data.size);
+                storage.write(object.offset, &data.initial);
+            }
+            variables[global] = Some(object);
         }
         for (global, data) in &module.globals {
             let storage = variables[global].as_ref().and_then(|object| object.storage.as_ref());
@@ -100,11 +122,31 @@ impl Program {
             kernels,
             fingerprint,
             reported,
+            is_initialised: AtomicBool::new(false),
         }))
     }
 
     pub fn kernels(self: &Arc<Self>) -> impl Iterator<Item = Kernel> {
+        self.all_kernels().filter(|kernel| !kernel.signature().is_initialiser)
+    }
+
+    fn all_kernels(self: &Arc<Self>) -> impl Iterator<Item = Kernel> {
         (0..self.kernels.len()).map(|index| Kernel { program: Arc::clone(self), index })
+    }
+
+    pub fn has_initialisers(&self) -> bool {
+        self.plain.kernels.iter().any(|kernel| kernel.is_initialiser)
+    }
+
+    /// Only the first call gets any.
+    pub(crate) fn take_initialisers(self: &Arc<Self>) -> impl Iterator<Item = Kernel> {
+        let are_due = !self.is_initialised.swap(true, Ordering::Relaxed);
+        self.all_kernels().take_while(move |_| are_due).filter(|kernel| kernel.signature().is_initialiser)
+    }
+
+    /// The bytes of the variables in global memory.
+    pub fn variable_memory(&self) -> u64 {
+        self.plain.globals.values().filter(|data| data.space == Space::Global).map(|data| data.size).sum()
     }
 
     pub fn points(&self) -> &Points {
@@ -143,6 +185,11 @@ impl Kernel {
     /// Whether it can get into a function.
     pub fn uses(&self, function: ir::Func) -> bool {
         self.plain_code().routines.iter().any(|routine| routine.func == function)
+    }
+
+    /// Takes the device's own.
+    pub fn sub_group_size(&self, usual: u64) -> u64 {
+        self.signature().required_sub_group_size.unwrap_or(usual)
     }
 
     pub fn signature(&self) -> &ir::Kernel {

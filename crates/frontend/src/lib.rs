@@ -1,4 +1,4 @@
-//! Turns OpenCL C into IR: runs the user's clang, reads its LLVM text, and ties positions to the user's own files.
+//! Turns OpenCL C and CUDA into IR: runs the user's clang, reads its LLVM text, and ties positions to the user's own files.
 
 mod builtins;
 mod cache;
@@ -13,13 +13,16 @@ pub use options::{InvalidOption, Options};
 pub use sources::SourceMap;
 pub use translate::Hazards;
 
-use gridstep_ir::{Module, instrument, validate};
+use gridstep_ir::{Dialect, Module, instrument, passes, validate};
+use std::sync::Arc;
 
 /// One source, compiled.
 pub struct Unit {
     llvm: String,
     sources: SourceMap,
     hazards: Hazards,
+    dialect: Dialect,
+    allows_uneven_groups: bool,
 }
 
 impl Unit {
@@ -31,8 +34,15 @@ impl Unit {
             llvm: String::from_utf8_lossy(&text).into_owned(),
             sources,
             hazards: options.hazards,
+            dialect: Dialect::OpenCl,
+            allows_uneven_groups: options.allows_uneven_groups(),
         };
         Ok((output.text.map(unit), log))
+    }
+
+    /// Takes device code, and the path and text of those of its sources that need not be read from disk.
+    pub fn from_cuda(llvm: String, files: Vec<(String, Arc<str>)>, hazards: Hazards) -> Self {
+        Self { llvm, sources: SourceMap::of_files(files), hazards, dialect: Dialect::Cuda, allows_uneven_groups: false }
     }
 }
 
@@ -42,6 +52,7 @@ pub fn link(units: &[&Unit]) -> Result<Module, String> {
     let unreadable = |error: llvm::SyntaxError| format!("error: gridstep cannot read what clang wrote: {error}");
     let mut module = translate::translate(&parsed.map_err(unreadable)?)?;
     validate(&module).map_err(|invalid| format!("error: gridstep cannot translate this program: {invalid}"))?;
+    passes::inline_hidden(&mut module);
     instrument::instrument(&mut module);
     Ok(module)
 }

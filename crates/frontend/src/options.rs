@@ -15,7 +15,6 @@ const WITHOUT_EFFECT: &[&str] = &[
     "-cl-no-subgroup-ifp",
     "-cl-opt-disable",
     "-cl-strict-aliasing",
-    "-cl-uniform-work-group-size",
     "-cl-unsafe-math-optimizations",
     "-cl-finite-math-only",
     "-g",
@@ -42,14 +41,23 @@ pub struct Options {
     pub include_folders: Vec<PathBuf>,
     pub source_files: Vec<PathBuf>,
     pub hazards: Hazards,
+    wants_even_groups: bool,
     pub missing_extensions: Vec<String>,
 }
 
 impl Options {
     pub fn parse(text: &str) -> Result<Self, InvalidOption> {
-        let (arguments, include_folders, source_files, hazards, missing_extensions) = Default::default();
-        let mut options =
-            Self { standard: "CL1.2".into(), arguments, include_folders, source_files, hazards, missing_extensions };
+        let (arguments, include_folders, source_files, hazards, wants_even_groups, missing_extensions) =
+            Default::default();
+        let mut options = Self {
+            standard: "CL1.2".into(),
+            arguments,
+            include_folders,
+            source_files,
+            hazards,
+            wants_even_groups,
+            missing_extensions,
+        };
         let mut words = shlex::split(&text.replace('\r', " ")).ok_or(InvalidOption::UnclosedQuote)?.into_iter();
         while let Some(word) = words.next() {
             if let Some((flag @ ("-D" | "-U" | "-I"), attached)) = word.split_at_checked(2) {
@@ -60,6 +68,8 @@ impl Options {
             } else if let Some(standard) = word.strip_prefix("-cl-std=").map(str::to_uppercase) {
                 options.standard =
                     STANDARDS.contains(&&*standard).then_some(standard).ok_or(InvalidOption::Unknown(word))?;
+            } else if word == "-cl-uniform-work-group-size" {
+                options.wants_even_groups = true;
             } else if word == "-s" {
                 // Intel's compiler takes the source's path, for its debugger.
                 options.source_files.push(words.next().ok_or(InvalidOption::MissingValue(word))?.into());
@@ -85,12 +95,16 @@ impl Options {
         self.include_folders.insert(0, folder);
     }
 
+    pub(crate) fn allows_uneven_groups(&self) -> bool {
+        !self.wants_even_groups && self.has_feature_macros()
+    }
+
     pub(crate) fn is_cpp(&self) -> bool {
         self.standard.starts_with("CLC++")
     }
 
     pub(crate) fn has_feature_macros(&self) -> bool {
-        matches!(&*self.standard, "CL3.0" | "CLC++2021")
+        !self.standard.starts_with("CL1")
     }
 }
 

@@ -6,7 +6,8 @@ use gridstep_frontend::EXTENSIONS;
 use gridstep_report::words::nearest;
 
 const PRESETS: [&str; 5] = ["gridstep", "nvidia", "amd", "intel", "mali"];
-const LIMITS: [&str; 6] = ["group-size", "local-memory", "constant-memory", "buffer-size", "vendor", "without"];
+const LIMITS: [&str; 7] =
+    ["group-size", "sub-group-size", "local-memory", "constant-memory", "buffer-size", "vendor", "without"];
 
 fn preset(name: &str) -> Option<Device> {
     let of = |vendor: &str, vendor_id, group_size, group_multiple| Device {
@@ -64,6 +65,13 @@ pub fn device(words: &[String]) -> Result<Device> {
         };
         match key {
             "group-size" => device.group_size = number(key, value, most.group_size)?,
+            "sub-group-size" => {
+                device.group_multiple = number(key, value, 64)?;
+                ensure!(
+                    device.group_multiple.is_power_of_two(),
+                    "the device's `{key}` is `{value}`; give a power of two"
+                );
+            }
             "local-memory" => device.local_memory = number(key, value, 16 * most.local_memory)?,
             "constant-memory" => device.constant_memory = number(key, value, most.constant_memory)?,
             "buffer-size" => device.largest_buffer = number(key, value, most.largest_buffer)?,

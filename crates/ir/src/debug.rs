@@ -123,7 +123,7 @@ impl DebugInfo {
     }
 
     /// `loc`, and then each call that it was inlined at.
-    pub fn inline_chain(&self, loc: Loc) -> impl Iterator<Item = Loc> + '_ {
+    pub fn inline_chain(&self, loc: Loc) -> impl Iterator<Item = Loc> + Clone + '_ {
         std::iter::successors(Some(loc), |&loc| self.locations[loc].inlined_at)
     }
 

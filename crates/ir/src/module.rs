@@ -13,13 +13,28 @@ pub struct Module {
     pub debug: DebugInfo,
 }
 
+/// The languages differ in a few rules on barriers, and in their words.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Dialect {
+    #[default]
+    OpenCl,
+    Cuda,
+}
+
+impl Module {
+    pub fn dialect(&self) -> Dialect {
+        self.kernels.first().map(|kernel| kernel.dialect).unwrap_or_default()
+    }
+}
+
 /// Where shared data lives. Private data lives in slots.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Space {
     Global,
     Constant,
-    /// One copy for each group, undefined at its start.
+    /// One copy for each group, undefined at its start. All of size 0 are one array, whose size the launch gives.
     Local,
 }
 
@@ -32,6 +47,12 @@ pub struct GlobalData {
     pub initial: Vec<u8>,
     pub relocations: Vec<Relocation>,
     pub variable: Option<Variable>,
+    /// The name by which the host's code knows it.
+    #[serde(default)]
+    pub symbol: String,
+    /// Whether the host's code uses it as a variable of its own.
+    #[serde(default)]
+    pub is_managed: bool,
 }
 
 /// A pointer to a global, within the initial value of another.
@@ -51,6 +72,19 @@ pub struct Kernel {
     pub required_group_size: Option<[u64; 3]>,
     /// The source's attributes, as text.
     pub attributes: String,
+    /// The name by which the host's code knows it.
+    #[serde(default)]
+    pub symbol: String,
+    #[serde(default)]
+    pub dialect: Dialect,
+    #[serde(default)]
+    pub required_sub_group_size: Option<u64>,
+    /// Whether the last group in a dimension may be smaller than the others.
+    #[serde(default)]
+    pub allows_uneven_groups: bool,
+    /// It constructs the program's variables, in one work-item, before any other is launched.
+    #[serde(default)]
+    pub is_initialiser: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -38,6 +38,8 @@ payload! {
         Narrow(Member),
         /// `pointer`, about to be used as a struct of this size: undoes a [`Op::Narrow`] to a member of that struct.
         Enclose(u64),
+        /// `pointer`: 1 if it points to local memory, 2 if to private, and else 0.
+        SpaceOf,
 
         /// `pointer`, giving one result for each part.
         Load(Access),
@@ -48,7 +50,7 @@ payload! {
         /// `to, byte, bytes`
         Fill,
         /// `pointer, operand`, or `pointer, expected, desired`. The old value is a result only if the source uses it.
-        Atomic(AtomicOp),
+        Atomic(AtomicOp, Reach),
         /// `to, from, count, to_stride, from_stride, event`: the group copies elements of this size in the background.
         /// Gives the event that stands for the copy, which is the operand unless that is null.
         GroupCopy(u32),
@@ -60,13 +62,20 @@ payload! {
         LifetimeEnd(Slot),
 
         Fence(Spaces),
-        /// Waits for the whole group. An optional operand must be the same in every work-item.
-        Barrier(Spaces),
+        /// Waits for a team. A masked one is named by a first operand, and a collective has two more and a result.
+        /// An optional last operand must be the same in every work-item.
+        Barrier(Meeting),
         /// `value`: reports it if it is unfit for this use, and gives a value that the program can go on with.
         Check(Check),
         /// `condition`: warns if it is true and defined.
         Warn(Hazard),
         Call(Func),
+        /// `bytes`: new global memory that is undefined, or null.
+        Allocate,
+        /// `pointer`: one that [`Op::Allocate`] gave, or null.
+        Free,
+        /// A number that is greater each time.
+        Clock,
         /// `format, components…`, with the number of components in each argument. Gives 0.
         Print(Vec<u8>),
         /// Reports the named feature. Its results draw no further findings.
@@ -148,6 +157,8 @@ payload! {
     #[derive(Copy)]
     pub enum Query {
         GlobalId, LocalId, GroupId, GlobalSize, LocalSize, GroupCount, GlobalOffset, Dimensions,
+        /// These two are those of a whole group and sub-group. The last of either may be smaller.
+        FullLocalSize, FullSubGroupSize,
     }
 
     /// An array member of a struct.
@@ -170,6 +181,7 @@ payload! {
         Plain,
         /// Counts as a relaxed atomic in global memory.
         Volatile,
+        Atomic(Reach),
         /// A load that gives a compare-and-swap its expected value, and so may meet atomics.
         Seed,
         /// Half of a struct copy, which may carry undefined bits anywhere.
@@ -178,7 +190,9 @@ payload! {
 
     #[derive(Copy)]
     pub enum AtomicOp {
-        Add, Sub, And, Or, Xor, Smin, Smax, Umin, Umax, Exchange, CompareExchange,
+        Add, Sub, And, Or, Xor, Smin, Smax, Umin, Umax, Fadd, Fmin, Fmax, Exchange, CompareExchange,
+        /// These two count by one, and wrap around between 0 and the operand.
+        CountUp, CountDown,
     }
 
     /// Coordinates and colours are always three and four values. Their type says how the pixel is converted.
@@ -197,11 +211,53 @@ payload! {
         SignedOverflow, ConversionOutOfRange, MadeNan, MadeInfinity,
     }
 
+    /// The work-items for which an atomic is atomic, or which a fence can hand off to.
+    #[derive(Copy)]
+    pub enum Reach {
+        Group, Device,
+    }
+
     /// The memory that a fence or barrier orders.
     #[derive(Copy)]
     pub struct Spaces {
         pub local: bool,
         pub global: bool,
+        pub reach: Reach,
+    }
+
+    #[derive(Copy)]
+    pub struct Meeting {
+        pub team: Team,
+        pub spaces: Spaces,
+        pub collective: Option<Collective>,
+    }
+
+    /// Who takes part in a meeting.
+    #[derive(Copy)]
+    pub enum Team {
+        Group,
+        SubGroup,
+        /// Those of the sub-group whose bit is set in an operand. They may meet at different places in the code.
+        Masked,
+        /// Those of the sub-group that happen to come here together.
+        Active,
+    }
+
+    /// What a team computes. Work-items are numbered within their group or sub-group.
+    #[derive(Copy)]
+    pub enum Collective {
+        /// `value, cluster`: each so many work-items get a result of their own, unless that is 0.
+        Reduce(BinaryOp),
+        /// `value, ignored`: up to and including each work-item.
+        Scan(BinaryOp),
+        /// `value, identity`: up to the one before it.
+        ScanBefore(BinaryOp),
+        /// `value, source`. The result is undefined if the source takes no part.
+        Shuffle,
+        /// `condition, ignored`: a bit for each work-item in which it holds.
+        Ballot,
+        /// `value, ignored`: a bit for each work-item that has the same.
+        Match,
     }
 
     #[derive(Copy)]
@@ -232,6 +288,7 @@ impl Op {
                 | Self::Offset(_)
                 | Self::Narrow(_)
                 | Self::Enclose(_)
+                | Self::SpaceOf
         )
     }
 
@@ -252,6 +309,26 @@ impl Op {
             Self::SlotAddress(slot) | Self::LifetimeStart(slot) | Self::LifetimeEnd(slot) => Some(slot),
             _ => None,
         }
+    }
+}
+
+impl Spaces {
+    pub const NONE: Self = Self { local: false, global: false, reach: Reach::Group };
+
+    pub const fn all(reach: Reach) -> Self {
+        Self { local: true, global: true, reach }
+    }
+}
+
+impl Meeting {
+    /// Whether the work-items must have come to it by the same way.
+    pub fn has_token(&self) -> bool {
+        matches!(self.team, Team::Group | Team::SubGroup)
+    }
+
+    /// Not counting a token.
+    pub fn operand_count(&self) -> usize {
+        usize::from(self.team == Team::Masked) + 2 * usize::from(self.collective.is_some())
     }
 }
 

@@ -10,8 +10,8 @@
 use crate::analysis::Flow;
 use crate::debug::{Position, ScopeData, SourceType, TypeData};
 use crate::{
-    Access, AtomicOp, BinaryOp, Block, Conversion, DebugInfo, EntityRef, ExitKind, Function, ImageOp, Kernel, Module,
-    Op, ParameterKind, Predicate, Type, UnaryOp, Value,
+    Access, AtomicOp, BinaryOp, Block, Collective, Conversion, DebugInfo, EntityRef, ExitKind, Function, ImageOp,
+    Kernel, Meeting, Module, Op, ParameterKind, Predicate, Team, Type, UnaryOp, Value,
 };
 use rustc_hash::FxHashMap;
 
@@ -154,13 +154,15 @@ fn is_well_typed(module: &Module, function: &Function, op: &Op, args: &[Type], r
         (Op::GlobalAddress(global), [], [Ptr]) => module.globals.is_valid(*global),
         (Op::Load(access), [Ptr], parts) | (Op::Store(access), [Ptr, parts @ ..], []) => is_access_to(access, parts),
         (Op::Copy(align), [Ptr, Ptr, I64], []) => align.is_power_of_two(),
-        (Op::Atomic(op), [Ptr, operands @ ..], [] | [_]) => {
+        (Op::Atomic(op, _), [Ptr, operands @ ..], [] | [_]) => {
             operands.len() == 1 + usize::from(*op == AtomicOp::CompareExchange)
-                && matches!(operands[0], I32 | I64)
+                && operands[0] != Bool
+                && numeric(operands[0], matches!(op, AtomicOp::Fadd | AtomicOp::Fmin | AtomicOp::Fmax))
                 && operands.iter().chain(results).all(|&ty| ty == operands[0])
         }
         (Op::Image(ImageOp::Read), &[Ptr, I32, x, y, z], colour) => is_vector(&[x, y, z], 3) && is_vector(colour, 4),
         (Op::Image(ImageOp::Write(_)), [Ptr, I32, I32, I32, colour @ ..], []) => is_vector(colour, 4),
+        (Op::Barrier(meeting), _, _) => is_meeting(meeting, args, results),
         (Op::Call(callee), _, _) => (module.functions.get(*callee))
             .is_some_and(|callee| callee.types_of(callee.params()) == args && callee.returns == results),
         (Op::Print(counts), [Ptr, rest @ ..], [I32]) => {
@@ -175,10 +177,31 @@ fn is_well_typed(module: &Module, function: &Function, op: &Op, args: &[Type], r
         | (Op::Image(ImageOp::Describe), [Ptr], [I32, I32, I32, I32, I32, I32])
         | (Op::Warn(_), [Bool], [])
         | (Op::Fence(_), [], [])
-        | (Op::Barrier(_), [] | [I64], [])
+        | (Op::SpaceOf, [Ptr], [I32])
+        | (Op::Allocate, [I64], [Ptr])
+        | (Op::Free, [Ptr], [])
+        | (Op::Clock, [], [I64])
         | (Op::Unsupported(_), [], _) => true,
         _ => false,
     }
+}
+
+fn is_meeting(meeting: &Meeting, args: &[Type], results: &[Type]) -> bool {
+    let Some((args, token)) = args.split_at_checked(meeting.operand_count()) else { return false };
+    let (members, operands) = args.split_at(usize::from(meeting.team == Team::Masked));
+    let computes = match (meeting.collective, operands, results) {
+        (None, _, []) | (Some(Collective::Ballot), [Type::Bool, _], [Type::I64]) => true,
+        (Some(Collective::Match), _, [Type::I64]) => true,
+        (Some(Collective::Ballot | Collective::Match), ..) => false,
+        (Some(_), [value, _], [result]) => value == result,
+        _ => false,
+    };
+    let needs_one_mask = matches!(meeting.collective, Some(Collective::Ballot | Collective::Match));
+    computes
+        && !args.contains(&Type::Ptr)
+        && members.iter().all(|ty| ty.is_int())
+        && !(needs_one_mask && meeting.team == Team::Group)
+        && (token.is_empty() || (meeting.has_token() && token == [Type::I64]))
 }
 
 fn is_vector(types: &[Type], count: usize) -> bool {

@@ -21,6 +21,13 @@ pub(crate) const QUEUE_PROPERTIES: u64 = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE 
 const FLOAT_CONFIG: u64 =
     CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF | CL_FP_FMA;
 
+const ATOMICS: u64 = CL_DEVICE_ATOMIC_ORDER_RELAXED
+    | CL_DEVICE_ATOMIC_ORDER_ACQ_REL
+    | CL_DEVICE_ATOMIC_ORDER_SEQ_CST
+    | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP
+    | CL_DEVICE_ATOMIC_SCOPE_DEVICE
+    | CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES;
+
 pub(crate) struct Device;
 
 impl Resource for Device {
@@ -38,8 +45,8 @@ pub(crate) fn largest_extent() -> [u64; 3] {
     traits().group_extent.map(|extent| extent.min(traits().group_size))
 }
 
-fn has_doubles() -> bool {
-    extensions(&traits().missing_extensions).any(|name| name == "cl_khr_fp64")
+pub(crate) fn has(extension: &str) -> bool {
+    extensions(&traits().missing_extensions).any(|name| name == extension)
 }
 
 /// The device is a GPU, but stands in for a CPU too, so that programs which ask for one are checked.
@@ -76,6 +83,19 @@ pub(crate) fn get_ids(
     count.set(0);
     check_type(wanted)?;
     platform::list_one(*DEVICE, room, devices, count)
+}
+
+/// The host's clock is the device's.
+pub(crate) fn get_times(device: Handle<Device>, own: Out<u64>, hosts: Out<u64>) -> Result {
+    check(device)?;
+    require!(!own.is_null() && !hosts.is_null(), CL_INVALID_VALUE, "a place for a timestamp is null");
+    let now = gridstep_runtime::now();
+    [own, hosts].into_iter().for_each(|place| place.set(now));
+    Ok(())
+}
+
+pub(crate) fn get_host_time(device: Handle<Device>, time: Out<u64>) -> Result {
+    get_times(device, time, time)
 }
 
 pub(crate) fn get_info(device: Handle<Device>, name: cl_device_info) -> Result<Reply> {
@@ -129,17 +149,31 @@ fn limit(name: cl_device_info) -> Result<Reply> {
         CL_DEVICE_LOCAL_MEM_SIZE => value(traits().local_memory),
         CL_DEVICE_MAX_PARAMETER_SIZE => value(4096usize),
         CL_DEVICE_MAX_CONSTANT_ARGS | CL_DEVICE_MAX_SAMPLERS => value(32u32),
-        CL_DEVICE_MAX_READ_IMAGE_ARGS | CL_DEVICE_MAX_WRITE_IMAGE_ARGS => value(128u32),
+        CL_DEVICE_MAX_READ_IMAGE_ARGS | CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS | CL_DEVICE_MAX_WRITE_IMAGE_ARGS => {
+            value(128u32)
+        }
         CL_DEVICE_IMAGE2D_MAX_WIDTH | CL_DEVICE_IMAGE2D_MAX_HEIGHT => value(LARGEST_IMAGE_2D),
         CL_DEVICE_IMAGE3D_MAX_WIDTH | CL_DEVICE_IMAGE3D_MAX_HEIGHT | CL_DEVICE_IMAGE3D_MAX_DEPTH => {
             value(LARGEST_IMAGE_3D)
         }
         CL_DEVICE_IMAGE_MAX_BUFFER_SIZE => value(LARGEST_IMAGE_BUFFER),
         CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => value(MOST_LAYERS),
+        CL_DEVICE_IMAGE_PITCH_ALIGNMENT | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => {
+            value(u32::from(has("cl_khr_image2d_from_buffer")))
+        }
+        CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => {
+            value(traits().largest_buffer)
+        }
+        CL_DEVICE_MAX_NUM_SUB_GROUPS if has("cl_khr_subgroups") => {
+            value(traits().group_size.div_ceil(traits().group_multiple) as u32)
+        }
+        CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF | CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF => {
+            value(u32::from(has("cl_khr_fp16")))
+        }
         CL_DEVICE_PRINTF_BUFFER_SIZE => value(16usize << 20),
         CL_DEVICE_PROFILING_TIMER_RESOLUTION => value(1usize),
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE | CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE => {
-            value(u32::from(has_doubles()))
+            value(u32::from(has("cl_khr_fp64")))
         }
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR..=CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT
         | CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR..=CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT => value(1u32),
@@ -154,41 +188,30 @@ fn capability(name: cl_device_info) -> Result<Reply> {
         }
         CL_DEVICE_IMAGE_SUPPORT | CL_DEVICE_PREFERRED_INTEROP_USER_SYNC => flag(true),
         CL_DEVICE_SINGLE_FP_CONFIG => value(FLOAT_CONFIG | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
-        CL_DEVICE_DOUBLE_FP_CONFIG => value(if has_doubles() { FLOAT_CONFIG } else { 0 }),
+        CL_DEVICE_DOUBLE_FP_CONFIG => value(if has("cl_khr_fp64") { FLOAT_CONFIG } else { 0 }),
         CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => value(CL_READ_WRITE_CACHE),
         CL_DEVICE_LOCAL_MEM_TYPE => value(CL_LOCAL),
         CL_DEVICE_EXECUTION_CAPABILITIES => value(CL_EXEC_KERNEL),
         CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => value(QUEUE_PROPERTIES),
-        CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => {
-            value(CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP)
-        }
-        CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => {
-            value(CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_ORDER_ACQ_REL | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP)
-        }
+        CL_DEVICE_HALF_FP_CONFIG => value(if has("cl_khr_fp16") { FLOAT_CONFIG } else { 0 }),
+        CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => value(ATOMICS),
+        CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => value(ATOMICS | CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM),
+        CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => flag(has("cl_khr_subgroups")),
+        CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT
+        | CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT
+        | CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => flag(true),
         CL_DEVICE_SVM_CAPABILITIES => value(crate::svm::CAPABILITIES),
         CL_DEVICE_PARTITION_TYPE => list::<usize>(&[]),
         // What the device lacks, by the size of the answer.
         CL_DEVICE_ERROR_CORRECTION_SUPPORT
         | CL_DEVICE_HOST_UNIFIED_MEMORY
-        | CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF
-        | CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF
         | CL_DEVICE_PARTITION_MAX_SUB_DEVICES
-        | CL_DEVICE_IMAGE_PITCH_ALIGNMENT
-        | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT
-        | CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS
         | CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE..=CL_DEVICE_MAX_ON_DEVICE_EVENTS
         | CL_DEVICE_MAX_PIPE_ARGS..=CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT
         | CL_DEVICE_MAX_NUM_SUB_GROUPS
-        | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS
-        | CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT
-        | CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT
-        | CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT
         | CL_DEVICE_PIPE_SUPPORT => value(0u32),
-        CL_DEVICE_HALF_FP_CONFIG
-        | CL_DEVICE_PARTITION_PROPERTIES
+        CL_DEVICE_PARTITION_PROPERTIES
         | CL_DEVICE_PARTITION_AFFINITY_DOMAIN
-        | CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE
-        | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE
         | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
         | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => value(0u64),
         _ => info::unknown(),

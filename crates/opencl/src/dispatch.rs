@@ -40,6 +40,8 @@ static TABLE: LazyLock<[usize; ENTRIES]> = LazyLock::new(|| {
         clGetPlatformInfo: query(platform::get_info),
         clGetDeviceIDs: status(device::get_ids),
         clGetDeviceInfo: query(device::get_info),
+        clGetHostTimer: status(device::get_host_time),
+        clGetDeviceAndHostTimer: status(device::get_times),
         clRetainDevice: status(device::check),
         clReleaseDevice: status(device::check),
         clCreateSubDevices: status(absent::no_partitions),
@@ -142,6 +144,8 @@ static TABLE: LazyLock<[usize; ENTRIES]> = LazyLock::new(|| {
         clGetKernelInfo: query(kernel::get_info),
         clGetKernelArgInfo: query(kernel::get_argument_info),
         clGetKernelWorkGroupInfo: query(kernel::get_group_info),
+        clGetKernelSubGroupInfo: status(kernel::get_sub_group_info),
+        clGetKernelSubGroupInfoKHR: status(kernel::get_sub_group_info),
         clEnqueueNDRangeKernel: status(launch::over_range),
         clEnqueueTask: status(launch::task),
 
@@ -178,6 +182,7 @@ pub extern "C" fn function_address(name: Text) -> usize {
     match name.string().as_deref() {
         Some("clIcdGetPlatformIDsKHR") => entry!(clGetPlatformIDs, status, platform::get_ids),
         Some("clGetPlatformInfo") => entry!(clGetPlatformInfo, query, platform::get_info),
+        Some("clGetKernelSubGroupInfoKHR") => entry!(clGetKernelSubGroupInfo, status, kernel::get_sub_group_info),
         _ => 0,
     }
 }

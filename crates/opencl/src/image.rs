@@ -4,7 +4,7 @@ use crate::buffer::{self, Memory};
 use crate::context::Context;
 use crate::device::{LARGEST_IMAGE_2D, LARGEST_IMAGE_3D, LARGEST_IMAGE_BUFFER, MOST_LAYERS};
 use crate::error::{Error, Result};
-use crate::handle::{Handle, invalid};
+use crate::handle::{Handle, Ref, invalid};
 use crate::info::{self, Reply, list, value};
 use crate::pointer::{Data, In, Out};
 use crate::transfer;
@@ -32,15 +32,8 @@ pub(crate) struct Description {
     buffer: Handle<Memory>,
 }
 
-fn is_allowed(order: ChannelOrder, channel: ChannelType) -> bool {
-    use ChannelType::*;
-    match order {
-        ChannelOrder::Intensity | ChannelOrder::Luminance => {
-            matches!(channel, Unorm8 | Unorm16 | Snorm8 | Snorm16 | Half | Float)
-        }
-        ChannelOrder::Bgra | ChannelOrder::Argb => matches!(channel, Unorm8 | Snorm8 | Signed8 | Unsigned8),
-        _ => true,
-    }
+fn is_flat(kind: cl_mem_object_type) -> bool {
+    matches!(kind, CL_MEM_OBJECT_IMAGE2D | CL_MEM_OBJECT_IMAGE2D_ARRAY)
 }
 
 fn parse_format(format: In<Format>) -> Result<(ChannelOrder, ChannelType)> {
@@ -52,7 +45,7 @@ fn parse_format(format: In<Format>) -> Result<(ChannelOrder, ChannelType)> {
         .zip(ChannelType::from_repr(channel))
         .ok_or(Error::innocent(CL_IMAGE_FORMAT_NOT_SUPPORTED))?;
     require!(
-        is_allowed(parsed.0, parsed.1),
+        parsed.0.goes_with(parsed.1),
         CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
         "the channel order {:?} does not go with the type {:?}",
         parsed.0,
@@ -80,6 +73,38 @@ pub(crate) fn host_grid(shape: &ImageShape, extent: [u64; 3], row_pitch: u64, sl
 }
 
 impl Description {
+    /// The buffer or image whose memory it is to share.
+    fn parent(&self, shape: &ImageShape) -> Result<Option<Ref<Memory>>> {
+        if self.buffer.is_null() {
+            require!(
+                self.kind != CL_MEM_OBJECT_IMAGE1D_BUFFER,
+                CL_INVALID_IMAGE_DESCRIPTOR,
+                "`buffer` must be given for a 1D image buffer"
+            );
+            return Ok(None);
+        }
+        let parent =
+            self.buffer.get("buffer").map_err(|error| error.with_code(invalid!(CL_INVALID_IMAGE_DESCRIPTOR)))?;
+        let fits = match (self.kind, parent.allocation.image) {
+            (CL_MEM_OBJECT_IMAGE1D_BUFFER | CL_MEM_OBJECT_IMAGE2D, None) => {
+                self.row_pitch.is_multiple_of(shape.pixel_size())
+            }
+            (CL_MEM_OBJECT_IMAGE2D, Some(outer)) => {
+                parent.kind == self.kind
+                    && (outer.size, outer.channel, outer.pixel_size())
+                        == (shape.size, shape.channel, shape.pixel_size())
+            }
+            _ => false,
+        };
+        require!(
+            fits,
+            CL_INVALID_IMAGE_DESCRIPTOR,
+            "only a 1D image buffer or a 2D image can lie in a buffer, with a pitch of whole pixels, \
+             and only a 2D image in another of its size and channel type"
+        );
+        Ok(Some(parent))
+    }
+
     /// The shape without gaps.
     fn shape(&self, (order, channel): (ChannelOrder, ChannelType)) -> Result<ImageShape> {
         let Self { width, height, depth, layers, .. } = *self;
@@ -133,16 +158,22 @@ fn new(
     let (context, properties) = (context.get("context")?, buffer::check_properties(properties)?);
     buffer::check_flags(flags)?;
     let mut shape = description.shape(parse_format(format)?)?;
+    if shape.order == ChannelOrder::Depth && !is_flat(description.kind) {
+        return Err(Error::innocent(CL_IMAGE_FORMAT_NOT_SUPPORTED));
+    }
     buffer::check_host_pointer(flags, host)?;
     require!(
-        !host.is_null() || description.row_pitch | description.slice_pitch == 0,
+        !host.is_null() || !description.buffer.is_null() || description.row_pitch | description.slice_pitch == 0,
         CL_INVALID_IMAGE_DESCRIPTOR,
         "a pitch is given without `host_ptr`"
     );
     let extent = [shape.pitch[1], shape.size[1], shape.size[2]];
     let in_host = host_grid(&shape, extent, description.row_pitch, description.slice_pitch)
         .map_err(|error| error.with_code(invalid!(CL_INVALID_IMAGE_DESCRIPTOR)))?;
-    if flags & CL_MEM_USE_HOST_PTR != 0 {
+    let parent = description.parent(&shape)?;
+    if let Some(outer) = parent.as_ref().and_then(|parent| parent.allocation.image) {
+        shape.pitch = outer.pitch;
+    } else if flags & CL_MEM_USE_HOST_PTR != 0 || parent.is_some() {
         shape.pitch = [shape.pitch[0], in_host.row_pitch, in_host.slice_pitch];
     }
     let own = Grid { offset: 0, row_pitch: shape.pitch[1], slice_pitch: shape.pitch[2] };
@@ -151,13 +182,6 @@ fn new(
         .filter(|&size| size <= gridstep_runtime::traits().largest_buffer)
         .ok_or(Error::innocent(CL_MEM_OBJECT_ALLOCATION_FAILURE))?;
 
-    let is_in_buffer = description.kind == CL_MEM_OBJECT_IMAGE1D_BUFFER;
-    require!(
-        is_in_buffer != description.buffer.is_null(),
-        CL_INVALID_IMAGE_DESCRIPTOR,
-        "`buffer` must be given for a 1D image buffer, and only then"
-    );
-    let parent = is_in_buffer.then(|| description.buffer.get("buffer")).transpose()?;
     let backing = match &parent {
         Some(parent) => {
             require!(
@@ -273,7 +297,7 @@ pub(crate) fn get_formats(
         .iter()
         .flat_map(|&order| ChannelType::VARIANTS.iter().map(move |&channel| (order, channel)));
     let pairs =
-        pairs.filter(|&(order, channel)| is_allowed(order, channel) && flags & CL_MEM_KERNEL_READ_AND_WRITE == 0);
+        pairs.filter(|&(order, channel)| order.goes_with(channel) && (order != ChannelOrder::Depth || is_flat(kind)));
     let all: Vec<Format> = pairs.map(|(order, channel)| [order as u32, channel as u32]).collect();
     formats.set_all(&all[..all.len().min(room as usize)]);
     count.set(all.len() as u32);

@@ -7,7 +7,7 @@ use crate::image;
 use crate::pointer::{Data, In};
 use crate::queue::{Queue, Submission};
 use crate::transfer::{self, Extent, NewEvent, Waits};
-use gridstep_engine::{ChannelType, ImageShape};
+use gridstep_engine::{ChannelOrder, ChannelType, ImageShape};
 use gridstep_runtime::{Grid, Work};
 use opencl_sys::*;
 use std::sync::Arc;
@@ -159,7 +159,11 @@ pub(crate) fn fill(
     let submission = Submission::new(queue, count, waits, event)?;
     let Region { image, shape, grid, extent } = Region::new(&submission, (image, "image"), origin, region)?;
     buffer::check_writable(&image)?;
-    let pattern = shape.encode(colour.required("fill_color")?.map(|bits| match shape.channel {
+    let colour = match shape.order {
+        ChannelOrder::Depth => [colour.cast().required("fill_color")?; 4],
+        _ => colour.required("fill_color")?,
+    };
+    let pattern = shape.encode(colour.map(|bits| match shape.channel {
         Signed8 | Signed16 | Signed32 => f64::from(bits as i32),
         Unsigned8 | Unsigned16 | Unsigned32 => f64::from(bits),
         _ => f64::from(f32::from_bits(bits)),

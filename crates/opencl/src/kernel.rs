@@ -252,9 +252,12 @@ fn object_argument(
         _ => "buffer",
     };
     let fits = is_pointer == (given == "buffer")
-        && (!parameter.type_name.starts_with("image") || is_pointer || parameter.type_name == given);
+        && (!parameter.type_name.starts_with("image")
+            || is_pointer
+            || parameter.type_name.replace("_depth", "") == given);
     require!(fits, CL_INVALID_ARG_VALUE, "{} is given an object of type {given}", about());
     let barred = if has("read_only") { CL_MEM_WRITE_ONLY } else { CL_MEM_READ_ONLY };
+    let barred = barred | if has("read_write") { CL_MEM_WRITE_ONLY } else { 0 };
     require!(
         is_pointer || memory.flags & barred == 0,
         CL_INVALID_ARG_VALUE,
@@ -298,6 +301,43 @@ pub(crate) fn get_group_info(
         CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => value(traits().group_multiple),
         _ => info::unknown(),
     }
+}
+
+pub(crate) fn get_sub_group_info(
+    kernel: Handle<Kernel>,
+    device: Handle<Device>,
+    name: cl_kernel_sub_group_info,
+    size: usize,
+    input: In<u64>,
+    room: usize,
+    reply: Out<u8>,
+    reply_size: Out<usize>,
+) -> Result {
+    let kernel = kernel.get("kernel")?;
+    if !device.is_null() {
+        device::check(device)?;
+    }
+    let full = kernel.inner.sub_group_size(traits().group_multiple);
+    let given = || {
+        let numbers = input.list(size / 8).filter(|_| [8, 16, 24].contains(&size));
+        let product = numbers.map(|numbers| numbers.into_iter().fold(1, u64::saturating_mul));
+        product.ok_or_else(|| {
+            misuse!(CL_INVALID_VALUE, "`input_value` must be one to three of size_t, and has {size} bytes")
+        })
+    };
+    let answer = match name {
+        CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => value(given()?.min(full)),
+        CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE => value(given()?.div_ceil(full)),
+        CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT => {
+            let items = given()?.saturating_mul(full);
+            let extent = if items <= device::largest_extent()[0] { [items, 1, 1] } else { [0; 3] };
+            list(&extent[..if reply.is_null() { 3 } else { (room / 8).clamp(1, 3) }])
+        }
+        CL_KERNEL_MAX_NUM_SUB_GROUPS => value(traits().group_size.div_ceil(full)),
+        CL_KERNEL_COMPILE_NUM_SUB_GROUPS => value(0u64),
+        _ => info::unknown(),
+    };
+    info::deliver(answer?, room, reply, reply_size)
 }
 
 pub(crate) fn get_argument_info(kernel: Handle<Kernel>, index: cl_uint, name: cl_kernel_arg_info) -> Result<Reply> {

@@ -29,7 +29,7 @@ fn choose_local(global: [u64; 3]) -> [u64; 3] {
     })
 }
 
-fn check_geometry(Geometry { dimensions, offset, global, local }: Geometry, required: Option<[u64; 3]>) -> Result {
+fn check_geometry(Geometry { dimensions, offset, global, local }: Geometry, kernel: &gridstep_ir::Kernel) -> Result {
     let (shown, largest) = (extent(&local[..dimensions]), traits().group_size);
     require!(
         (0..3).all(|axis| offset[axis].checked_add(global[axis]).is_some()),
@@ -48,7 +48,7 @@ fn check_geometry(Geometry { dimensions, offset, global, local }: Geometry, requ
         CL_INVALID_WORK_GROUP_SIZE,
         "`local_work_size` is {shown}, and a group can have at most {largest} work-items"
     );
-    if let Some(required) = required {
+    if let Some(required) = kernel.required_group_size {
         require!(
             local == required,
             CL_INVALID_WORK_GROUP_SIZE,
@@ -56,7 +56,7 @@ fn check_geometry(Geometry { dimensions, offset, global, local }: Geometry, requ
             extent(&required)
         );
     }
-    if let Some(axis) = (0..3).find(|&axis| !global[axis].is_multiple_of(local[axis])) {
+    if let Some(axis) = (0..3).find(|&axis| !kernel.allows_uneven_groups && !global[axis].is_multiple_of(local[axis])) {
         let error = misuse!(
             CL_INVALID_WORK_GROUP_SIZE,
             "`global_work_size` is {}, which is not a multiple of `local_work_size`, {shown}",
@@ -84,7 +84,7 @@ fn enqueue(submission: Submission, kind: cl_command_type, kernel: &Kernel, geome
     if geometry.global.contains(&0) {
         return submission.submit(kind, Work::Nothing);
     }
-    check_geometry(geometry, signature.required_group_size)?;
+    check_geometry(geometry, signature)?;
     let (needed, room) = (kernel.local_memory(), traits().local_memory);
     require!(
         needed <= room,

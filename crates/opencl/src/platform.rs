@@ -50,7 +50,7 @@ pub(crate) fn get_info(platform: Handle<Platform>, name: cl_platform_info) -> Re
         CL_PLATFORM_ICD_SUFFIX_KHR => text("GRIDSTEP"),
         CL_PLATFORM_EXTENSIONS => text(ICD_EXTENSION),
         CL_PLATFORM_EXTENSIONS_WITH_VERSION => info::names_with_versions([(ICD_EXTENSION, info::version(1, 0))]),
-        CL_PLATFORM_HOST_TIMER_RESOLUTION => value(0u64),
+        CL_PLATFORM_HOST_TIMER_RESOLUTION => value(1u64),
         _ => info::unknown(),
     }
 }

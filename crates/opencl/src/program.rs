@@ -174,7 +174,10 @@ fn describe(program: &Ref<Program>, name: cl_program_info) -> Result<Reply> {
         CL_PROGRAM_KERNEL_NAMES => {
             text(kernels()?.iter().map(|kernel| &*kernel.signature().name).collect::<Vec<_>>().join(";"))
         }
-        CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT | CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT => flag(false),
+        CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT => {
+            flag(lock(&program.state).built.as_ref().is_some_and(|built| built.has_initialisers()))
+        }
+        CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT => flag(false),
         _ => info::unknown(),
     }
 }
@@ -198,7 +201,9 @@ pub(crate) fn get_build_info(
             Some(Stage::Library) => CL_PROGRAM_BINARY_TYPE_LIBRARY,
             Some(Stage::Executable) => CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
         }),
-        CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => value(0usize),
+        CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => {
+            value(state.built.as_ref().map_or(0, |built| built.variable_memory()))
+        }
         _ => info::unknown(),
     }
 }

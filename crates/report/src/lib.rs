@@ -12,7 +12,7 @@ pub mod words;
 pub use expression::identifiers;
 pub use finding::{Finding, Id};
 pub use kind::{Kind, Kinds, Severity};
-pub use location::{Location, Role, short_path};
+pub use location::{Location, Role, is_library, short_path};
 pub use sarif::sarif;
 pub use suppression::Suppression;
 pub use text::{printable, render};

@@ -60,6 +60,11 @@ impl Location {
         self
     }
 
+    /// Whether it is a line of the user's own.
+    pub fn is_users(&self) -> bool {
+        self.line.is_some() && !self.file.as_deref().is_some_and(is_library)
+    }
+
     pub fn labelled(self, label: impl Into<String>) -> Self {
         Self { label: Some(label.into()), ..self }
     }
@@ -79,12 +84,22 @@ impl Location {
     pub fn describe_call(locations: &[Self], role: Role) -> Option<String> {
         const MOST_SHOWN: usize = 3;
         let frames: Vec<&Self> = locations.iter().filter(|location| location.role == role).collect();
-        let with_lines: Vec<String> = frames.iter().filter(|at| at.line.is_some()).map(ToString::to_string).collect();
+        let own = frames.iter().position(|at| at.is_users()).unwrap_or(0);
+        let with_lines: Vec<String> =
+            frames[own..].iter().filter(|at| at.line.is_some()).map(ToString::to_string).collect();
         if !with_lines.is_empty() {
             return Some(format!("at {}", with_lines[..with_lines.len().min(MOST_SHOWN)].join(", from ")));
         }
         Some(format!("in {} (build the host with -g to see the line)", frames.first()?))
     }
+}
+
+/// Whether a file is a header of a library such as Thrust, whose lines mean little to its users.
+pub fn is_library(file: &str) -> bool {
+    let folders =
+        ["/usr/include/", "/include/c++/", "/include/cuda/", "/lib/clang/", "/thrust/", "/cub/", "/libcudacxx/"];
+    let is_source = [".cu", ".cl", ".c", ".cc", ".cpp", ".cxx"].iter().any(|ending| file.ends_with(ending));
+    !is_source && folders.iter().any(|folder| file.contains(folder))
 }
 
 /// The path from the working folder, if the file lies under it.

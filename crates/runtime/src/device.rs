@@ -52,6 +52,13 @@ impl Device {
     pub(crate) fn launch_settings(&self, kernel: &str) -> gridstep_engine::Settings {
         let Settings { checks, strict_races, seed, timeout, .. } = self.settings;
         let checks = if self.checks_kernel(kernel) { checks } else { Kinds::UNCHECKED.intersection(checks) };
-        gridstep_engine::Settings { checks, strict_races, seed, threads: self.threads, timeout }
+        gridstep_engine::Settings {
+            checks,
+            strict_races,
+            seed,
+            threads: self.threads,
+            timeout,
+            sub_group_size: self.settings.device.group_multiple,
+        }
     }
 }

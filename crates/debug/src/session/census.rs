@@ -75,23 +75,25 @@ impl Session<'_, '_> {
             finished.chain(gaps.filter(|gap| !gap.is_empty()).map(|gap| (Standing::Unstarted, gap)))
         {
             let (count, all) = places.entry(standing).or_default();
-            *count += (stretch.end - stretch.start) * geometry.group_size();
+            let size = |position| geometry.extent_of(self.debuggee.group_id(position)).iter().product::<u64>();
+            *count += match self.launch.settings.seed {
+                0 => geometry.items_in(stretch.clone()),
+                _ => stretch.clone().map(size).sum(),
+            };
             let groups = match self.launch.settings.seed {
                 0 => boxes(stretch, geometry.group_counts()),
                 _ if geometry.groups() > MOST_SCATTERED_GROUPS => Vec::new(),
                 _ => stretch.map(|position| [self.debuggee.group_id(position); 2]).collect(),
             };
-            all.extend(
-                groups
-                    .into_iter()
-                    .map(|[first, last]| [global(first, [0; 3]), global(last, geometry.local.map(|size| size - 1))]),
-            );
+            all.extend(groups.into_iter().map(|[first, last]| {
+                [global(first, [0; 3]), global(last, geometry.extent_of(last).map(|size| size - 1))]
+            }));
         }
         for (position, standings) in census.running_groups {
             let (group, mut start) = (self.debuggee.group_id(position), 0);
             for alike in standings.chunk_by(|a, b| a == b) {
                 let (count, all) = places.entry(alike[0]).or_default();
-                let items = boxes(start..start + alike.len() as u64, geometry.local);
+                let items = boxes(start..start + alike.len() as u64, geometry.extent_of(group));
                 all.extend(items.into_iter().map(|corners| corners.map(|local| global(group, local))));
                 (*count, start) = (*count + alike.len() as u64, start + alike.len() as u64);
             }

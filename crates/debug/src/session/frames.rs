@@ -81,7 +81,7 @@ impl Session<'_, '_> {
             ("local_id", local),
             ("group_id", group),
             ("global_size", geometry.global),
-            ("local_size", geometry.local),
+            ("local_size", geometry.extent_of(group)),
             ("num_groups", geometry.group_counts()),
             ("global_offset", geometry.offset),
         ];

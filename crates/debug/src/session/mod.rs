@@ -87,6 +87,7 @@ fn opening(launch: &Launch) -> Option<Opening> {
 pub fn run(launch: &Launch, host: &dyn Surroundings) -> Result<Outcome, LaunchError> {
     static DEBUGGED: AtomicU64 = AtomicU64::new(0);
     let _running = control::Running::start();
+    launch.construct_variables(host)?;
     let number = if is_attached() { DEBUGGED.fetch_add(1, Ordering::Relaxed) + 1 } else { 0 };
     let mut opening = if number != 0 { opening(launch) } else { None };
     if number == 1 {

@@ -4,7 +4,7 @@
 //! have a value in them, so they are written without regard to the mask.
 
 use super::lower::Draft;
-use super::{Block, Exit, Routine, Step, steering};
+use super::{Block, Exit, Rendezvous, Routine, Step, steering};
 use crate::lanes::{Head, Operand, Reg};
 use gridstep_ir::Func;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -53,7 +53,9 @@ fn visit_block(block: &mut Block, mut visit: impl FnMut(usize, &mut Operand, Rol
             (std::slice::from_mut(only), &mut [])
         }
         Exit::Call { args, results, .. } => (args, results),
-        Exit::Barrier { token, .. } => (token.as_mut_slice(), &mut []),
+        Exit::Barrier(Rendezvous { members: only @ Some(_), .. } | Rendezvous { token: only, .. }) => {
+            (only.as_mut_slice(), &mut [])
+        }
         Exit::Return(values) => (values, &mut []),
         Exit::Jump(_) | Exit::Trap => (&mut [], &mut []),
     };

@@ -1,11 +1,12 @@
 //! Turns a function's instructions into steps on virtual registers.
 
 use super::values::Registry;
-use super::{Action, Block, Exit, Other, Part, Site, SiteData, Step, Tables, Transfer, layout};
+use super::{Action, Block, Exit, Other, Part, Rendezvous, Site, SiteData, Step, Tables, Transfer, layout};
 use crate::lanes::{Compute, Operand, kernel_for};
 use crate::memory::Provenance;
 use gridstep_ir::{
-    self as ir, Access, AtomicOp, Conversion, Func, Function, ImageOp, Inst, Loc, Mode, Op, Type, Value,
+    self as ir, Access, AtomicOp, Conversion, Func, Function, ImageOp, Inst, Loc, Meeting, Mode, Op, Reach, Team, Type,
+    Value,
 };
 use rustc_hash::FxHashMap;
 
@@ -53,7 +54,7 @@ pub(super) fn lower(function: &Function, routines: &[Func], tables: &mut Tables)
         for inst in &data.insts {
             let registry = &lowerer.registry;
             let exit = match inst.op {
-                Op::Barrier(spaces) => Exit::Barrier { spaces, token: registry.list(&inst.args).pop() },
+                Op::Barrier(meeting) => lowerer.barrier(meeting, inst),
                 Op::Call(callee) => {
                     let routine = routines.iter().position(|&func| func == callee).unwrap_or_default() as u32;
                     Exit::Call { routine, args: registry.list(&inst.args), results: registry.list(&inst.results) }
@@ -64,6 +65,9 @@ pub(super) fn lower(function: &Function, routines: &[Func], tables: &mut Tables)
                 }
             };
             end_block(&mut lowerer, exit, inst.loc);
+            if let (Op::Barrier(_), [_]) = (&inst.op, &inst.results[..]) {
+                lowerer.other(Action::Receive, Vec::new(), lowerer.registry.list(&inst.results), inst.loc);
+            }
         }
         let exit = lowerer.exit(&data.exit, &starts);
         end_block(&mut lowerer, exit, data.exit.loc);
@@ -96,6 +100,21 @@ impl Lowerer<'_> {
         }
     }
 
+    fn barrier(&mut self, meeting: Meeting, inst: &Inst) -> Exit {
+        let (args, count) = (self.registry.list(&inst.args), meeting.operand_count());
+        let mut ty = Type::Bool;
+        if meeting.collective.is_some() {
+            self.other(Action::Offer, args[count - 2..count].to_vec(), Vec::new(), inst.loc);
+            ty = self.function.type_of(inst.args[count - 2]);
+        }
+        let members = (meeting.team == Team::Masked).then(|| args[0]);
+        Exit::Barrier(Rendezvous { meeting, ty, members, token: args.get(count).copied() })
+    }
+
+    fn other(&mut self, action: Action, args: Vec<Operand>, results: Vec<Operand>, loc: Loc) {
+        self.steps.push(Step::Other(Box::new(Other { action, args, results, loc })));
+    }
+
     /// Copies arguments to parameters as if all at once.
     fn pass_values(&mut self, params: &[Value], args: &[Value]) {
         let pairs = self.registry.list(params).into_iter().zip(self.registry.list(args));
@@ -112,8 +131,13 @@ impl Lowerer<'_> {
         }
     }
 
-    fn site(&mut self, loc: Loc, commutes_as: Option<AtomicOp>) -> Site {
-        self.tables.sites.push(SiteData { loc, commutes_as });
+    fn site(&mut self, loc: Loc) -> Site {
+        self.atomic_site(loc, Reach::Device, None)
+    }
+
+    fn atomic_site(&mut self, loc: Loc, reach: Reach, commutes_as: Option<AtomicOp>) -> Site {
+        self.tables.has_narrow_atomics |= reach == Reach::Group;
+        self.tables.sites.push(SiteData { loc, reach, commutes_as: commutes_as.filter(|_| reach == Reach::Device) });
         self.tables.sites.len() as Site - 1
     }
 
@@ -138,7 +162,7 @@ impl Lowerer<'_> {
                 return self.steps.push(Step::Check { check, to: results[0], from: args[0], ty, loc: inst.loc });
             }
             Op::Load(ref access) => {
-                self.tables.can_acquire |= access.mode == Mode::Volatile;
+                self.tables.can_acquire |= matches!(access.mode, Mode::Volatile | Mode::Atomic(_));
                 let transfer = self.transfer(inst, access, &inst.results);
                 return self.steps.push(Step::Load(transfer));
             }
@@ -161,23 +185,29 @@ impl Lowerer<'_> {
                 if index < Provenance::MOST_MEMBERS { Action::Narrow(index as u32) } else { Action::Enclose(0) }
             }
             Op::Enclose(size) => Action::Enclose(size),
-            Op::Copy(align) => Action::CopyBytes(self.site(inst.loc, None), align),
-            Op::Fill => Action::Fill(self.site(inst.loc, None)),
-            Op::Atomic(op) => {
+            Op::Copy(align) => Action::CopyBytes(self.site(inst.loc), align),
+            Op::Fill => Action::Fill(self.site(inst.loc)),
+            Op::Atomic(op, reach) => {
                 self.tables.can_acquire |= !results.is_empty();
-                let kind = if op == AtomicOp::Sub { AtomicOp::Add } else { op };
-                let commutes_as = (results.is_empty() && op.combiner().is_some()).then_some(kind);
-                Action::Atomic(self.site(inst.loc, commutes_as), op, type_of(&inst.args[1]))
+                let (kind, ty) = (if op == AtomicOp::Sub { AtomicOp::Add } else { op }, type_of(&inst.args[1]));
+                let commutes_as = (results.is_empty() && op.combiner().is_some() && ty.is_int()).then_some(kind);
+                Action::Atomic(self.atomic_site(inst.loc, reach, commutes_as), op, ty)
             }
-            Op::GroupCopy(element) => Action::GroupCopy(self.site(inst.loc, None), element),
-            Op::WaitForCopies => Action::WaitForCopies(self.site(inst.loc, None)),
+            Op::SpaceOf => Action::SpaceOf,
+            Op::Clock => Action::Clock,
+            Op::Allocate | Op::Free => {
+                self.tables.uses_heap = true;
+                if inst.op == Op::Free { Action::Free } else { Action::Allocate }
+            }
+            Op::GroupCopy(element) => Action::GroupCopy(self.site(inst.loc), element),
+            Op::WaitForCopies => Action::WaitForCopies(self.site(inst.loc)),
             Op::Image(op) => {
                 let (coordinates, colour) = match op {
                     ImageOp::Read => (type_of(&inst.args[2]), type_of(&inst.results[0])),
                     ImageOp::Write(_) => (Type::I32, type_of(&inst.args[4])),
                     ImageOp::Describe => (Type::I32, Type::I32),
                 };
-                Action::Image(self.site(inst.loc, None), op, coordinates, colour)
+                Action::Image(self.site(inst.loc), op, coordinates, colour)
             }
             Op::LifetimeStart(slot) => Action::LifetimeStart(slot),
             Op::LifetimeEnd(slot) => Action::LifetimeEnd(slot),
@@ -186,7 +216,7 @@ impl Lowerer<'_> {
             Op::Print(ref counts) => {
                 let mut types = inst.args[1..].iter().map(type_of);
                 let arguments = counts.iter().map(|&count| types.by_ref().take(count.into()).collect()).collect();
-                Action::Print(self.site(inst.loc, None), arguments)
+                Action::Print(self.site(inst.loc), arguments)
             }
             Op::Unsupported(ref name) => Action::Unsupported(name.clone(), inst.results.iter().map(type_of).collect()),
         };
@@ -197,7 +227,7 @@ impl Lowerer<'_> {
         ) {
             results.remove(0);
         }
-        self.steps.push(Step::Other(Box::new(Other { action, args, results, loc: inst.loc })));
+        self.other(action, args, results, inst.loc);
     }
 
     fn arithmetic(&mut self, inst: &Inst) {
@@ -242,7 +272,8 @@ impl Lowerer<'_> {
                 _ => spans.push((offset, ty.bytes())),
             }
         }
-        let (site, pointer) = (self.site(inst.loc, None), self.registry.pointer(inst.args[0]));
+        let reach = if let Mode::Atomic(reach) = access.mode { reach } else { Reach::Device };
+        let (site, pointer) = (self.atomic_site(inst.loc, reach, None), self.registry.pointer(inst.args[0]));
         Box::new(Transfer { site, pointer, size: access.size, align: access.align, mode: access.mode, parts, spans })
     }
 }

@@ -14,7 +14,8 @@ use crate::lanes::{Compute, Head, Operand, Reg};
 use gridstep_ir::analysis::CallGraph;
 use gridstep_ir::debug::Variable;
 use gridstep_ir::{
-    AtomicOp, Check, Func, Global, Hazard, ImageOp, Loc, Member, Mode, Module, Query, Slot, Spaces, Type,
+    AtomicOp, Check, Func, Global, Hazard, ImageOp, Loc, Meeting, Member, Mode, Module, Query, Reach, Slot, Spaces,
+    Type,
 };
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -34,6 +35,9 @@ pub(crate) struct Tables {
     pub globals: BTreeSet<Global>,
     /// Whether any work-item can see what another did through an atomic or a volatile read.
     pub can_acquire: bool,
+    /// Whether any atomic reaches only its own group.
+    pub has_narrow_atomics: bool,
+    pub uses_heap: bool,
 }
 
 /// An access to memory, as race records name it.
@@ -43,6 +47,7 @@ pub(crate) struct SiteData {
     pub loc: Loc,
     /// Of an atomic whose result is unused: such atomics of one kind may run in any order.
     pub commutes_as: Option<AtomicOp>,
+    pub reach: Reach,
 }
 
 pub(crate) struct Routine {
@@ -122,6 +127,12 @@ pub(crate) enum Action {
     Narrow(u32),
     Enclose(u64),
     LookUp,
+    SpaceOf,
+    Offer,
+    Receive,
+    Allocate,
+    Free,
+    Clock,
     CopyBytes(Site, u32),
     Fill(Site),
     Atomic(Site, AtomicOp, Type),
@@ -136,6 +147,16 @@ pub(crate) enum Action {
     /// With the types of each argument's components.
     Print(Site, Vec<Vec<Type>>),
     Unsupported(String, Vec<Type>),
+}
+
+/// The steps on either side of it leave a collective's operands and take its result.
+pub(crate) struct Rendezvous {
+    pub meeting: Meeting,
+    /// Of a collective's value.
+    pub ty: Type,
+    /// At most one of these two is given.
+    pub members: Option<Operand>,
+    pub token: Option<Operand>,
 }
 
 pub(crate) enum Exit {
@@ -156,10 +177,7 @@ pub(crate) enum Exit {
         args: Vec<Operand>,
         results: Vec<Operand>,
     },
-    Barrier {
-        spaces: Spaces,
-        token: Option<Operand>,
-    },
+    Barrier(Rendezvous),
     Return(Vec<Operand>),
     Trap,
 }
@@ -171,7 +189,7 @@ impl Exit {
             Self::Jump(target) => vec![*target],
             Self::Branch { targets, .. } => targets.to_vec(),
             Self::Switch { cases, default, .. } => cases.iter().map(|case| case.1).chain([*default]).collect(),
-            Self::Call { .. } | Self::Barrier { .. } => vec![index as u32 + 1],
+            Self::Call { .. } | Self::Barrier(_) => vec![index as u32 + 1],
             Self::Return(_) | Self::Trap => Vec::new(),
         }
     }

@@ -54,7 +54,7 @@ impl Debuggee<'_> {
     /// Its global, local and group id.
     pub fn ids(&self, item: Item) -> [[u64; 3]; 3] {
         let (geometry, group) = (&self.machine().plan.launch.geometry, self.group_id(item.position));
-        [geometry.global_id(group, item.index), geometry.local_id(item.index), group]
+        [geometry.global_id(group, item.index), geometry.local_id(group, item.index), group]
     }
 
     /// Those of the work-item in focus, the innermost first.
@@ -117,13 +117,14 @@ impl Debuggee<'_> {
     }
 
     pub fn census(&self) -> Census {
-        let (machine, size) = (self.machine(), self.machine().plan.launch.geometry.group_size() as u32);
+        let machine = self.machine();
         let (running, finished_groups) = machine.groups();
         let standings = |position: u64| {
             let outside = |index| match machine.progress(Item { position, index }) {
                 Progress::Finished => Standing::Finished,
                 _ => Standing::Unstarted,
             };
+            let size = machine.plan.shapes[machine.plan.shape_of(self.group_id(position))].size;
             let mut standings: Vec<Standing> = (0..size).map(outside).collect();
             for (first, lanes, point, is_waiting) in machine.places(position) {
                 lanes::each(lanes)

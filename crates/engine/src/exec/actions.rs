@@ -7,6 +7,9 @@ use crate::lanes::{self, LANES, Mask, Operand};
 use crate::memory::{Origin, Provenance, Source, Window};
 use gridstep_ir::{Check, Loc, Query, Slot, Type};
 
+/// Large, so that a kernel which waits for some cycles to pass soon goes on.
+const CLOCK_STEP: u64 = 1000;
+
 impl Cursor<'_, '_> {
     pub(super) fn act(&mut self, step: &Other) {
         let mask = self.regs.mask;
@@ -41,6 +44,24 @@ impl Cursor<'_, '_> {
                 if encloses { this.without_member(old) } else { old }
             }),
             Action::LookUp => self.rebound(step, |this, address, _| this.look_up(address)),
+            Action::SpaceOf => {
+                let space = |address: u64| match (Window::Local.offset_of(address), Window::Private.offset_of(address))
+                {
+                    (Some(_), _) => 1,
+                    (_, Some(_)) => 2,
+                    _ => 0,
+                };
+                self.regs.set_each(step.results[0], |regs, lane| space(regs.get(step.args[0], lane)));
+                self.pass_on_doubt(step.args[0], step.results[0], Type::I32);
+            }
+            Action::Offer => self.offer(&step.args),
+            Action::Receive => self.receive(step.results[0]),
+            Action::Allocate => self.allocate(step),
+            Action::Free => self.free(step),
+            Action::Clock => {
+                self.wave.clock += CLOCK_STEP;
+                self.regs.set_head(step.results[0], self.wave.clock);
+            }
             Action::CopyBytes(site, align) => self.copy_bytes(step, site, align),
             Action::Fill(site) => self.fill_bytes(step, site),
             Action::Atomic(site, op, ty) => self.atomic(step, site, op, ty),
@@ -114,11 +135,13 @@ impl Cursor<'_, '_> {
 
     fn query(&mut self, query: Query, dimension: Operand, result: Operand) {
         let (geometry, group) = (&self.plan.launch.geometry, self.group.id);
-        let ids = &self.plan.local_ids[self.wave.first_item as usize / LANES];
+        let ids = &self.plan.shapes[self.group.shape].local_ids[self.wave.first_item as usize / LANES];
         // What all lanes have in common, and whether their local id is added to it.
         let answer = |axis: usize| match query {
             Query::Dimensions => (geometry.dimensions as u64, false),
-            _ if axis >= 3 => (matches!(query, Query::GlobalSize | Query::LocalSize | Query::GroupCount).into(), false),
+            Query::FullSubGroupSize => (self.plan.sub_group_size as u64, false),
+            Query::GlobalSize | Query::LocalSize | Query::FullLocalSize | Query::GroupCount if axis >= 3 => (1, false),
+            _ if axis >= 3 => (0, false),
             _ => (geometry.answer(query, axis, group[axis], 0), matches!(query, Query::GlobalId | Query::LocalId)),
         };
         let in_lane = |axis: usize, lane: usize| match answer(axis) {
@@ -132,8 +155,12 @@ impl Cursor<'_, '_> {
             Some((axis, _)) => self.regs.set_head(result, in_lane(axis, 0)),
             None => self.regs.set_each(result, |regs, lane| in_lane(regs.get(dimension, lane) as usize, lane)),
         }
-        for lane in lanes::each(self.regs.undefined(dimension)) {
-            self.regs.set_doubt(result, lane, u64::MAX, self.regs.doubt(dimension, lane).1.computed());
+        self.pass_on_doubt(dimension, result, Type::I64);
+    }
+
+    fn pass_on_doubt(&mut self, from: Operand, to: Operand, ty: Type) {
+        for lane in lanes::each(self.regs.undefined(from)) {
+            self.regs.set_doubt(to, lane, ty.ones(), self.regs.doubt(from, lane).1.computed());
         }
     }
 

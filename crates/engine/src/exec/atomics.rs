@@ -8,7 +8,7 @@ use crate::fault::Purpose;
 use crate::lanes::{self, LANES};
 use crate::launch::Stop;
 use crate::race::AccessKind;
-use gridstep_ir::{AtomicOp, Type, eval};
+use gridstep_ir::{AtomicOp, Type};
 
 impl<'w> Cursor<'_, 'w> {
     pub(super) fn atomic(&mut self, step: &Other, site: Site, op: AtomicOp, ty: Type) {
@@ -35,16 +35,12 @@ impl<'w> Cursor<'_, 'w> {
             for lane in lanes::each(mask) {
                 let (offset, first) = (offsets.of(lane), this.regs.get(operands[0], lane));
                 let operand = this.datum(operands[operands.len() - 1], lane);
-                let change = |old| match op.combiner() {
-                    Some(combiner) => eval::binary(combiner, ty, old, first),
-                    None if op == AtomicOp::CompareExchange && old != first => old,
-                    None => operand.bits,
-                };
+                let change = |old| op.apply(ty, old, [first, operand.bits]);
                 if result.is_some() {
                     this.acquire(target, lane, offset);
                 }
                 olds[lane] = this.update(step, (op, size), target, (lane, offset), operand, change);
-                this.release(target, lane, offset, size);
+                this.release(site, target, lane, (offset, size));
             }
             this.judge_suspects(site, AccessKind::AtomicWrite, target);
             if let Some(result) = result {

@@ -5,8 +5,8 @@ use super::target::{Datum, Place, Target};
 use crate::code::{Pointer, Site};
 use crate::fault::{BadAccess, Detail, Problem, Purpose};
 use crate::lanes::{self, LANES, Mask, mask_where, simd};
-use crate::memory::{Object, Provenance};
-use gridstep_ir::Loc;
+use crate::memory::{Addresses, Object, Provenance};
+use gridstep_ir::{Dialect, Loc};
 
 /// A wave that has had this many accesses skipped is running on garbage, perhaps for ever.
 const MOST_SKIPPED: u32 = 1 << 18;
@@ -211,6 +211,9 @@ impl<'w> Cursor<'_, 'w> {
         let offset = address.wrapping_sub(target.base);
         let problem = match target.place {
             Place::Nowhere if provenance == Provenance::NULL => Problem::Null,
+            Place::Nowhere if self.plan.module.dialect() == Dialect::Cuda && Addresses::may_be_hosts(address) => {
+                Problem::Foreign
+            }
             Place::Nowhere => Problem::Wild,
             Place::Released => Problem::Released,
             Place::Private if self.permitted(target, request, 1 << lane, Offsets::Same(offset)) == 0 => {

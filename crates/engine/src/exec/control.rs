@@ -3,10 +3,11 @@
 use super::group::GroupState;
 use super::wave::{self, Arrival, Frame, QUOTA, Stack, Wave};
 use super::{Cursor, Worker};
-use crate::code::{Block, Code, Exit, Step};
+use crate::code::{Block, Code, Exit, Rendezvous, Step};
 use crate::fault::Detail;
 use crate::lanes::{self, Mask, Operand, Registers};
 use crate::program::LARGEST_PRIVATE_MEMORY;
+use gridstep_ir::Team;
 use smallvec::SmallVec;
 
 const DEEPEST_RECURSION: u32 = 1000;
@@ -19,7 +20,7 @@ pub(super) struct Running {
 }
 
 impl Running {
-    fn stack_at(&self, block: u32) -> Stack {
+    pub fn stack_at(&self, block: u32) -> Stack {
         let mut stack = self.callers.clone();
         stack.push(Frame { block, ..self.frame });
         stack
@@ -47,7 +48,8 @@ impl Wave {
     /// Runs until every lane has ended, waits at a barrier, or has used up its turn.
     pub(super) fn run(&mut self, worker: &mut Worker, group: &mut GroupState) {
         let code = worker.attempt.plan.code;
-        while let Some(split) = self.ready.pop() {
+        while !self.ready.is_empty() || self.settle_parties(worker, group) {
+            let Some(split) = self.ready.pop() else { return };
             let (mask, mut callers) = self.restore(code, split);
             if let Some(frame) = callers.pop() {
                 self.run_split(worker, group, Running { mask, callers, frame });
@@ -194,7 +196,10 @@ impl Wave {
                 split.frame = caller;
                 Some(caller.block + 1)
             }
-            &Exit::Barrier { spaces, token } => {
+            Exit::Barrier(rendezvous) if rendezvous.meeting.team != Team::Group => {
+                self.gather(worker, group, split, (rendezvous, block.exit_loc))
+            }
+            &Exit::Barrier(Rendezvous { meeting, ty, token, .. }) => {
                 let mut left = split.mask;
                 while left != 0 {
                     let value = token.map_or(0, |token| regs.get(token, lanes::first(left)));
@@ -202,7 +207,8 @@ impl Wave {
                     self.arrivals.push(Arrival {
                         mask,
                         token: value,
-                        spaces,
+                        meeting,
+                        ty,
                         trail: wave::trail(code, block.exit_loc, &split.callers),
                     });
                     left &= !mask;

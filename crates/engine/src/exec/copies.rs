@@ -55,6 +55,10 @@ impl Copies {
     }
 }
 
+fn disagreement(arrived: u64, absent: u32) -> Divergence {
+    Divergence { arrived, expected: 0, team: gridstep_ir::Team::Group, absent, reason: Absence::CopiesOtherwise }
+}
+
 impl GroupState {
     /// At the end of a group, every work-item must have asked for every copy.
     pub(super) fn check_copies_were_shared(&mut self, worker: &Worker) {
@@ -63,7 +67,7 @@ impl GroupState {
             && let Some(copy) = self.copies.all.get(count as usize)
         {
             let arrived = asked.iter().filter(|&&other| other > count).count() as u64;
-            let divergence = Divergence { arrived, absent: absent as u32, reason: Absence::CopiesOtherwise };
+            let divergence = disagreement(arrived, absent as u32);
             let (issuer, trail) = (copy.issuer, copy.trail.clone());
             self.diverge_at_copy(worker.attempt.plan, issuer, &trail, divergence);
         }
@@ -87,7 +91,7 @@ impl Cursor<'_, '_> {
         for operand in [count, to_stride, from_stride, event] {
             self.require_defined(operand, self.regs.undefined(operand), step.loc, Purpose::Address);
         }
-        self.group.copies.asked.resize(self.plan.launch.geometry.group_size() as usize, 0);
+        self.group.copies.asked.resize(self.plan.shapes[self.group.shape].size as usize, 0);
         let mut events = [0; LANES];
         for lane in lanes::each(self.regs.mask) {
             let (item, copies) = (self.wave.first_item + lane as u32, &mut self.group.copies);
@@ -105,12 +109,7 @@ impl Cursor<'_, '_> {
             events[lane] = copy.event;
             if copy.arguments != arguments {
                 let (issuer, trail) = (copy.issuer, copy.trail.clone());
-                self.group.diverge_at_copy(
-                    self.plan,
-                    issuer,
-                    &trail,
-                    Divergence { arrived: 1, absent: item, reason: Absence::CopiesOtherwise },
-                );
+                self.group.diverge_at_copy(self.plan, issuer, &trail, disagreement(1, item));
             }
         }
         self.regs.set_each(step.results[0], |_, lane| events[lane]);

@@ -59,14 +59,9 @@ impl Touched {
         let mut all = std::collections::BTreeMap::<_, Vec<_>>::new();
         for ((region, site, kind), ranges) in workers.into_iter().flat_map(|touched| touched.ranges) {
             let is_atomic = kind.is_atomic();
-            all.entry((
-                site,
-                kind.writes(),
-                is_atomic,
-                attempt.regions().nth(region).map(|region| region.object.address),
-            ))
-            .or_default()
-            .extend(ranges);
+            all.entry((site, kind.writes(), is_atomic, attempt.region(region).map(|region| region.object.address)))
+                .or_default()
+                .extend(ranges);
         }
         let footprint = |((site, writes, is_atomic, address), mut ranges): ((Site, bool, bool, Option<u64>), _)| {
             tidy(&mut ranges);

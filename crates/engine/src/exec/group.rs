@@ -1,16 +1,17 @@
 //! A work-group: its local memory, its waves and its barriers.
 
 use super::Worker;
+use super::collectives::{self, Offer};
 use super::copies::Copies;
 use super::log::FaultLog;
 use super::stall::Orbit;
-use super::wave::Wave;
+use super::wave::{Arrival, Wave};
 use crate::fault::{Absence, Detail, Divergence};
 use crate::lanes::{self, LANES};
 use crate::launch::Plan;
 use crate::memory::Scratch;
 use crate::race::{LocalShadow, Order};
-use gridstep_ir::Spaces;
+use gridstep_ir::{Reach, Spaces, Team};
 
 #[derive(Clone)]
 pub(crate) struct Group {
@@ -33,6 +34,8 @@ pub(crate) struct GroupState {
     /// In the schedule.
     pub(super) position: u64,
     pub(super) id: [u64; 3],
+    /// An index into the plan's.
+    pub(super) shape: usize,
     pub(super) local: Scratch<1>,
     pub(super) shadow: LocalShadow,
     pub(super) order: Order,
@@ -55,6 +58,7 @@ impl Group {
         let state = GroupState {
             position: 0,
             id: [0; 3],
+            shape: 0,
             local,
             shadow,
             order,
@@ -70,7 +74,8 @@ impl Group {
     pub(super) fn start(&mut self, plan: &Plan, position: u64) {
         let state = &mut self.state;
         (state.position, state.id) = (position, plan.schedule.group_id(position));
-        (state.order, state.last_barrier) = (Order::new(position, plan.layout), 0);
+        state.shape = plan.shape_of(state.id);
+        (state.order, state.last_barrier) = (Order::new(position, plan.layout, plan.sub_group_size as u32), 0);
         (state.copies, state.log, self.orbit) = Default::default();
         if plan.local_size != 0 {
             state.local.reset(0..plan.local_size as usize / 4);
@@ -78,7 +83,7 @@ impl Group {
             state.shadow.settle(false);
         }
         self.waves.clear();
-        self.waves.resize_with(plan.local_ids.len(), || Seat::Unstarted);
+        self.waves.resize_with(plan.shapes[state.shape].local_ids.len(), || Seat::Unstarted);
     }
 
     /// In the schedule.
@@ -98,7 +103,8 @@ impl Group {
             Seat::Running(wave) => Some(wave),
             Seat::Unstarted => {
                 let mut wave = worker.spare_waves.pop().unwrap_or_default();
-                wave.start(worker.attempt.plan, (index * LANES) as u32);
+                let plan = worker.attempt.plan;
+                wave.start(plan, (index * LANES) as u32, plan.shapes[self.state.shape].size);
                 Some(wave)
             }
         }
@@ -137,15 +143,19 @@ impl Group {
     pub(super) fn pass_barrier(&mut self, worker: &mut Worker) {
         let plan = worker.attempt.plan;
         let arrivals = || self.running().flat_map(|wave| &wave.arrivals);
-        let Some((token, mut spaces)) = arrivals().next().map(|first| (first.token, first.spaces)) else { return };
+        let Some(&Arrival { token, meeting, .. }) = arrivals().next() else { return };
         let together = arrivals().filter(|arrival| arrival.token == token).map(|arrival| arrival.mask.count_ones());
-        if u64::from(together.sum::<u32>()) != plan.launch.geometry.group_size() {
+        let (has_diverged, mut spaces) = (together.sum::<u32>() != self.expected(plan), meeting.spaces);
+        if has_diverged {
             self.report_divergence(worker);
-            spaces = Spaces { local: true, global: true };
+            spaces = Spaces::all(Reach::Device);
+        }
+        if has_diverged || meeting.collective.is_some() {
+            self.combine_offers(worker, has_diverged);
         }
         let state = &mut self.state;
         state.order.barrier(spaces, &mut worker.handoffs);
-        state.last_barrier = state.order.time;
+        state.last_barrier = if meeting.collective.is_none() { state.order.time } else { state.last_barrier };
         state.log.pass_barrier();
         if spaces.local {
             state.shadow.settle(state.copies.are_in_flight());
@@ -153,6 +163,41 @@ impl Group {
         for seat in &mut self.waves {
             if let Seat::Running(wave) = seat {
                 wave.pass_barrier(plan.code);
+            }
+        }
+    }
+
+    /// The number of work-items that a barrier waits for.
+    fn expected(&self, plan: &Plan) -> u32 {
+        match plan.waits_for_exited {
+            true => plan.shapes[self.state.shape].size,
+            false => self.running().map(|wave| wave.state.alive.count_ones()).sum(),
+        }
+    }
+
+    fn combine_offers(&mut self, worker: &mut Worker, has_diverged: bool) {
+        let mut offers = vec![Offer::default(); self.waves.len() * LANES];
+        let mut teams: Vec<(&Arrival, Vec<usize>)> = Vec::new();
+        for wave in self.running().filter(|wave| !wave.state.offers.is_empty()) {
+            let first = wave.state.first_item as usize;
+            offers[first..][..LANES].copy_from_slice(&wave.state.offers);
+            for arrival in &wave.arrivals {
+                let members = lanes::each(arrival.mask).map(|lane| first + lane);
+                match teams.iter_mut().find(|(known, _)| known.token == arrival.token) {
+                    Some((_, known)) => known.extend(members),
+                    None => teams.push((arrival, members.collect())),
+                }
+            }
+        }
+        for (arrival, mut members) in teams {
+            let Some(collective) = arrival.meeting.collective else { continue };
+            members.sort_unstable();
+            let absent = collectives::absent_origin(worker, arrival.trail[0], has_diverged);
+            collectives::combine((collective, arrival.ty), &mut offers, &members, absent);
+        }
+        for (seat, results) in self.waves.iter_mut().zip(offers.chunks(LANES)) {
+            if let Seat::Running(wave) = seat {
+                wave.state.offers = results.to_vec();
             }
         }
     }
@@ -184,7 +229,16 @@ impl Group {
             None => ((0..).find(|&item| !has_met(item)).unwrap_or(0), Absence::Finished),
         };
         let arrived = met.iter().map(|(_, mask)| u64::from(mask.count_ones())).sum();
-        let (detail, trail) = (Detail::Divergence(Divergence { arrived, absent, reason }), blamed.trail.clone());
+        let (detail, trail) = (
+            Detail::Divergence(Divergence {
+                arrived,
+                expected: self.expected(plan).into(),
+                team: Team::Group,
+                absent,
+                reason,
+            }),
+            blamed.trail.clone(),
+        );
         self.state.log.diverge(plan, self.state.position, &met, &trail, &detail);
     }
 }

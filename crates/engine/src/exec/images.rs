@@ -5,10 +5,11 @@ use super::bounds::Request;
 use super::target::{Datum, Place, Target};
 use crate::code::{Other, Site};
 use crate::fault::{Detail, Purpose};
-use crate::image::{ImageShape, Sampler};
-use crate::lanes::{self, Operand};
+use crate::image::ImageShape;
+use crate::lanes;
 use crate::memory::Provenance;
 use crate::race::AccessKind;
+use crate::sampler::Sampler;
 use gridstep_ir::{ImageOp, Type, eval};
 
 pub(super) fn number(bits: u64, ty: Type, is_signed: bool) -> f64 {
@@ -84,7 +85,7 @@ impl<'w> Cursor<'_, 'w> {
     ) -> Option<()> {
         let sampler = Sampler(self.regs.get(step.args[2], lane));
         let at = std::array::from_fn(|axis| number(self.regs.get(step.args[3 + axis], lane), coordinates, true));
-        let (size, border) = (shape.channel.stored_as().bytes(), shape.order.border());
+        let size = shape.channel.stored_as().bytes();
         // Adding to negative zero changes nothing, not even another negative zero.
         let (mut colour, mut doubts) = ([-0.0; 4], [Datum::default(); 4]);
         for (pixel, weight) in sampler.pixels(shape, at, coordinates.is_float()) {
@@ -93,12 +94,12 @@ impl<'w> Cursor<'_, 'w> {
                 if is_border { None } else { Some(self.reach_pixel(site, lane, (image, shape), pixel, false)?) };
             self.judge_suspects(site, AccessKind::Read, image);
             for component in 0..4 {
-                let place = offset
-                    .zip(shape.order.channel_of(component))
-                    .map(|(offset, channel)| offset + channel as u64 * u64::from(size));
+                let place = offset.zip(shape.cell_of(component)).map(|(offset, cell)| offset + cell);
                 let stored = place.map(|place| self.read(image, lane, place, size, step.loc));
-                colour[component] +=
-                    weight * stored.map_or(border[component], |stored| shape.channel.decode(stored.bits));
+                colour[component] += weight
+                    * stored.map_or(shape.default_of(component, sampler, is_border), |stored| {
+                        shape.decode(component, stored.bits)
+                    });
                 doubts[component] = stored.filter(|stored| stored.undefined != 0).unwrap_or(doubts[component]);
             }
         }
@@ -121,16 +122,19 @@ impl<'w> Cursor<'_, 'w> {
     ) -> Option<()> {
         let at = std::array::from_fn(|axis| Type::I32.signed(self.regs.get(step.args[2 + axis], lane)));
         let offset = self.reach_pixel(site, lane, (image, shape), at, true)?;
-        let written = shape.order.components().iter().map(|&component| step.args[5 + component]);
-        self.check_stored(written.clone(), 1 << lane, step.loc);
-        let size = shape.channel.stored_as().bytes();
-        let encoded = |(operand, place): (Operand, u64)| {
-            let datum = self.datum(operand, lane);
-            let undefined =
-                if datum.undefined != 0 && datum.origin.is_copied() { shape.channel.stored_as().ones() } else { 0 };
-            (place, Datum { bits: shape.channel.encode(number(datum.bits, ty, is_signed)), undefined, ..datum })
+        self.check_stored(
+            shape.stored_components().iter().map(|&component| step.args[5 + component]),
+            1 << lane,
+            step.loc,
+        );
+        let (cell, given) = (shape.channel.stored_as(), [5, 6, 7, 8].map(|index| self.datum(step.args[index], lane)));
+        let (size, cells) = (cell.bytes(), shape.cells(given.map(|datum| number(datum.bits, ty, is_signed))));
+        let encoded = |((component, bits), place): ((usize, u64), u64)| {
+            let datum = given[component];
+            let undefined = if datum.undefined != 0 && datum.origin.is_copied() { cell.ones() } else { 0 };
+            (place, Datum { bits, undefined, ..datum })
         };
-        let channels: Vec<_> = written.zip((offset..).step_by(size as usize)).map(encoded).collect();
+        let channels: Vec<_> = cells.into_iter().zip((offset..).step_by(size as usize)).map(encoded).collect();
         let is_unchanged =
             channels.iter().all(|&(place, datum)| self.read(image, lane, place, size, step.loc).bits == datum.bits);
         for suspect in std::mem::take(&mut self.worker.suspects) {

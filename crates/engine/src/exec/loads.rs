@@ -86,7 +86,7 @@ impl<'w> Cursor<'_, 'w> {
                     this.load_provenance((part, provenance), target, mask, offsets);
                 }
             }
-            if let (Mode::Volatile, Some(part), Place::Local | Place::Global(..)) =
+            if let (Mode::Volatile | Mode::Atomic(_), Some(part), Place::Local | Place::Global(..)) =
                 (transfer.mode, transfer.parts.first(), target.place)
             {
                 let lane = lanes::first(mask);
@@ -101,9 +101,8 @@ impl<'w> Cursor<'_, 'w> {
 
     #[inline(always)]
     fn track_load(&mut self, transfer: &Transfer, target: &Target<'w>, mask: Mask, offsets: Offsets) {
-        let is_synchronising = transfer.mode == Mode::Volatile && matches!(target.place, Place::Global(..));
-        let is_tolerated = (is_synchronising || transfer.mode == Mode::Seed) && !self.plan.launch.settings.strict_races;
-        let kind = if is_tolerated { AccessKind::AtomicRead } else { AccessKind::Read };
+        let (is_synchronising, is_atomic) = self.atomicity(transfer.mode, target);
+        let kind = if is_atomic { AccessKind::AtomicRead } else { AccessKind::Read };
         let tracked = self.representatives(mask, matches!(offsets, Offsets::Same(_)));
         self.track(transfer.site, kind, target, (tracked, offsets), &transfer.spans);
         if is_synchronising {

@@ -49,13 +49,14 @@ pub(crate) struct Probe {
     pub values: Option<Vec<(String, String)>>,
 }
 
-fn key_of(plan: &Plan, loc: Loc, detail: &Detail) -> Key {
-    let line = line_of(&plan.module.debug, loc);
+fn key_of(plan: &Plan, trail: &[Loc], detail: &Detail) -> Key {
+    let debug = &plan.module.debug;
+    let line = line_of(debug, explain::leading(debug, trail).1);
     let (line, tie) = match detail {
         Detail::Uninitialized { source, .. } => (line, Tie::Source(*source)),
         Detail::Race(race) => {
-            let other =
-                line_of(&plan.module.debug, plan.code.tables.sites[plan.layout.site(race.earlier) as usize].loc);
+            let earlier = plan.code.tables.sites[plan.layout.site(race.earlier) as usize].loc;
+            let other = line_of(debug, explain::leading(debug, &[earlier]).1);
             (line.min(other), Tie::Line(line.max(other)))
         }
         _ => (line, Tie::None),
@@ -77,7 +78,7 @@ impl FaultLog {
         trail: Trail,
         detail: Detail,
     ) {
-        let key = key_of(plan, trail[0], &detail);
+        let key = key_of(plan, &trail, &detail);
         if self.is_out_of_step && barriers_prevent(&key) {
             return;
         }
@@ -130,18 +131,20 @@ impl Cursor<'_, '_> {
     /// Notes that these lanes met a fault. The detail is that of the first.
     #[cold]
     pub(super) fn fault(&mut self, loc: Loc, mask: Mask, detail: Detail) {
-        if !self.worker.probes.is_empty() {
-            self.probe(key_of(self.plan, loc, &detail), loc, mask);
-        }
         let trail = wave::trail(self.plan.code, loc, self.callers);
+        if !self.worker.probes.is_empty() {
+            self.probe(key_of(self.plan, &trail, &detail), &trail, mask);
+        }
         self.group.log.add(self.plan, self.group.position, (self.wave.first_item, mask), trail, detail);
     }
 
-    fn probe(&mut self, key: Key, loc: Loc, mask: Mask) {
+    fn probe(&mut self, key: Key, trail: &[Loc], mask: Mask) {
+        let (depth, loc) = explain::leading(&self.plan.module.debug, trail);
+        let frame = self.callers.get(self.callers.len() - depth).copied().unwrap_or(self.frame);
         for probe in self.worker.probes.iter_mut().filter(|probe| probe.values.is_none()) {
             let lane = probe.item.wrapping_sub(self.wave.first_item) as usize;
             if (probe.key, probe.group) == (key, self.group.position) && lane < LANES && mask >> lane & 1 != 0 {
-                let slots = self.plan.code.frames.slots(self.frame.routine, self.frame.level);
+                let slots = self.plan.code.frames.slots(frame.routine, frame.level);
                 let read = |offset, size| self.wave.private.get(lane, offset, size);
                 probe.values = Some(explain::variables_on_line(&self.plan.module.debug, loc, slots, read));
             }

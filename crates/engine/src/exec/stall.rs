@@ -106,7 +106,8 @@ impl Wave {
     /// Hashes all that bears on where the lanes go next.
     fn hash_state(&mut self, code: &Code, hasher: &mut Xxh3) {
         hasher.write(bytemuck::cast_slice(&self.state.private.data));
-        for split in self.resting.iter().chain(&self.waiting) {
+        hasher.write_u64(self.state.clock);
+        for split in self.resting.iter().chain(&self.waiting).chain(&self.gathered) {
             (split.mask, &split.stack[..]).hash(hasher);
             let (mut saved, mut is_in_loop) = (split.heads.iter().flatten(), false);
             for (frame, live) in wave::live_frames(code, &split.stack) {

@@ -17,9 +17,8 @@ impl<'w> Cursor<'_, 'w> {
             if matches!(target.place, Place::Private) {
                 return this.store_parts(transfer, target, mask, offsets);
             }
-            let is_synchronising = transfer.mode == Mode::Volatile && matches!(target.place, Place::Global(..));
-            let is_tolerated = is_synchronising && !this.plan.launch.settings.strict_races;
-            let kind = if is_tolerated { AccessKind::AtomicWrite } else { AccessKind::Write };
+            let (is_synchronising, is_atomic) = this.atomicity(transfer.mode, target);
+            let kind = if is_atomic { AccessKind::AtomicWrite } else { AccessKind::Write };
             let is_one_value = matches!(offsets, Offsets::Same(_))
                 && transfer.parts.iter().all(|part| !this.regs.head(part.value).varies);
             let tracked = this.representatives(mask, is_one_value);
@@ -36,7 +35,8 @@ impl<'w> Cursor<'_, 'w> {
                 this.store_among_suspects(transfer, kind, target, mask, offsets);
             }
             if is_synchronising {
-                lanes::each(mask).for_each(|lane| this.release(target, lane, offsets.of(lane), transfer.size));
+                lanes::each(mask)
+                    .for_each(|lane| this.release(transfer.site, target, lane, (offsets.of(lane), transfer.size)));
             }
         });
     }

@@ -7,6 +7,9 @@ use crate::memory::{Origin, Provenance, Source, Storage, Window};
 use gridstep_ir::Loc;
 use std::sync::Arc;
 
+/// A worker looks through these before it asks the attempt.
+const MOST_KNOWN_REGIONS: usize = 32;
+
 /// What a pointer may reach.
 #[derive(Clone, Copy)]
 pub(super) struct Target<'w> {
@@ -71,12 +74,20 @@ impl<'w> Cursor<'_, 'w> {
                 .map_or(Target::NOWHERE, |local| Target::whole(Place::Local, base + local.offset, local.size, base));
         }
         let known = self.worker.regions.iter().copied().find(|region| region.object.reaches(address));
-        let find = || self.worker.attempt.region_at(address).inspect(|region| self.worker.regions.push(region));
+        let find = || {
+            self.worker.regions.drain(..self.worker.regions.len().saturating_sub(MOST_KNOWN_REGIONS));
+            self.worker.attempt.region_at(address).inspect(|region| self.worker.regions.push(region))
+        };
         let Some(region) = (if address < Provenance::NULL_REACH { None } else { known.or_else(find) }) else {
             return Target::NOWHERE;
         };
         let object = &region.object;
-        let place = object.storage.as_ref().map_or(Place::Released, |storage| Place::Global(region, storage));
+        let is_freed = self.plan.code.tables.uses_heap && self.worker.attempt.heap().has_freed(object.address);
+        let place = object
+            .storage
+            .as_ref()
+            .filter(|_| !is_freed)
+            .map_or(Place::Released, |storage| Place::Global(region, storage));
         Target::whole(place, object.address, object.size, object.address.wrapping_sub(object.offset))
     }
 

@@ -9,6 +9,7 @@ use crate::lanes::{self, LANES, Mask, mask_where, simd};
 use crate::launch::{Region, Stop};
 use crate::memory::{CHUNK, Storage};
 use crate::race::{AccessKind, Judge, Realm, Record, Run, Suspect};
+use gridstep_ir::{Mode, Reach};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
@@ -44,8 +45,21 @@ impl<'w> Cursor<'_, 'w> {
     #[inline(always)]
     fn judge_for(&self, kind: AccessKind, realm: Realm) -> Judge<'w> {
         let (layout, is_parallel) = (self.plan.layout, realm == Realm::Global && self.worker.attempt.is_parallel);
-        let parallel_sites = is_parallel.then_some(&self.plan.code.tables.sites[..]);
-        Judge { layout, kind, settled: self.group.order.settled(layout, realm), parallel_sites }
+        let tables = &self.plan.code.tables;
+        let atomic_sites =
+            (is_parallel || (realm == Realm::Global && tables.has_narrow_atomics)).then_some(&tables.sites[..]);
+        Judge { layout, kind, settled: self.group.order.settled(layout, realm), atomic_sites, is_parallel }
+    }
+
+    /// Whether a load or store can hand off, and whether it counts as atomic.
+    #[inline(always)]
+    pub(super) fn atomicity(&self, mode: Mode, target: &Target) -> (bool, bool) {
+        let is_tolerant = !self.plan.launch.settings.strict_races;
+        match mode {
+            Mode::Atomic(_) => (true, true),
+            Mode::Volatile if matches!(target.place, Place::Global(..)) => (true, is_tolerant),
+            _ => (false, mode == Mode::Seed && is_tolerant),
+        }
     }
 
     #[inline(always)]
@@ -71,6 +85,7 @@ impl<'w> Cursor<'_, 'w> {
         (mask, offsets): (Mask, Offsets),
         spans: &[(u32, u32)],
     ) -> bool {
+        self.wave.in_step = 0;
         match (target.place, offsets) {
             (Place::Local, _) => {
                 let (judge, record, same) = (self.judge_for(kind, Realm::Local), self.record_of(site, 0), &mut None);
@@ -103,7 +118,7 @@ impl<'w> Cursor<'_, 'w> {
         offset: u64,
         size: u64,
     ) -> bool {
-        self.worker.represented = 0;
+        (self.worker.represented, self.wave.in_step) = (0, 0);
         let (judge, site) = (self.judge_for(kind, realm_of(target)), self.plan.layout.site(record));
         match target.place {
             Place::Local => {
@@ -202,7 +217,8 @@ impl<'w> Cursor<'_, 'w> {
         let item = if layout.is_copy(later) { self.group.copies.issuer } else { layout.item(later) };
         let atomic_at = earlier_kind.is_atomic().then(|| meeting_place(target, offset));
         let writes_same_value = is_unchanged && earlier_kind.writes();
-        if (earlier_kind.is_atomic() && kind.is_atomic())
+        let reaches = |site: Site| is_same_group || self.plan.code.tables.sites[site as usize].reach == Reach::Device;
+        if (earlier_kind.is_atomic() && kind.is_atomic() && reaches(site) && reaches(layout.site(earlier)))
             || (writes_same_value && !self.plan.launch.settings.strict_races)
             || (is_same_group && layout.is_copy(earlier) && self.group.copies.is_awaited(layout.time(earlier), item))
             || (!(is_same_group && layout.is_copy(earlier))
@@ -223,6 +239,7 @@ impl<'w> Cursor<'_, 'w> {
             size: len,
             crossed_barrier,
             writes_same_value,
+            are_neighbours: is_same_group && (layout.item(earlier) ^ item) < self.plan.sub_group_size as u32,
         };
         for mask in [1 << (item as usize % LANES), std::mem::take(&mut self.worker.represented)] {
             if mask != 0 {
@@ -236,10 +253,15 @@ impl<'w> Cursor<'_, 'w> {
         self.group.order.acquire(item, realm_of(target), address, &mut self.worker.handoffs);
     }
 
-    pub(super) fn release(&mut self, target: &Target, lane: usize, offset: u64, size: u32) {
+    pub(super) fn release(&mut self, site: Site, target: &Target, lane: usize, (offset, size): (u64, u32)) {
         if self.plan.code.tables.can_acquire {
             let (item, address) = (self.wave.first_item + lane as u32, meeting_place(target, offset));
-            self.group.order.release(item, realm_of(target), (address, size), &mut self.worker.handoffs);
+            let reach = if realm_of(target) == Realm::Local {
+                Reach::Group
+            } else {
+                self.plan.code.tables.sites[site as usize].reach
+            };
+            self.group.order.release(item, reach, (address, size), &mut self.worker.handoffs);
         }
     }
 }

@@ -1,11 +1,13 @@
 //! A wave's state, and its splits while they are set aside.
 
+use super::collectives::Offer;
+use super::meetings::Party;
 use crate::code::{Code, Site};
 use crate::fault::Trail;
 use crate::lanes::{self, Head, LANES, Mask, Operand, Reg, Registers};
 use crate::launch::Plan;
 use crate::memory::Scratch;
-use gridstep_ir::{Loc, Spaces};
+use gridstep_ir::{Loc, Meeting, Type};
 use smallvec::SmallVec;
 use std::cmp::Ordering;
 
@@ -39,7 +41,8 @@ pub(super) struct Split {
 pub(super) struct Arrival {
     pub mask: Mask,
     pub token: u64,
-    pub spaces: Spaces,
+    pub meeting: Meeting,
+    pub ty: Type,
     pub trail: Trail,
 }
 
@@ -54,6 +57,9 @@ pub(super) struct Wave {
     /// Those at a barrier.
     pub waiting: Vec<Split>,
     pub arrivals: Vec<Arrival>,
+    /// Those that wait for lanes of their own sub-group.
+    pub gathered: Vec<Split>,
+    pub parties: Vec<Party>,
     spare_heads: Vec<Vec<Head>>,
 }
 
@@ -62,7 +68,13 @@ pub(super) struct Wave {
 pub(super) struct WaveState {
     /// The index of lane 0 in its group.
     pub first_item: u32,
+    pub existing: Mask,
     pub alive: Mask,
+    /// Lanes whose whole sub-group has met since the wave last touched shared memory.
+    pub in_step: Mask,
+    /// For each lane, once there has been a collective.
+    pub offers: Vec<Offer>,
+    pub clock: u64,
     /// Lanes that are to end at the end of their block.
     pub doomed: Mask,
     pub private: Scratch<LANES>,
@@ -134,11 +146,12 @@ impl WaveState {
 
 impl Wave {
     /// Puts all lanes at the start of the kernel.
-    pub fn start(&mut self, plan: &Plan, first_item: u32) {
-        let count = (plan.launch.geometry.group_size() as usize - first_item as usize).min(LANES);
+    pub fn start(&mut self, plan: &Plan, first_item: u32, group_size: u32) {
+        let count = ((group_size - first_item) as usize).min(LANES);
         let state = &mut self.state;
         (state.first_item, state.alive, state.doomed, state.quota) = (first_item, lanes::span(0, count), 0, QUOTA);
         (state.skipped_accesses, state.polls, state.idle_polls, state.last_read) = (0, [0; 4], 0, None);
+        (state.existing, state.in_step, state.clock) = (state.alive, 0, 0);
         state.reserve_private(plan.code.frames.size(0));
         state.private.forget_pointers();
         let frame = Frame { routine: plan.code.entry(), level: 0, block: 0 };
@@ -161,15 +174,18 @@ impl Wave {
     /// Sets aside lanes of the running split.
     #[inline]
     pub fn save(&mut self, code: &Code, mask: Mask, stack: Stack) -> Split {
-        let heads = (mask != self.state.alive).then(|| {
-            let mut heads = self.spare_heads.pop().unwrap_or_default();
-            for (frame, live) in live_frames(code, &stack) {
-                let regs = self.files.of(code, frame);
-                heads.extend(live.iter().map(|&operand| regs.head(operand)));
-            }
-            heads
-        });
-        Split { mask, stack, heads }
+        if mask == self.state.alive { Split { mask, stack, heads: None } } else { self.save_apart(code, mask, stack) }
+    }
+
+    /// The same, for lanes that may go on separately even if they are the whole wave.
+    #[inline]
+    pub fn save_apart(&mut self, code: &Code, mask: Mask, stack: Stack) -> Split {
+        let mut heads = self.spare_heads.pop().unwrap_or_default();
+        for (frame, live) in live_frames(code, &stack) {
+            let regs = self.files.of(code, frame);
+            heads.extend(live.iter().map(|&operand| regs.head(operand)));
+        }
+        Split { mask, stack, heads: Some(heads) }
     }
 
     /// Makes a split the running one, and gives its lanes and stack.

@@ -4,6 +4,7 @@ use super::subject::Subject;
 use super::{Scene, Wording};
 use crate::fault::{BadAccess, Problem};
 use crate::launch::Argument;
+use crate::memory::BadFree;
 use gridstep_ir::ParameterKind;
 use gridstep_ir::debug::TypeData;
 use gridstep_report::identifiers;
@@ -21,7 +22,17 @@ impl Scene<'_> {
         let about = |circumstance: &str| Wording::brief(format!("{action} {towards} {name}{circumstance}"), &part);
         let wording = match access.problem {
             Problem::Null => return self.null_access(&action, access.address),
+            Problem::Foreign => {
+                return Wording::brief(
+                    format!("{action} through a pointer to the host's memory"),
+                    format!("address {:#x}", access.address),
+                )
+                .helped(
+                    "copy the data to memory from cudaMalloc, or allocate it with cudaMallocManaged or cudaMallocHost",
+                );
+            }
             Problem::Wild => return wild_access(&action, access.address),
+            Problem::Released if self.is_cuda || subject.shared_by.is_none() => about(", which has been freed"),
             Problem::Released => about(", which has been released").helped(
                 "a kernel argument does not keep its buffer alive: \
                  release it after the last launch that uses it is enqueued",
@@ -38,7 +49,7 @@ impl Scene<'_> {
                 let label = format!("byte {offset} of {name}, and the type needs a multiple of {align}");
                 let help = "to access a vector at the alignment of its components, use vloadN and vstoreN";
                 Wording {
-                    help: (align > 4).then(|| help.into()),
+                    help: (align > 4 && !self.is_cuda).then(|| help.into()),
                     ..Wording::brief(format!("misaligned {action} {towards} {name}"), label)
                 }
             }
@@ -94,7 +105,7 @@ impl Scene<'_> {
                     || (size.is_multiple_of(items) && size / items < element && !is_a_count(size / element)) =>
             {
                 let share = if size.is_multiple_of(items) {
-                    format!(", and {name} has {} for each work-item", size / items)
+                    format!(", and {name} has {} for each {}", size / items, self.terms.item)
                 } else {
                     String::new()
                 };
@@ -107,9 +118,21 @@ impl Scene<'_> {
                 && (launch.geometry.dimensions > 1 || offset / element == own_id[0])
                 && items == launch.geometry.items() =>
             {
-                Some(format!("the launch has more work-items than {name} has elements"))
+                Some(format!("the launch has more {}s than {name} has elements", self.terms.item))
             }
             _ => None,
+        }
+    }
+
+    pub(super) fn bad_free(&self, problem: BadFree, address: u64) -> Wording {
+        match problem {
+            BadFree::Twice => {
+                self.object(address).add_to(Wording::brief("a heap block is freed twice", "it has been freed already"))
+            }
+            BadFree::NotAllocated => Wording::brief(
+                "a pointer is freed that no kernel's `malloc` or `new` returned",
+                format!("address {address:#x}"),
+            ),
         }
     }
 

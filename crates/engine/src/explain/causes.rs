@@ -78,7 +78,9 @@ fn share_cause(a: &Fault, b: &Fault) -> bool {
             }
             // One bad index, used on one array or on several.
             Problem::OutOfBounds => are_same_items && x.index() == y.index(),
-            Problem::Null | Problem::Wild | Problem::Misaligned(_) => are_same_items && x.address == y.address,
+            Problem::Null | Problem::Wild | Problem::Foreign | Problem::Misaligned(_) => {
+                are_same_items && x.address == y.address
+            }
         },
         (Detail::Unsupported(x), Detail::Unsupported(y)) => x == y,
         (Detail::Hang(_), Detail::Hang(_)) => true,

@@ -6,6 +6,7 @@ mod ordering;
 mod others;
 mod replay;
 mod subject;
+mod terms;
 mod values;
 
 pub(crate) use values::variables_on_line;
@@ -14,11 +15,12 @@ use crate::fault::{Detail, Fault, Faults, Tie};
 use crate::launch::{Attempt, Plan};
 use crate::memory::{Source, UndoLog};
 use causes::Cause;
-use gridstep_ir::{DebugInfo, Loc};
+use gridstep_ir::{DebugInfo, Dialect, Loc};
 use gridstep_report::words::{coordinates, extent};
-use gridstep_report::{Finding, Id, Location, Role, Severity, identifiers};
+use gridstep_report::{Finding, Id, Location, Role, Severity, identifiers, is_library};
 use rustc_hash::FxHashMap;
 use std::sync::PoisonError;
+use terms::Terms;
 
 const MOST_FRAMES: usize = 16;
 
@@ -44,6 +46,8 @@ struct Scene<'a> {
     plan: &'a Plan<'a>,
     fault: &'a Fault,
     at: &'a Location,
+    terms: &'static Terms,
+    is_cuda: bool,
 }
 
 /// Tells the host what it has not heard yet. With the launch's undo logs, a replay supplies the values of variables.
@@ -133,10 +137,26 @@ pub(crate) fn location(debug: &DebugInfo, loc: Loc) -> Location {
     Location { file, line, column, function, ..Location::default() }.quoting(debug.line_text(at))
 }
 
-/// A position with this role, and then its callers.
+/// A position and then each call that led there, inlined or not, with its place in the trail.
+fn frames<'a>(debug: &'a DebugInfo, trail: &'a [Loc]) -> impl Iterator<Item = (usize, Loc)> + Clone + 'a {
+    let chain = move |(depth, &loc): (usize, &Loc)| debug.inline_chain(loc).map(move |loc| (depth, loc));
+    trail.iter().enumerate().flat_map(chain).filter(|&(_, loc)| debug.position(loc).line != 0)
+}
+
+/// The innermost position that is the user's own, else the innermost of all. It comes with its place in the trail.
+pub(crate) fn leading(debug: &DebugInfo, trail: &[Loc]) -> (usize, Loc) {
+    let is_users = |&(_, loc): &(usize, Loc)| !is_library(&debug.files[debug.position(loc).file].path);
+    frames(debug, trail).find(is_users).or_else(|| frames(debug, trail).next()).unwrap_or((0, trail[0]))
+}
+
+pub(crate) fn leading_location(debug: &DebugInfo, trail: &[Loc]) -> Location {
+    location(debug, leading(debug, trail).1)
+}
+
+/// The leading position with this role, and then its callers.
 fn call_stack(debug: &DebugInfo, trail: &[Loc], role: Role) -> Vec<Location> {
-    let frames = trail.iter().flat_map(|&loc| debug.inline_chain(loc)).filter(|&loc| debug.position(loc).line != 0);
-    let mut frames: Vec<Loc> = frames.collect();
+    let lead = leading(debug, trail);
+    let mut frames: Vec<Loc> = frames(debug, trail).skip_while(|&frame| frame != lead).map(|(_, loc)| loc).collect();
     // Recursion repeats a call many times over.
     frames.dedup();
     let mut stack: Vec<Location> =
@@ -150,22 +170,15 @@ fn word(attempt: &Attempt, id: Id, cause: &Cause, values: Vec<(String, String)>)
     let (plan, fault) = (attempt.plan, cause.lead);
     let (debug, geometry, kernel) = (&plan.module.debug, &plan.launch.geometry, &plan.launch.kernel.signature().name);
     let mut locations = call_stack(debug, &fault.trail, Role::Fault);
-    let scene = Scene { attempt, plan, fault, at: &locations[0] };
+    let dialect = plan.module.dialect();
+    let scene =
+        Scene { attempt, plan, fault, at: &locations[0], terms: terms::of(dialect), is_cuda: dialect == Dialect::Cuda };
     let wording = scene.wording();
 
-    let (group, dimensions) = (plan.schedule.group_id(fault.group), geometry.dimensions);
-    let mut notes = vec![format!(
-        "in kernel `{kernel}`, work-item {} of {} (group {}){}",
-        scene.work_item(fault.group, fault.item),
-        extent(&geometry.global[..dimensions]),
-        coordinates(&group[..dimensions]).trim_matches(['(', ')']),
-        if cause.count > 1 { format!(", and {} more", cause.count - 1) } else { String::new() },
-    )];
-    let name = |at: &Location| at.function.clone().unwrap_or_default();
-    let calls = locations
-        .windows(2)
-        .map(|pair| format!("`{}` was called from `{}` at {}", name(&pair[0]), name(&pair[1]), pair[1]));
-    notes.extend(calls);
+    let group = plan.schedule.group_id(fault.group);
+    let more = if cause.count > 1 { format!(", and {} more", cause.count - 1) } else { String::new() };
+    let mut notes = vec![format!("in kernel `{}`, {}{more}", brief_name(kernel), scene.place_in_launch())];
+    notes.extend(call_notes(debug, &fault.trail, &locations));
     notes.extend(list_values(values, &locations[0]));
     notes.extend(wording.notes);
     notes.extend(cause.was_abandoned.then(|| "the launch then stopped making progress, and was abandoned".to_owned()));
@@ -178,6 +191,14 @@ fn word(attempt: &Attempt, id: Id, cause: &Cause, values: Vec<(String, String)>)
     locations[0].label = Some(wording.label);
     locations.extend(wording.locations);
     add_echoes(plan, cause, &mut locations);
+    // A kernel that is all a library's is put down to the host's call into that library.
+    if let Some(call) =
+        launch_call.iter().find(|call| call.is_users()).filter(|_| locations[0].file.as_deref().is_some_and(is_library))
+    {
+        let label = locations[0].label.take();
+        locations[0].role = Role::Also;
+        locations.insert(0, Location { role: Role::Fault, label, ..call.clone() });
+    }
     locations.extend(launch_call);
     Finding {
         count: cause.count,
@@ -187,6 +208,25 @@ fn word(attempt: &Attempt, id: Id, cause: &Cause, values: Vec<(String, String)>)
         help: wording.help,
         ..Finding::new(fault.key.kind, id, wording.message, locations)
     }
+}
+
+/// A library's template arguments can fill a page.
+fn brief_name(name: &str) -> String {
+    const LONGEST: usize = 60;
+    name.split_once('<')
+        .filter(|_| name.len() > LONGEST)
+        .map_or_else(|| name.to_owned(), |(template, _)| format!("{template}<…>"))
+}
+
+/// How the fault was reached. Of a library's frames, only the innermost is named.
+fn call_notes(debug: &DebugInfo, trail: &[Loc], stack: &[Location]) -> Vec<String> {
+    let name = |at: &Location| brief_name(at.function.as_deref().unwrap_or_default());
+    let innermost = frames(debug, trail).next().map(|(_, loc)| location(debug, loc)).filter(|at| !at.is_users());
+    let inside = innermost.map(|at| format!("it happens inside a library, in `{}` at {at}", name(&at)));
+    let own: Vec<&Location> = stack.iter().filter(|at| at.is_users()).collect();
+    let calls =
+        own.windows(2).map(|pair| format!("`{}` was called from `{}` at {}", name(pair[0]), name(pair[1]), pair[1]));
+    inside.into_iter().chain(calls).collect()
 }
 
 /// Those of the underlined expression come first.
@@ -204,8 +244,15 @@ fn add_echoes(plan: &Plan, cause: &Cause, locations: &mut Vec<Location>) {
         _ => None,
     };
     let mut quoted = 0;
-    for loc in cause.echoes.iter().flat_map(|&fault| [fault.trail[0]].into_iter().chain(earlier(fault))) {
+    for loc in cause
+        .echoes
+        .iter()
+        .flat_map(|&fault| [leading(&plan.module.debug, &fault.trail).1].into_iter().chain(earlier(fault)))
+    {
         let at = Location { role: Role::Also, ..location(&plan.module.debug, loc) };
+        if at.file.as_deref().is_some_and(is_library) {
+            continue;
+        }
         if !locations.iter().any(|known| known.role != Role::Caller && (&known.file, known.line) == (&at.file, at.line))
         {
             quoted += 1;
@@ -225,16 +272,48 @@ impl Scene<'_> {
             &Detail::Hang(hang) => self.hang(hang),
             &Detail::Hazard(hazard) => others::hazard(hazard),
             Detail::DivisionByZero => Wording::brief("integer division by zero", "the divisor is 0"),
+            &Detail::Free(problem, address) => self.bad_free(problem, address),
+            Detail::Trap
+                if self.at.source.as_ref().is_some_and(|line| identifiers(line).any(|name| name == "assert")) =>
+            {
+                Wording::brief("an assertion failed", "the condition is false")
+            }
             Detail::Trap => Wording::brief("the kernel reached a trap, or code that it marks as unreachable", ""),
             Detail::Unsupported(feature) => others::unsupported(feature),
         }
     }
 
-    /// Its global id.
+    /// "work-item 1000", or "thread 40 of block 15"
     fn work_item(&self, group: u64, item: u32) -> String {
-        let geometry = &self.plan.launch.geometry;
-        coordinates(&geometry.global_id(self.plan.schedule.group_id(group), item)[..geometry.dimensions])
+        let (geometry, group) = (&self.plan.launch.geometry, self.plan.schedule.group_id(group));
+        if !self.is_cuda {
+            return format!("work-item {}", coordinates(&geometry.global_id(group, item)[..geometry.dimensions]));
+        }
+        let within = |id: [u64; 3], size: [u64; 3]| coordinates(&id[..used_axes(size)]);
+        format!(
+            "thread {} of block {}",
+            within(geometry.local_id(group, item), geometry.local),
+            within(group, geometry.group_counts())
+        )
     }
+
+    fn place_in_launch(&self) -> String {
+        let (geometry, who) = (&self.plan.launch.geometry, self.work_item(self.fault.group, self.fault.item));
+        if self.is_cuda {
+            let [grid, block] = [geometry.group_counts(), geometry.local].map(|size| extent(&size[..used_axes(size)]));
+            return format!("{who} (<<<{grid}, {block}>>>)");
+        }
+        let group = coordinates(&self.plan.schedule.group_id(self.fault.group)[..geometry.dimensions]);
+        format!(
+            "{who} of {} (group {})",
+            extent(&geometry.global[..geometry.dimensions]),
+            group.trim_matches(['(', ')'])
+        )
+    }
+}
+
+fn used_axes(size: [u64; 3]) -> usize {
+    size.iter().rposition(|&length| length > 1).unwrap_or(0) + 1
 }
 
 impl Wording {

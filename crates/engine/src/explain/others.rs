@@ -35,6 +35,11 @@ impl Scene<'_> {
                 ],
                 ..about("an unnamed temporary")
             },
+            Source::Absent => {
+                let origin = Location { role: Role::Origin, ..location(debug, read_at) };
+                let label = format!("this reads from a {} that does not take part", self.terms.item);
+                Wording { locations: vec![origin.labelled(label)], ..about("a shuffle") }
+            }
             Source::Shared(address) => {
                 let subject = self.object(address);
                 let origin = Location { role: Role::Origin, ..location(debug, read_at) };
@@ -42,7 +47,9 @@ impl Scene<'_> {
                     line_of(debug, read_at) == line_of(debug, self.fault.trail[0]) && origin.column == self.at.column;
                 let reading = "read here, before anything was written to it";
                 let help = match Window::Local.offset_of(address) {
-                    Some(_) => "local memory starts out undefined in every work-group".to_owned(),
+                    Some(_) => {
+                        format!("{} memory starts out undefined in every {}", self.terms.local, self.terms.work_group)
+                    }
                     None => {
                         format!("{} starts out undefined: fill it, or write to it, before this launch", subject.name)
                     }

@@ -101,7 +101,7 @@ impl Scene<'_> {
         if let Some(offset) = Window::Private.offset_of(address) {
             let slot = self.plan.code.frames.find(offset);
             return slot.map_or_else(unnamed, |slot| {
-                self.variable(slot.variable, "private", address - offset + slot.offset, slot.size)
+                self.variable(slot.variable, self.terms.private, address - offset + slot.offset, slot.size)
             });
         }
         if let Some(offset) = Window::Local.offset_of(address) {
@@ -109,7 +109,7 @@ impl Scene<'_> {
             let start = address - offset + local.offset;
             return match local.owner {
                 LocalOwner::Variable(global) => {
-                    self.variable(self.plan.module.globals[global].variable, "local", start, local.size)
+                    self.variable(self.plan.module.globals[global].variable, self.terms.local, start, local.size)
                 }
                 LocalOwner::Parameter(index) => {
                     let subject = Subject {

@@ -1,12 +1,15 @@
 //! What the workers of one attempt share.
 
 use super::{Debugger, Host, Plan};
-use crate::memory::{Object, Storage};
+use crate::memory::{HeapJournal, Object, Storage, heap_object_at};
 use crate::program::Habits;
 use crate::race::Watch;
 use elsa::sync::FrozenVec;
+use gridstep_report::Location;
+use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 /// Why an attempt ended early.
 #[derive(Clone, Copy, PartialEq)]
@@ -29,6 +32,13 @@ pub(crate) struct Region {
     pub watch: Arc<Watch>,
 }
 
+/// Where each region is in their list.
+#[derive(Default)]
+struct Index {
+    by_address: BTreeMap<u64, usize>,
+    by_storage: FxHashMap<usize, usize>,
+}
+
 pub(crate) struct Attempt<'a> {
     pub plan: &'a Plan<'a>,
     pub host: &'a dyn Host,
@@ -41,7 +51,8 @@ pub(crate) struct Attempt<'a> {
     /// The storages that are expected to be read and then written.
     updated: Vec<&'a Arc<Storage>>,
     regions: FrozenVec<Box<Region>>,
-    adding_region: Mutex<()>,
+    index: Mutex<Index>,
+    heap: Mutex<HeapJournal>,
     stop: OnceLock<Stop>,
     /// Whether a group was seen to touch what another wrote.
     pub groups_met: AtomicBool,
@@ -61,7 +72,8 @@ impl<'a> Attempt<'a> {
             records_all_reads: habits.updates_anything,
             updated: objects.filter_map(|object| object.storage.as_ref()).collect(),
             regions: FrozenVec::new(),
-            adding_region: Mutex::default(),
+            index: Mutex::default(),
+            heap: Mutex::default(),
             stop: OnceLock::new(),
             groups_met: AtomicBool::new(habits.groups_communicate),
             was_interrupted: AtomicBool::new(false),
@@ -100,24 +112,51 @@ impl<'a> Attempt<'a> {
         self.regions.iter()
     }
 
+    pub fn region(&self, index: usize) -> Option<&Region> {
+        self.regions.get(index)
+    }
+
     pub fn region_at(&self, address: u64) -> Option<&Region> {
-        let _alone = self.adding_region.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(known) = self.regions().find(|region| region.object.reaches(address)) {
+        let index = &mut *self.index.lock().unwrap_or_else(PoisonError::into_inner);
+        let nearest = index.by_address.range(..=address).next_back().and_then(|(_, &index)| self.region(index));
+        if let Some(known) = nearest.filter(|region| region.object.reaches(address)) {
             return Some(known);
         }
-        let object = self.plan.object_at(address).cloned().or_else(|| self.host.object_at(address))?;
-        let is_same = |other: &Arc<Storage>| object.storage.as_ref().is_some_and(|own| Arc::ptr_eq(own, other));
-        let watch = match self.regions().find(|region| region.object.storage.as_ref().is_some_and(is_same)) {
+        if let Some(object) = self.plan.object_at(address).cloned().or_else(|| self.host.object_at(address)) {
+            return Some(self.add_region(index, object, self.records_all_reads));
+        }
+        Some(self.add_region(index, heap_object_at(address)?, true))
+    }
+
+    fn add_region(&self, index: &mut Index, object: Object, tracks_reads: bool) -> &Region {
+        let (number, storage) = (self.regions.len(), object.storage.as_ref());
+        let first = storage.map(|storage| *index.by_storage.entry(Arc::as_ptr(storage).addr()).or_insert(number));
+        let watch = match first.and_then(|first| self.region(first)) {
             Some(sibling) => Arc::clone(&sibling.watch),
             None => {
-                let is_tracked = self.records_all_reads || self.updated.iter().any(|storage| is_same(storage));
+                let is_updated = self.updated.iter().any(|other| storage.is_some_and(|own| Arc::ptr_eq(own, other)));
                 Arc::new(Watch::new(
-                    object.storage.as_ref().map_or(0, |storage| storage.size()),
-                    is_tracked,
+                    storage.map_or(0, |storage| storage.size()),
+                    tracks_reads || is_updated,
                     self.keeps_journals,
                 ))
             }
         };
-        Some(self.regions.push_get(Box::new(Region { index: self.regions.len(), object, watch })))
+        index.by_address.insert(object.address, number);
+        self.regions.push_get(Box::new(Region { index: number, object, watch }))
+    }
+
+    pub fn heap(&self) -> MutexGuard<'_, HeapJournal> {
+        self.heap.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Gives the address, or 0.
+    pub fn allocate(&self, size: u64, at: &Location) -> u64 {
+        let Some(object) = self.heap().allocate(size, at).cloned() else { return 0 };
+        let (address, index) = (object.address, &mut *self.index.lock().unwrap_or_else(PoisonError::into_inner));
+        if !index.by_address.contains_key(&address) {
+            self.add_region(index, object, true);
+        }
+        address
     }
 }

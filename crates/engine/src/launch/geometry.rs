@@ -2,7 +2,7 @@
 
 use gridstep_ir::Query;
 
-/// Unused dimensions have size 1. Each local size divides its global size.
+/// Unused dimensions have size 1. Where the local size does not divide the global, the last group is smaller.
 #[derive(Clone, Copy, Debug)]
 pub struct Geometry {
     pub dimensions: usize,
@@ -25,6 +25,7 @@ impl Geometry {
         self.global.iter().fold(1, |product, &size| product.saturating_mul(size))
     }
 
+    /// Of a whole group.
     pub fn group_size(&self) -> u64 {
         self.local.iter().product()
     }
@@ -34,15 +35,40 @@ impl Geometry {
     }
 
     pub fn group_counts(&self) -> [u64; 3] {
-        std::array::from_fn(|axis| self.global[axis] / self.local[axis])
+        std::array::from_fn(|axis| self.global[axis].div_ceil(self.local[axis]))
     }
 
-    pub(crate) fn local_id(&self, item: u32) -> [u64; 3] {
-        unflatten(item.into(), self.local)
+    /// The local size of this group.
+    pub fn extent_of(&self, group: [u64; 3]) -> [u64; 3] {
+        std::array::from_fn(|axis| self.extent_along(axis, group[axis]))
+    }
+
+    #[inline]
+    fn extent_along(&self, axis: usize, group: u64) -> u64 {
+        self.local[axis].min(self.global[axis] - group * self.local[axis])
+    }
+
+    /// The work-items in the groups with these indices, of which the first dimension's changes fastest.
+    pub fn items_in(&self, groups: std::ops::Range<u64>) -> u64 {
+        let before = |index: u64| {
+            let (group, mut extent, mut items) = (unflatten(index, self.group_counts()), self.global, 0);
+            for axis in (0..3).rev() {
+                let start = (group[axis] * self.local[axis]).min(self.global[axis]);
+                extent[axis] = start;
+                items += extent.iter().product::<u64>();
+                extent[axis] = self.local[axis].min(self.global[axis] - start);
+            }
+            items
+        };
+        before(groups.end) - before(groups.start)
+    }
+
+    pub(crate) fn local_id(&self, group: [u64; 3], item: u32) -> [u64; 3] {
+        unflatten(item.into(), self.extent_of(group))
     }
 
     pub(crate) fn global_id(&self, group: [u64; 3], item: u32) -> [u64; 3] {
-        let local = self.local_id(item);
+        let local = self.local_id(group, item);
         std::array::from_fn(|axis| self.offset[axis] + group[axis] * self.local[axis] + local[axis])
     }
 
@@ -50,11 +76,12 @@ impl Geometry {
     pub(crate) fn locate(&self, id: [u64; 3]) -> Option<([u64; 3], u32)> {
         let distance = |axis: usize| id[axis].checked_sub(self.offset[axis]).filter(|&along| along < self.global[axis]);
         let distances = [distance(0)?, distance(1)?, distance(2)?];
-        let index = flatten(std::array::from_fn(|axis| distances[axis] % self.local[axis]), self.local);
-        Some((std::array::from_fn(|axis| distances[axis] / self.local[axis]), index as u32))
+        let group = std::array::from_fn(|axis| distances[axis] / self.local[axis]);
+        let index = flatten(std::array::from_fn(|axis| distances[axis] % self.local[axis]), self.extent_of(group));
+        Some((group, index as u32))
     }
 
-    /// For a work-item with this group id and local id, on one of the three axes.
+    /// For a work-item with this group id and local id, on one of the three axes. Sub-groups are the plan's business.
     #[inline]
     pub(crate) fn answer(&self, query: Query, axis: usize, group: u64, local: u64) -> u64 {
         match query {
@@ -63,9 +90,11 @@ impl Geometry {
             Query::LocalId => local,
             Query::GroupId => group,
             Query::GlobalSize => self.global[axis],
-            Query::LocalSize => self.local[axis],
-            Query::GroupCount => self.global[axis] / self.local[axis],
+            Query::LocalSize => self.extent_along(axis, group),
+            Query::FullLocalSize => self.local[axis],
+            Query::GroupCount => self.global[axis].div_ceil(self.local[axis]),
             Query::GlobalOffset => self.offset[axis],
+            Query::FullSubGroupSize => 0,
         }
     }
 }

@@ -44,6 +44,8 @@ pub struct Settings {
     pub seed: u64,
     pub threads: usize,
     pub timeout: Option<Duration>,
+    /// For kernels that require none. It is a power of two up to 64.
+    pub sub_group_size: u64,
 }
 
 pub struct Launch {
@@ -142,6 +144,18 @@ impl Kernel {
 }
 
 impl Launch {
+    /// Runs the constructors of the program's variables, unless that has been done.
+    pub fn construct_variables(&self, host: &dyn Host) -> Result<(), LaunchError> {
+        for kernel in self.kernel.program.take_initialisers() {
+            let geometry = Geometry { dimensions: 1, offset: [0; 3], global: [1; 3], local: [1; 3] };
+            let launch = Self { kernel, geometry, arguments: Vec::new(), objects: Vec::new(), ..*self };
+            if launch.run(host)?.handover.is_some() {
+                launch.debug(host, |_| {})?;
+            }
+        }
+        Ok(())
+    }
+
     pub fn run(&self, host: &dyn Host) -> Result<Outcome, LaunchError> {
         let plan = Plan::new(self, self.kernel.program.module(), self.kernel.code())?;
         let mut habits = self.kernel.habits().lock().unwrap_or_else(PoisonError::into_inner).clone();
@@ -199,6 +213,7 @@ impl Launch {
         touched: Vec<Touched>,
     ) -> Outcome {
         logs.iter().for_each(UndoLog::settle);
+        attempt.heap().commit();
         // What the launch failed to write must not be reported again when a later one reads it.
         if faults.0.iter().any(|fault| fault.detail.skips_work()) {
             self.define_outputs();

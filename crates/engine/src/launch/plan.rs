@@ -6,7 +6,7 @@ use crate::lanes::LANES;
 use crate::memory::{Object, Provenance, Storage, Window};
 use crate::program::LARGEST_PRIVATE_MEMORY;
 use crate::race::RecordLayout;
-use gridstep_ir::{Global, Module, ParameterKind, SecondaryMap, Space};
+use gridstep_ir::{Dialect, Global, Module, ParameterKind, SecondaryMap, Space};
 
 /// That of the widest vector. It also keeps the address just past one object from being the start of the next.
 const ALIGN: u64 = 128;
@@ -26,7 +26,17 @@ pub(crate) struct Plan<'a> {
     addresses: Vec<u64>,
     pub global_addresses: SecondaryMap<Global, u64>,
     by_value: Vec<Object>,
-    /// For each wave of a group, in each dimension.
+    /// For each extent that groups have, that of a whole one first.
+    pub shapes: Vec<Shape>,
+    pub sub_group_size: usize,
+    /// Whether a barrier expects the work-items that have finished.
+    pub waits_for_exited: bool,
+}
+
+pub(crate) struct Shape {
+    extent: [u64; 3],
+    pub size: u32,
+    /// For each wave, in each dimension.
     pub local_ids: Vec<[Ids; 3]>,
 }
 
@@ -48,6 +58,32 @@ pub(crate) struct Ids {
     pub varies: bool,
 }
 
+impl Shape {
+    fn of(geometry: &Geometry, group: [u64; 3]) -> Self {
+        let extent = geometry.extent_of(group);
+        let size = extent.iter().product::<u64>() as u32;
+        let ids_from = |first: u32| {
+            let ids: [_; LANES] =
+                std::array::from_fn(|lane| geometry.local_id(group, (first + lane as u32).min(size - 1)));
+            std::array::from_fn(|axis| Ids {
+                lanes: ids.map(|id| id[axis]),
+                varies: ids.iter().any(|id| id[axis] != ids[0][axis]),
+            })
+        };
+        Self { extent, size, local_ids: (0..size).step_by(LANES).map(ids_from).collect() }
+    }
+
+    fn all(geometry: &Geometry) -> Vec<Self> {
+        let (mut shapes, counts) = (Vec::<Self>::new(), geometry.group_counts());
+        for corner in (0..8).map(|corner| std::array::from_fn(|axis| (corner >> axis & 1) * (counts[axis] - 1))) {
+            if shapes.iter().all(|shape| shape.extent != geometry.extent_of(corner)) {
+                shapes.push(Self::of(geometry, corner));
+            }
+        }
+        shapes
+    }
+}
+
 impl<'a> Plan<'a> {
     pub fn record_layout(geometry: &Geometry, code: &Code) -> Result<RecordLayout, LaunchError> {
         if code.frames.size(0) > LARGEST_PRIVATE_MEMORY {
@@ -58,15 +94,6 @@ impl<'a> Plan<'a> {
     }
 
     pub fn new(launch: &'a Launch, module: &'a Module, code: &'a Code) -> Result<Self, LaunchError> {
-        let size = launch.geometry.group_size() as u32;
-        let ids_from = |first: u32| {
-            let ids: [_; LANES] =
-                std::array::from_fn(|lane| launch.geometry.local_id((first + lane as u32).min(size - 1)));
-            std::array::from_fn(|axis| Ids {
-                lanes: ids.map(|id| id[axis]),
-                varies: ids.iter().any(|id| id[axis] != ids[0][axis]),
-            })
-        };
         let mut plan = Self {
             launch,
             module,
@@ -79,7 +106,9 @@ impl<'a> Plan<'a> {
             addresses: Vec::new(),
             global_addresses: SecondaryMap::new(),
             by_value: Vec::new(),
-            local_ids: (0..size).step_by(LANES).map(ids_from).collect(),
+            shapes: Shape::all(&launch.geometry),
+            sub_group_size: launch.kernel.sub_group_size(launch.settings.sub_group_size) as usize,
+            waits_for_exited: module.dialect() == Dialect::OpenCl,
         };
         plan.pass_arguments()?;
         // Optimising may have dropped some, but replays must find every object at the same address.
@@ -87,10 +116,26 @@ impl<'a> Plan<'a> {
         for &global in used.iter().chain(code.tables.globals.difference(used)) {
             plan.global_addresses[global] = match (&launch.kernel.program.variables[global], &module.globals[global]) {
                 (Some(object), _) => object.address,
+                (None, data) if data.size == 0 => plan.dynamic_local(global),
                 (None, data) => plan.add_local(data.size, LocalOwner::Variable(global)),
             };
         }
         Ok(plan)
+    }
+
+    /// The index of a group's shape.
+    pub fn shape_of(&self, group: [u64; 3]) -> usize {
+        let extent = self.launch.geometry.extent_of(group);
+        self.shapes.iter().position(|shape| shape.extent == extent).unwrap_or(0)
+    }
+
+    fn dynamic_local(&mut self, global: Global) -> u64 {
+        let is_dynamic = |local: &&LocalObject| matches!(local.owner, LocalOwner::Variable(other) if self.module.globals[other].size == 0);
+        if let Some(known) = self.locals.iter().find(is_dynamic) {
+            return Window::Local.start() + known.offset;
+        }
+        let given = self.launch.arguments.get(self.launch.kernel.signature().parameters.len());
+        self.add_local(if let Some(&Argument::Local(size)) = given { size } else { 0 }, LocalOwner::Variable(global))
     }
 
     fn add_local(&mut self, size: u64, owner: LocalOwner) -> u64 {

@@ -75,6 +75,10 @@ impl Addresses {
         (ARENA.start..ARENA.end).contains(&address)
     }
 
+    pub(crate) fn may_be_hosts(address: u64) -> bool {
+        !Self::include(address) && address >> Provenance::ADDRESS_BITS == 0
+    }
+
     pub fn start(&self) -> u64 {
         self.0
     }

@@ -6,7 +6,7 @@
 
 use memmap2::{MmapOptions, MmapRaw};
 use std::ptr::NonNull;
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::Relaxed};
 
 /// Smaller blocks come from the heap, since a process may have only so many mappings.
 const SMALLEST_MAPPED: usize = 1 << 20;
@@ -109,7 +109,7 @@ impl Bytes {
         }
     }
 
-    /// Replaces a number of 4 or 8 bytes in one step, and returns the old one.
+    /// Replaces a number in one step, and returns the old one.
     #[inline(always)]
     pub fn update(&self, offset: u64, size: u32, change: impl Fn(u64) -> u64) -> u64 {
         let pointer = self.pointer(offset, size as usize);
@@ -119,15 +119,20 @@ impl Bytes {
             self.set(offset, size, change(old));
             return old;
         }
-        let (Ok(old) | Err(old)) = if size == 4 {
-            // SAFETY: in range and aligned.
-            let cell = unsafe { AtomicU32::from_ptr(pointer.cast()) };
-            cell.fetch_update(Relaxed, Relaxed, |old| Some(change(old.into()) as u32)).map(u64::from).map_err(u64::from)
-        } else {
-            // SAFETY: in range and aligned.
-            unsafe { AtomicU64::from_ptr(pointer.cast()) }.fetch_update(Relaxed, Relaxed, |old| Some(change(old)))
-        };
-        old
+        macro_rules! update_as {
+            ($cell:ty) => {{
+                // SAFETY: in range and aligned.
+                let cell = unsafe { <$cell>::from_ptr(pointer.cast()) };
+                let (Ok(old) | Err(old)) = cell.fetch_update(Relaxed, Relaxed, |old| Some(change(old as u64) as _));
+                old as u64
+            }};
+        }
+        match size {
+            1 => update_as!(AtomicU8),
+            2 => update_as!(AtomicU16),
+            4 => update_as!(AtomicU32),
+            _ => update_as!(AtomicU64),
+        }
     }
 
     pub fn is_aligned(&self) -> bool {

@@ -2,6 +2,7 @@
 
 mod addresses;
 mod bytes;
+mod heap;
 mod object;
 mod origin;
 mod scratch;
@@ -11,6 +12,8 @@ mod undo;
 pub use addresses::Addresses;
 pub(crate) use addresses::{Provenance, Window};
 pub use bytes::OutOfMemory;
+pub use heap::clear_heap;
+pub(crate) use heap::{BadFree, HeapJournal, HeapState, heap_object_at};
 pub use object::{History, Mapping, Object};
 pub(crate) use origin::{Origin, Origins, Source};
 pub(crate) use scratch::Scratch;

@@ -9,6 +9,8 @@ use rustc_hash::FxHashMap;
 pub(crate) enum Source {
     Variable(Variable),
     Temporary,
+    /// A work-item that took no part in a shuffle.
+    Absent,
     /// A local or global object, by its address.
     Shared(u64),
 }

@@ -2,7 +2,7 @@
 
 use super::storage::{BLANK, COMPLETE, MIXED};
 use super::{CHUNK, Storage};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
@@ -11,6 +11,7 @@ type Block = [u8; CHUNK as usize];
 #[derive(Default)]
 pub(crate) struct UndoLog {
     storages: Vec<Arc<Storage>>,
+    indices: FxHashMap<usize, u32>,
     entries: Vec<Entry>,
     /// For each entry in turn: its data unless it was blank, and then its defined bits if it was mixed.
     blocks: Vec<Block>,
@@ -25,10 +26,10 @@ struct Entry {
 impl UndoLog {
     #[inline]
     fn enrol(&mut self, storage: &Arc<Storage>) -> u32 {
-        self.storages.iter().position(|known| Arc::ptr_eq(known, storage)).unwrap_or_else(|| {
+        *self.indices.entry(Arc::as_ptr(storage).addr()).or_insert_with(|| {
             self.storages.push(Arc::clone(storage));
-            self.storages.len() - 1
-        }) as u32
+            self.storages.len() as u32 - 1
+        })
     }
 
     pub fn chunks(&self) -> impl Iterator<Item = (&Arc<Storage>, u64)> {

@@ -10,11 +10,13 @@
 
 mod cells;
 mod global;
+mod handoffs;
 mod local;
 mod order;
 mod record;
 
 pub(crate) use global::{Journal, Watch};
+pub(crate) use handoffs::Handoffs;
 pub(crate) use local::LocalShadow;
-pub(crate) use order::{Handoffs, Order, Realm};
+pub(crate) use order::{Order, Realm};
 pub(crate) use record::{AccessKind, Judge, Record, RecordLayout, Run, Suspect};

@@ -1,12 +1,11 @@
-//! What orders the accesses of different work-items: barriers, and hand-offs through fences and atomics.
-//!
-//! There are no vector clocks. What a work-item knows is a node in a graph, which either stands for a release or
-//! joins two others. It is searched only for accesses that nothing simpler orders.
+//! What orders the accesses of different work-items: barriers, meetings of sub-groups, and hand-offs through fences
+//! and atomics.
 
+use super::handoffs::{Handoffs, Knowledge, Node, Release, Stamp, Times, latest};
 use super::{Record, RecordLayout};
-use gridstep_ir::Spaces;
-use rustc_hash::{FxHashMap, FxHashSet};
-use std::collections::VecDeque;
+use crate::lanes::{self, Mask};
+use gridstep_ir::{Reach, Spaces};
+use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Realm {
@@ -14,69 +13,19 @@ pub(crate) enum Realm {
     Global,
 }
 
-/// An index into the graph, plus one. Zero is knowing nothing.
-type Knowledge = u32;
-
-/// The times before which accesses are published, in local and in global memory.
-type Times = [u64; 2];
-
-/// What a work-item publishes: its own accesses up to its last fence, and its group's up to the barrier before that.
-#[derive(Clone, Copy, Default, PartialEq)]
-struct Release {
-    own: Times,
-    group: Times,
-    known: Knowledge,
-}
-
-/// Where and when a releasing atomic was made.
-#[derive(Clone, Copy, PartialEq)]
-struct Stamp {
-    address: u64,
-    size: u32,
-    time: u64,
-}
-
-#[derive(Clone)]
-enum Node {
-    /// The atomic that releases is published too, so that the last to take a ticket may reset the counter.
-    Release {
-        group: u64,
-        item: u32,
-        release: Release,
-        atomic: Stamp,
-    },
-    Join(Knowledge, Knowledge),
-}
-
-/// A search of the graph that can be taken up again.
-#[derive(Clone, Default)]
-struct Search {
-    from: Knowledge,
-    frontier: VecDeque<Knowledge>,
-    visited: FxHashSet<Knowledge>,
-    /// By group and work-item, or by group alone.
-    published: FxHashMap<(u64, Option<u32>), Times>,
-    /// By group and work-item.
-    atomics: FxHashMap<(u64, u32), Vec<Stamp>>,
-}
-
-/// The hand-offs among the groups of one worker.
-#[derive(Clone, Default)]
-pub(crate) struct Handoffs {
-    nodes: Vec<Node>,
-    /// What has been released to each global address.
-    released: FxHashMap<u64, Knowledge>,
-    releasing_groups: FxHashSet<u64>,
-    search: Search,
+/// What a work-item would publish, as of its last fence of some reach.
+#[derive(Clone, Copy, Default)]
+struct Fenced {
+    release: Option<Release>,
+    /// The last node that was made for it, if any.
+    node: Knowledge,
 }
 
 #[derive(Clone, Copy, Default)]
 struct ItemOrder {
     known: Knowledge,
-    /// As of its last fence, if that came after the last barrier.
-    fenced: Option<Release>,
-    /// The last node that was made for `fenced`, if any.
-    node: Knowledge,
+    /// For each reach.
+    fenced: [Fenced; 2],
 }
 
 /// The clock of one group, and what its work-items know.
@@ -91,6 +40,12 @@ pub(crate) struct Order {
     /// Only those that differ from `common`.
     items: FxHashMap<u32, ItemOrder>,
     barriers: Times,
+    /// Whether any work-item has fenced for the whole device since the last barrier.
+    has_wide_fence: bool,
+    sub_group_size: u32,
+    /// For each sub-group, when all of it last met.
+    meetings: Vec<Times>,
+    /// What has been released to each address for this group alone.
     released: FxHashMap<u64, Knowledge>,
 }
 
@@ -98,81 +53,24 @@ fn advanced(times: Times, spaces: Spaces, now: u64) -> Times {
     [if spaces.local { now } else { times[0] }, if spaces.global { now } else { times[1] }]
 }
 
-impl Handoffs {
-    /// Forgets everything. Groups that run in parallel do not hand off to one another.
-    pub fn clear(&mut self) {
-        if !self.nodes.is_empty() {
-            *self = Self::default();
+impl ItemOrder {
+    /// `floor` is published anyway, as the group's accesses up to its last barrier are.
+    fn fence(&mut self, spaces: Spaces, now: u64, floor: Times) {
+        for fenced in &mut self.fenced[..=spaces.reach as usize] {
+            let own = latest(advanced(fenced.release.unwrap_or_default().own, spaces, now), floor);
+            *fenced = Fenced { release: Some(Release { own, group: floor, known: self.known }), node: 0 };
         }
     }
 
-    fn add(&mut self, node: Node) -> Knowledge {
-        self.nodes.push(node);
-        self.nodes.len() as Knowledge
-    }
-
-    fn join(&mut self, a: Knowledge, b: Knowledge) -> Knowledge {
-        let includes = |whole: Knowledge, part: Knowledge| {
-            let node = self.nodes.get((whole as usize).wrapping_sub(1));
-            whole == part || part == 0 || matches!(node, Some(&Node::Join(x, y)) if part == x || part == y)
-        };
-        match (includes(a, b), includes(b, a)) {
-            (true, _) => a,
-            (_, true) => b,
-            _ => self.add(Node::Join(a, b)),
-        }
-    }
-
-    fn has_published(
-        &mut self,
-        known: Knowledge,
-        (group, item): (u64, u32),
-        realm: Realm,
-        time: u64,
-        atomic_at: Option<u64>,
-    ) -> bool {
-        if !self.releasing_groups.contains(&group) {
-            return false;
-        }
-        if self.search.from != known {
-            self.search = Search { from: known, frontier: [known].into(), ..Search::default() };
-        }
-        let search = &mut self.search;
-        loop {
-            let covers = |who| search.published.get(&(group, who)).is_some_and(|times| time < times[realm as usize]);
-            let is_it = |stamp: &Stamp| {
-                time <= stamp.time && atomic_at.is_some_and(|at| at.wrapping_sub(stamp.address) < stamp.size.into())
-            };
-            let is_release = || search.atomics.get(&(group, item)).is_some_and(|stamps| stamps.iter().any(is_it));
-            if covers(None) || covers(Some(item)) || is_release() {
-                return true;
-            }
-            let Some(next) = search.frontier.pop_front() else { return false };
-            if next == 0 || !search.visited.insert(next) {
-                continue;
-            }
-            match self.nodes[next as usize - 1] {
-                Node::Join(earlier, later) => search.frontier.extend([later, earlier]),
-                Node::Release { group, item, release, atomic } => {
-                    let stamps = search.atomics.entry((group, item)).or_default();
-                    match stamps.iter_mut().find(|stamp| stamp.address == atomic.address) {
-                        Some(stamp) => stamp.time = stamp.time.max(atomic.time),
-                        None => stamps.push(atomic),
-                    }
-                    for (who, times) in [(Some(item), release.own), (None, release.group)] {
-                        let entry = search.published.entry((group, who)).or_default();
-                        *entry = [entry[0].max(times[0]), entry[1].max(times[1])];
-                    }
-                    search.frontier.push_back(release.known);
-                }
-            }
-        }
+    /// What it has learnt or released.
+    fn learnt(&self) -> [Knowledge; 3] {
+        [self.known, self.fenced[0].node, self.fenced[1].node]
     }
 }
 
 impl Order {
-    pub fn new(group: u64, layout: RecordLayout) -> Self {
-        Self { group, last_time: layout.last_time(), ..Self::default() }
+    pub fn new(group: u64, layout: RecordLayout, sub_group_size: u32) -> Self {
+        Self { group, last_time: layout.last_time(), sub_group_size, ..Self::default() }
     }
 
     /// The range of records that lie before the last barrier.
@@ -192,53 +90,83 @@ impl Order {
     }
 
     /// A barrier is a fence in every work-item too, and shares what each has learnt or released.
-    pub fn barrier(&mut self, spaces: Spaces, handoffs: &mut Handoffs) {
+    pub fn barrier(&mut self, mut spaces: Spaces, handoffs: &mut Handoffs) {
         self.tick();
         self.barriers = advanced(self.barriers, spaces, self.time);
-        let learnt = self.items.values().flat_map(|item| [item.known, item.node]);
+        // Work-items often fence each for itself, and leave the atomic to one of them after a barrier.
+        if std::mem::take(&mut self.has_wide_fence) {
+            spaces.reach = Reach::Device;
+        }
+        let learnt = self.items.values().flat_map(ItemOrder::learnt);
         let known = learnt.fold(self.common.known, |known, more| handoffs.join(known, more));
-        let fenced = Some(Release { own: self.barriers, group: self.barriers, known });
-        self.common = ItemOrder { known, fenced, node: 0 };
+        for item in self.items.values_mut().chain([&mut self.common]) {
+            item.known = known;
+            item.fence(spaces, self.time, self.barriers);
+        }
         // A fence outlasts a barrier that orders the other memory only.
-        self.items.retain(|_, item| {
-            let own = advanced(item.fenced.unwrap_or_default().own, spaces, self.time);
-            let own = [own[0].max(self.barriers[0]), own[1].max(self.barriers[1])];
-            *item = ItemOrder { known, fenced: Some(Release { own, group: self.barriers, known }), node: 0 };
-            own != self.barriers
-        });
+        let releases = |item: &ItemOrder| item.fenced.map(|fenced| fenced.release);
+        self.items.retain(|_, item| releases(item) != releases(&self.common));
+    }
+
+    /// Lanes of one sub-group meet. The graph is spared if they are all of it, and nobody could hand that on.
+    pub fn meet(
+        &mut self,
+        (first_item, mask): (u32, Mask),
+        (spaces, is_whole, can_acquire): (Spaces, bool, bool),
+        handoffs: &mut Handoffs,
+    ) {
+        self.tick();
+        let items = || lanes::each(mask).map(|lane| first_item + lane as u32);
+        if is_whole {
+            let index = ((first_item + lanes::first(mask) as u32) / self.sub_group_size) as usize;
+            self.meetings.resize(self.meetings.len().max(index + 1), [0; 2]);
+            self.meetings[index] = advanced(self.meetings[index], spaces, self.time);
+        }
+        if !is_whole || can_acquire {
+            let learnt =
+                items().flat_map(|item| self.item(item).learnt()).fold(0, |all, more| handoffs.join(all, more));
+            let times = advanced([0; 2], spaces, self.time);
+            let meeting = handoffs.add(Node::Meeting { group: self.group, first_item, mask, times });
+            let known = handoffs.join(learnt, meeting);
+            items().for_each(|item| self.items.entry(item).or_insert(self.common).known = known);
+        }
     }
 
     pub fn fence(&mut self, items: impl Iterator<Item = u32>, spaces: Spaces) {
         self.tick();
-        for item in items {
-            let ItemOrder { known, fenced, .. } = self.item(item);
-            let own = advanced(fenced.unwrap_or_default().own, spaces, self.time);
-            self.items
-                .insert(item, ItemOrder { known, fenced: Some(Release { own, group: self.barriers, known }), node: 0 });
-        }
+        self.has_wide_fence |= spaces.reach == Reach::Device;
+        items.for_each(|item| self.items.entry(item).or_insert(self.common).fence(spaces, self.time, self.barriers));
     }
 
-    /// An atomic write publishes what came before the work-item's last fence.
-    pub fn release(&mut self, item: u32, realm: Realm, (address, size): (u64, u32), handoffs: &mut Handoffs) {
-        let own = self.items.get_mut(&item).filter(|own| own.fenced != self.common.fenced);
-        // Within the group, what a barrier published is known anyway.
-        let Some(state) = own.or((realm == Realm::Global).then_some(&mut self.common)) else { return };
-        let Some(release) = state.fenced else { return };
-        let (last, atomic) =
-            (handoffs.nodes.get((state.node as usize).wrapping_sub(1)), Stamp { address, size, time: self.time });
-        if !matches!(last, Some(&Node::Release { item: who, atomic: made, .. }) if (who, made) == (item, atomic)) {
-            state.node = handoffs.add(Node::Release { group: self.group, item, release, atomic });
-            handoffs.releasing_groups.insert(self.group);
+    /// An atomic write publishes what came before the work-item's last fence, as far as both reach.
+    pub fn release(&mut self, item: u32, reach: Reach, (address, size): (u64, u32), handoffs: &mut Handoffs) {
+        let (atomic, [narrow, wide]) = (Stamp { address, size, time: self.time }, self.item(item).fenced);
+        for level in [Reach::Group, Reach::Device] {
+            let (index, is_wide) = (level as usize, level == Reach::Device);
+            if level != reach && (is_wide || narrow.release == wide.release) {
+                continue;
+            }
+            let common = &mut self.common.fenced[index];
+            let own =
+                self.items.get_mut(&item).map(|own| &mut own.fenced[index]).filter(|own| own.release != common.release);
+            // Within the group, what a barrier published is known anyway.
+            let Some(fenced @ &mut Fenced { release: Some(release), .. }) = own.or(is_wide.then_some(common)) else {
+                continue;
+            };
+            let is_it = |node: &Node| matches!(*node, Node::Release { item: who, atomic: made, .. } if (who, made) == (item, atomic));
+            if !handoffs.node(fenced.node).is_some_and(is_it) {
+                fenced.node = handoffs.add(Node::Release { group: self.group, item, release, atomic });
+            }
+            let before = if is_wide { &handoffs.released } else { &self.released }.get(&address).copied();
+            let joined = handoffs.join(before.unwrap_or(0), fenced.node);
+            if is_wide { &mut handoffs.released } else { &mut self.released }.insert(address, joined);
         }
-        let before = if realm == Realm::Local { &self.released } else { &handoffs.released }.get(&address).copied();
-        let joined = handoffs.join(before.unwrap_or(0), state.node);
-        if realm == Realm::Local { &mut self.released } else { &mut handoffs.released }.insert(address, joined);
     }
 
     /// An atomic read learns what has been published at its address.
     pub fn acquire(&mut self, item: u32, realm: Realm, address: u64, handoffs: &mut Handoffs) {
-        if let Some(&published) = if realm == Realm::Local { &self.released } else { &handoffs.released }.get(&address)
-        {
+        let wide = handoffs.released.get(&address).filter(|_| realm == Realm::Global).copied();
+        for published in self.released.get(&address).copied().into_iter().chain(wide) {
             let state = self.items.entry(item).or_insert(self.common);
             state.known = handoffs.join(state.known, published);
         }
@@ -256,6 +184,9 @@ impl Order {
         let (known, who) = (self.item(item).known, (layout.group(earlier), layout.item(earlier)));
         // A background copy has no time, so any release by its group is taken to follow it.
         let time = if layout.is_copy(earlier) { 0 } else { layout.time(earlier) };
-        time == self.last_time || (known != 0 && handoffs.has_published(known, who, realm, time, atomic_at))
+        let team = item / self.sub_group_size;
+        let have_met = (who.0, who.1 / self.sub_group_size) == (self.group, team)
+            && self.meetings.get(team as usize).is_some_and(|times| time < times[realm as usize]);
+        have_met || time == self.last_time || (known != 0 && handoffs.has_published(known, who, realm, time, atomic_at))
     }
 }

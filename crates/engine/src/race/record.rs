@@ -1,4 +1,5 @@
 use crate::code::{Site, SiteData};
+use gridstep_ir::Reach;
 
 /// An access, packed as group, background flag, time, work-item and site, from the top down. Zero is none.
 pub(crate) type Record = u64;
@@ -50,8 +51,10 @@ pub(crate) struct Judge<'a> {
     pub kind: AccessKind,
     /// Records in this range lie before the group's last barrier.
     pub settled: (Record, Record),
-    /// While groups run in parallel, atomics of different groups are suspects too, unless these say that they commute.
-    pub parallel_sites: Option<&'a [SiteData]>,
+    /// Given if atomics of different groups can be suspects too: because one reaches only its own group, or because
+    /// groups run in parallel and the two do not commute.
+    pub atomic_sites: Option<&'a [SiteData]>,
+    pub is_parallel: bool,
 }
 
 fn bits_for(count: u64) -> u32 {
@@ -146,7 +149,7 @@ impl Judge<'_> {
     #[inline(always)]
     pub fn minds(&self, earlier: AccessKind) -> bool {
         (earlier.writes() || self.kind.writes())
-            && (!earlier.is_atomic() || !self.kind.is_atomic() || self.parallel_sites.is_some())
+            && (!earlier.is_atomic() || !self.kind.is_atomic() || self.atomic_sites.is_some())
     }
 
     #[inline(always)]
@@ -162,13 +165,16 @@ impl Judge<'_> {
     /// Whether both are atomics whose order is either fixed or of no consequence.
     #[inline(always)]
     pub fn are_harmless_atomics(&self, earlier: Record, earlier_kind: AccessKind, later: Record) -> bool {
-        let commute = |sites: &[SiteData]| {
-            let [a, b] = [earlier, later].map(|record| sites[self.layout.site(record) as usize].commutes_as);
-            a.is_some() && a == b
+        let agree = |sites: &[SiteData]| {
+            let [a, b] = [earlier, later].map(|record| &sites[self.layout.site(record) as usize]);
+            match self.is_parallel {
+                true => a.commutes_as.is_some() && a.commutes_as == b.commutes_as,
+                false => (a.reach, b.reach) == (Reach::Device, Reach::Device),
+            }
         };
         earlier_kind.is_atomic()
             && self.kind.is_atomic()
-            && (self.layout.same_group(earlier, later) || self.parallel_sites.is_none_or(commute))
+            && (self.layout.same_group(earlier, later) || self.atomic_sites.is_none_or(agree))
     }
 }
 

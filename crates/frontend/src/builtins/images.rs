@@ -19,14 +19,20 @@ pub(super) fn expand(builder: &mut Builder, call: &Call) -> Option<Values> {
             let (args, to) = ([&lead[..], &coordinates(builder, at)?].concat(), *call.results.first()?);
             let colour =
                 builder.emit(Op::Image(ImageOp::Read), &args, &[if to.is_float() { Type::F32 } else { to }; 4]);
-            Some(colour.iter().map(|&value| builder.convert(Conversion::Float(Rounding::Nearest), value, to)).collect())
+            // A depth image gives only the first.
+            let colour = colour.iter().take(call.results.len());
+            Some(colour.map(|&value| builder.convert(Conversion::Float(Rounding::Nearest), value, to)).collect())
         }
-        ("write_imagef" | "write_imageh" | "write_imagei" | "write_imageui", [image, at, colour])
-            if colour.len() == 4 =>
-        {
+        ("write_imagef" | "write_imageh" | "write_imagei" | "write_imageui", [image, at, colour]) => {
             let mut args = [&image[..], &coordinates(builder, at)?].concat();
             let to = if builder.type_of(colour[0]).is_float() { Type::F32 } else { Type::I32 };
-            args.extend(colour.iter().map(|&value| builder.convert(Conversion::Float(Rounding::Nearest), value, to)));
+            args.extend(
+                colour
+                    .iter()
+                    .cycle()
+                    .take(4)
+                    .map(|&value| builder.convert(Conversion::Float(Rounding::Nearest), value, to)),
+            );
             Some(builder.emit(Op::Image(ImageOp::Write(call.name == "write_imagei")), &args, &[]))
         }
         (name, [image]) => {

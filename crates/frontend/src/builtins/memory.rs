@@ -1,15 +1,15 @@
-//! Vector loads and stores, and atomics.
+//! Vector loads and stores, and the spaces of generic pointers.
 
 use super::conversions::split_rounding;
 use super::{Call, one};
-use gridstep_ir::{Access, AtomicOp, Builder, Conversion, Op, Rounding, Type, Value, Values};
+use gridstep_ir::{Access, Builder, Conversion, Op, Predicate, Rounding, Type, Value, Values};
 
 pub(super) fn expand(builder: &mut Builder, call: &Call) -> Option<Values> {
-    if let Some(operation) = call.name.strip_prefix("atomic_").or(call.name.strip_prefix("atom_")) {
-        return atomic(builder, operation, call);
-    }
     match call.args {
         _ if call.name == "prefetch" => Some(Values::new()),
+        [pointer] if pointer.len() == 1 && builder.type_of(pointer[0]) == Type::Ptr => {
+            by_space(builder, call.name, pointer[0])
+        }
         [index, base] => {
             let form = call.name.strip_prefix("vload")?;
             let (address, access) =
@@ -50,26 +50,13 @@ fn locate(
     Some((builder.offset(base, index, stride.into()), access))
 }
 
-fn atomic(builder: &mut Builder, operation: &str, call: &Call) -> Option<Values> {
-    let (mut args, &[ty]) = (call.scalars()?, call.results) else { return None };
-    let op = match (operation, call.signed) {
-        ("add" | "inc", _) => AtomicOp::Add,
-        ("sub" | "dec", _) => AtomicOp::Sub,
-        ("and", _) => AtomicOp::And,
-        ("or", _) => AtomicOp::Or,
-        ("xor", _) => AtomicOp::Xor,
-        ("min", true) => AtomicOp::Smin,
-        ("max", true) => AtomicOp::Smax,
-        ("min", false) => AtomicOp::Umin,
-        ("max", false) => AtomicOp::Umax,
-        ("xchg", _) => AtomicOp::Exchange,
-        ("cmpxchg", _) => AtomicOp::CompareExchange,
-        _ => return None,
+fn by_space(builder: &mut Builder, name: &str, pointer: Value) -> Option<Values> {
+    let wanted = ["__to_global", "__to_local", "__to_private", "get_fence"].iter().position(|&known| known == name)?;
+    let space = builder.value(Op::SpaceOf, &[pointer], Type::I32);
+    let (wanted, if_so, if_not) = match name {
+        "get_fence" => (1, builder.int(Type::I32, 1), builder.int(Type::I32, 2)),
+        _ => (wanted, pointer, builder.int(Type::Ptr, 0)),
     };
-    match args.get_mut(1) {
-        Some(operand) => *operand = builder.bitcast(*operand, ty.as_int()),
-        None => args.push(builder.int(ty, 1)),
-    }
-    let old = builder.value(Op::Atomic(op), &args, ty.as_int());
-    one(builder.bitcast(old, ty))
+    let is_there = builder.compare_with(Predicate::Eq, space, wanted as f64);
+    one(builder.select(is_there, if_so, if_not))
 }

@@ -1,8 +1,11 @@
-//! OpenCL C's built-in functions, written in terms of the IR's operations.
+//! The built-in functions of OpenCL C and CUDA, written in terms of the IR's operations.
 
+mod atomics;
+pub mod collectives;
 mod common;
 mod conversions;
 mod copies;
+pub mod cuda;
 mod geometric;
 mod images;
 mod integer;
@@ -11,6 +14,9 @@ mod memory;
 mod names;
 mod relational;
 mod work_items;
+
+pub use atomics::Ordering;
+pub use names::PRIMITIVE;
 
 use gridstep_ir::{Builder, Predicate, Type, Value, Values};
 
@@ -53,8 +59,17 @@ impl<'a> Call<'a> {
 pub fn expand(builder: &mut Builder, call: &Call) -> Option<Values> {
     let on_floats =
         call.args.first().and_then(|arg| arg.first()).is_some_and(|&first| builder.type_of(first).is_float());
-    let everywhere =
-        [work_items::expand, memory::expand, conversions::expand, relational::expand, images::expand, copies::expand];
+    let everywhere = [
+        work_items::expand,
+        atomics::expand,
+        collectives::expand,
+        cuda::expand,
+        memory::expand,
+        conversions::expand,
+        relational::expand,
+        images::expand,
+        copies::expand,
+    ];
     let by_type: &[_] = if on_floats { &[common::expand, geometric::expand, math::expand] } else { &[integer::expand] };
     everywhere.iter().chain(by_type).find_map(|family| family(builder, call))
 }

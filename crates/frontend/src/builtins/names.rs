@@ -15,11 +15,20 @@ const INTRINSICS: &[(&str, &str, bool)] = &[
     ("smax", "max", true),
     ("umin", "min", false),
     ("umax", "max", false),
+    ("minimumnum", "fmin", false),
+    ("maximumnum", "fmax", false),
+    ("powi", "pown", false),
 ];
+
+/// With this before its name, CUDA's headers can use any built-in.
+pub const PRIMITIVE: &str = "__gridstep_";
 
 /// The source's name, whether the first parameter is signed, and the mangled parameters. None for a plain C name,
 /// which is the user's own.
 pub(super) fn source_name(symbol: &str) -> Option<(&str, bool, &str)> {
+    if symbol.starts_with("llvm.nvvm.") {
+        return Some((symbol.trim_start_matches("llvm."), false, ""));
+    }
     if let Some(intrinsic) = symbol.strip_prefix("llvm.") {
         let name = intrinsic.split('.').next()?;
         return Some(
@@ -28,7 +37,11 @@ pub(super) fn source_name(symbol: &str) -> Option<(&str, bool, &str)> {
     }
     if let Some(mangled) = symbol.strip_prefix("_Z") {
         let (name, params) = counted(mangled).unwrap_or((symbol, ""));
-        return Some((name, first_element(params).1.starts_with(['c', 'a', 's', 'i', 'l', 'x']), params));
+        return Some((
+            name.trim_start_matches(PRIMITIVE),
+            first_element(params).1.starts_with(['c', 'a', 's', 'i', 'l', 'x']),
+            params,
+        ));
     }
     (symbol == "printf" || symbol.starts_with("__")).then_some((symbol, false, ""))
 }

@@ -19,6 +19,12 @@ impl<'a> Parser<'a> {
         };
         inst.flags = self.flags();
         self.operands(&mut inst)?;
+        // An atomic instruction's scope and orderings follow its operands.
+        while inst.is_atomic() && !self.at_line_end() && self.token != Token::Mark(',') {
+            if let Token::Word(word) | Token::Text(word) = self.advance() {
+                inst.flags.push(word);
+            }
+        }
         (inst.align, inst.location) = self.trailer()?;
         Ok(inst)
     }
@@ -92,7 +98,8 @@ impl<'a> Parser<'a> {
             "ret" if self.eat_word("void") => {}
             "ret" | "br" | "store" | "select" | "fneg" | "freeze" | "trunc" | "zext" | "sext" | "fptrunc" | "fpext"
             | "fptoui" | "fptosi" | "uitofp" | "sitofp" | "ptrtoint" | "inttoptr" | "bitcast" | "addrspacecast"
-            | "extractelement" | "insertelement" | "shufflevector" | "extractvalue" | "insertvalue" => {
+            | "extractelement" | "insertelement" | "shufflevector" | "extractvalue" | "insertvalue" | "atomicrmw"
+            | "cmpxchg" => {
                 self.typed_operands(inst)?;
             }
             "switch" => self.switch(inst)?,
@@ -126,14 +133,16 @@ impl<'a> Parser<'a> {
     fn call(&mut self, inst: &mut Instruction<'a>) -> Parsed<()> {
         inst.ty = self.ty()?;
         self.skip_group();
-        if self.token == Token::Word("asm") {
+        let callee = if self.eat_word("asm") { None } else { Some(Typed::new(Ty::Ptr, self.operand()?)) };
+        while callee.is_none() && !self.at_line_end() && self.token != Token::Mark('(') {
             inst.opcode = "asm";
-            return Ok(());
+            if let Token::Text(text) = self.advance() {
+                inst.labels.push(text);
+            }
         }
-        let callee = Typed::new(Ty::Ptr, self.operand()?);
         self.expect('(')?;
         inst.operands = self.list(')', Self::typed)?;
-        inst.operands.push(callee);
+        inst.operands.extend(callee);
         Ok(())
     }
 }

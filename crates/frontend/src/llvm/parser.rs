@@ -1,11 +1,15 @@
 //! The cursor, and the items of a module.
 
 use super::lexer::Token;
-use super::{Block, Function, Global, Linkage, Module, Operand, Ty, Typed};
+use super::{Block, Function, Global, Linkage, Meta, Module, Operand, Ty, Typed};
 use logos::{Lexer, Logos};
+use rustc_hash::FxHashSet;
 
 /// Deeper nesting is refused, so that the stack cannot overflow.
 const DEEPEST: u32 = 200;
+
+/// Our headers put `__managed__` variables there.
+const MANAGED_SECTION: &str = "section \".gridstep.managed\"";
 
 #[derive(Debug, thiserror::Error)]
 #[error("expected {expected} in `{line}`")]
@@ -28,14 +32,14 @@ pub fn parse(text: &str) -> Parsed<Module<'_>> {
     parser.advance();
     loop {
         match parser.advance() {
-            Token::End => return Ok(module),
+            Token::End => return Ok(with_annotations(module)),
             Token::Mark('\n') => continue,
             Token::Local(name) => {
                 parser.expect('=')?;
                 parser.advance();
                 module.types.push((name, if parser.eat_word("opaque") { Ty::Void } else { parser.ty()? }));
             }
-            Token::Global(name) => module.globals.extend(parser.global(name)?),
+            Token::Global(name) => parser.global(name, &mut module)?,
             Token::Word("define") => module.functions.push(parser.function()?),
             Token::Meta(id) => {
                 if let Ok(id) = id.parse() {
@@ -48,6 +52,17 @@ pub fn parse(text: &str) -> Parsed<Module<'_>> {
         }
         parser.skip_line();
     }
+}
+
+/// Before clang 20, a CUDA kernel is marked by metadata.
+fn with_annotations(mut module: Module) -> Module {
+    let annotated = |id: &u32| match module.elements(Some(*id)).take(2).collect::<Vec<_>>()[..] {
+        [Meta::Value(Typed { operand: Operand::Global(name), .. }), key] if key.as_text() == "kernel" => Some(*name),
+        _ => None,
+    };
+    let kernels: FxHashSet<&str> = module.metadata.keys().filter_map(annotated).collect();
+    module.functions.iter_mut().for_each(|function| function.is_kernel |= kernels.contains(function.name));
+    module
 }
 
 fn linkage_named(word: &str) -> Option<Linkage> {
@@ -152,30 +167,36 @@ impl<'a> Parser<'a> {
         Ok((align, debug))
     }
 
-    /// A variable. Aliases give none.
-    fn global(&mut self, name: &'a str) -> Parsed<Option<Global<'a>>> {
+    /// A variable or an alias.
+    fn global(&mut self, name: &'a str, module: &mut Module<'a>) -> Parsed<()> {
         let (mut space, mut external, mut linkage) = (0, false, Linkage::External);
-        while !self.eat_word("global") && !self.eat_word("constant") {
+        while !matches!(self.token, Token::Word("global" | "constant")) {
             if self.at_line_end() {
-                return Ok(None);
+                return Ok(());
             }
             match self.advance() {
                 Token::Word("addrspace") if self.eat('(') => space = self.number()?,
+                Token::Global(target) => module.aliases.push((name, target)),
                 Token::Word("external" | "extern_weak") => external = true,
                 Token::Word(word) => linkage = linkage_named(word).unwrap_or(linkage),
                 _ => {}
             }
         }
-        let ty = self.ty()?;
+        let (is_constant, ty) = (self.advance() == Token::Word("constant"), self.ty()?);
+        if external && space == 3 {
+            linkage = Linkage::Internal;
+        }
         let initial = if external { None } else { Some(self.operand()?) };
+        let is_managed = self.lexer.remainder().lines().next().is_some_and(|rest| rest.contains(MANAGED_SECTION));
         let (align, debug) = self.trailer()?;
-        Ok(Some(Global { name, linkage, space, ty, initial, align, debug }))
+        module.globals.push(Global { name, linkage, space, is_constant, is_managed, ty, initial, align, debug });
+        Ok(())
     }
 
     fn function(&mut self) -> Parsed<Function<'a>> {
         let flags = self.flags();
         let linkage = flags.iter().find_map(|word| linkage_named(word)).unwrap_or(Linkage::External);
-        let is_kernel = flags.contains(&"spir_kernel");
+        let is_kernel = flags.contains(&"spir_kernel") || flags.contains(&"ptx_kernel");
         let returns = self.ty()?;
         let Token::Global(name) = self.advance() else { return self.fail("a function's name") };
         self.expect('(')?;

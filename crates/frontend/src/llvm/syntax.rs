@@ -6,6 +6,8 @@ pub struct Module<'a> {
     pub types: Vec<(&'a str, Ty<'a>)>,
     pub globals: Vec<Global<'a>>,
     pub functions: Vec<Function<'a>>,
+    /// Each other name, and what it stands for.
+    pub aliases: Vec<(&'a str, &'a str)>,
     pub metadata: FxHashMap<u32, Meta<'a>>,
 }
 
@@ -71,6 +73,7 @@ pub struct Instruction<'a> {
     /// A call's callee comes last.
     pub operands: Vec<Typed<'a>>,
     /// Targets; or, in a phi, the block of each operand. A switch's default comes first.
+    /// Inline assembly has its text and its constraints here.
     pub labels: Vec<&'a str>,
     pub indices: Vec<u64>,
     pub align: Option<u32>,
@@ -81,6 +84,8 @@ pub struct Global<'a> {
     pub name: &'a str,
     pub linkage: Linkage,
     pub space: u32,
+    pub is_constant: bool,
+    pub is_managed: bool,
     pub ty: Ty<'a>,
     pub initial: Option<Operand<'a>>,
     pub align: Option<u32>,
@@ -133,6 +138,10 @@ impl<'a> Typed<'a> {
 }
 
 impl<'a> Instruction<'a> {
+    pub fn is_atomic(&self) -> bool {
+        matches!(self.opcode, "atomicrmw" | "cmpxchg" | "fence") || self.flags.first() == Some(&"atomic")
+    }
+
     pub fn callee(&self) -> Option<&'a str> {
         match (self.opcode, &self.operands.last()?.operand) {
             ("call", Operand::Global(name)) => Some(name),

@@ -5,8 +5,9 @@ mod search;
 mod text;
 
 use matching::{Matcher, Run};
+use rustc_hash::FxHashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use text::Text;
 
 /// What clang calls the source, which it reads from standard input.
@@ -26,6 +27,8 @@ pub struct SourceMap {
     saved: OnceLock<()>,
     /// Those that were handed over as strings too, each with the path that clang reads it from.
     headers: Vec<(String, Self)>,
+    /// The real path for each that clang has named.
+    real_paths: Mutex<FxHashMap<PathBuf, String>>,
 }
 
 /// A `#line` directive: from the physical line `start`, clang counts from `claimed` in `file`.
@@ -62,7 +65,15 @@ impl SourceMap {
             copy: cache.join(name),
             saved: OnceLock::new(),
             headers: Vec::new(),
+            real_paths: Mutex::default(),
         }
+    }
+
+    /// For code that was compiled from files.
+    pub(crate) fn of_files(files: Vec<(String, Arc<str>)>) -> Self {
+        let file =
+            |(path, text): (String, Arc<str>)| (absolute(Path::new(&path)).into(), Text::new(text.as_bytes().to_vec()));
+        Self { files: files.into_iter().map(file).collect(), ..Self::search(b"", std::iter::empty(), Path::new("")) }
     }
 
     pub fn add_header(&mut self, path: &Path, header: Self) {
@@ -75,7 +86,10 @@ impl SourceMap {
 
     /// The user's path, line and column for a position that clang gave.
     pub(crate) fn locate(&self, file: &str, folder: &str, line: u32, column: u32) -> (String, u32, u32) {
-        let named = || absolute(&Path::new(folder).join(file));
+        let named = || {
+            let mut known = self.real_paths.lock().unwrap_or_else(PoisonError::into_inner);
+            known.entry(Path::new(folder).join(file)).or_insert_with_key(|path| absolute(path)).clone()
+        };
         let Some(physical) = self.physical_line(file, line) else {
             let named = named();
             let header = self.headers.iter().find(|(path, _)| *path == named);

@@ -1,12 +1,17 @@
 use super::Unsupported;
 use super::function::{Translator, marked_name};
-use crate::builtins::{self, Call};
+use crate::builtins::{self, Call, PRIMITIVE};
 use crate::llvm::{Instruction, Typed};
-use gridstep_ir::{Edge, Exit, ExitKind, Op, Type, Values};
+use gridstep_ir::{Access, Dialect, Edge, Exit, ExitKind, Mode, Op, Type, Value, Values};
 
 impl<'a> Translator<'a, '_, '_> {
-    pub fn call(&mut self, inst: &'a Instruction<'a>, operands: &'a [Typed<'a>]) -> Result<Values, Unsupported> {
-        let callee = inst.callee().ok_or("calls through pointers")?;
+    pub fn call(
+        &mut self,
+        inst: &'a Instruction<'a>,
+        operands: &'a [Typed<'a>],
+        target: &'a Typed<'a>,
+    ) -> Result<Values, Unsupported> {
+        let callee = inst.callee().unwrap_or_default();
         if callee.starts_with("llvm.dbg.") {
             return Ok(Values::new());
         }
@@ -17,7 +22,7 @@ impl<'a> Translator<'a, '_, '_> {
             }
             return Ok(Values::new());
         }
-        if matches!(callee, "llvm.trap" | "llvm.debugtrap") {
+        if matches!(callee, "llvm.trap" | "llvm.debugtrap") || callee.contains("__gridstep_assert_fail") {
             self.trap();
             return Ok(Values::new());
         }
@@ -28,6 +33,14 @@ impl<'a> Translator<'a, '_, '_> {
 
         if let Some(&func) = self.context.functions.get(callee) {
             return Ok(self.builder.emit(Op::Call(func), &flat, &results));
+        }
+        if callee.is_empty() {
+            let args = [&[self.scalar(target)?], &flat[..]].concat();
+            let dispatcher = self.context.indirect.dispatcher((self.builder.function.types_of(&args), results.clone()));
+            return Ok(self.builder.emit(Op::Call(dispatcher), &args, &results));
+        }
+        if let ("vprintf", &[format, list]) = (callee, &flat[..]) {
+            return self.print_list(format, list);
         }
         let intrinsic = callee.strip_prefix("llvm.").and_then(|rest| rest.split('.').next());
         if let (Some(kind @ ("memcpy" | "memmove" | "memset")), &[to, from, size, ..]) = (intrinsic, &flat[..]) {
@@ -40,7 +53,9 @@ impl<'a> Translator<'a, '_, '_> {
             }
             return Ok(Values::new());
         }
-        let Some(call) = Call::new(callee, &args, &results) else {
+        let is_known =
+            self.context.dialect == Dialect::OpenCl || callee.starts_with("llvm.") || callee.contains(PRIMITIVE);
+        let Some(call) = Call::new(callee, &args, &results).filter(|_| is_known) else {
             self.missing.push((self.builder.loc, callee));
             return Ok(self.builder.emit(Op::Unsupported(callee.to_owned()), &[], &results));
         };
@@ -52,8 +67,21 @@ impl<'a> Translator<'a, '_, '_> {
         Ok(expanded.unwrap_or_else(|| self.builder.emit(Op::Unsupported(format!("`{}`", call.name)), &[], &results)))
     }
 
+    /// In CUDA, clang packs printf's arguments into a struct.
+    fn print_list(&mut self, format: Value, list: Value) -> Result<Values, Unsupported> {
+        let mut args = Values::from_slice(&[format]);
+        if self.builder.function.as_constant(list).is_none() {
+            let (ty, layouts) = (self.memory.pointees.get(&list).ok_or("`vprintf`")?, &self.context.layouts);
+            let access =
+                Access { size: layouts.size(ty) as u32, align: 1, parts: layouts.scalars(ty)?, mode: Mode::Plain };
+            args.extend(self.builder.load(list, access));
+        }
+        self.builder.emit(Op::Print(vec![1; args.len() - 1]), &args, &[Type::I32]);
+        Ok(Values::from_slice(&[self.builder.int(Type::I32, args.len() as i64 - 1)]))
+    }
+
     /// The code after a trap may define values that other blocks use, so it stays reachable until it is folded away.
-    fn trap(&mut self) {
+    pub fn trap(&mut self) {
         let (always, loc) = (self.builder.int(Type::Bool, 1), self.builder.loc);
         let targets = [(); 2].map(|()| self.builder.function.new_block(&[]));
         let (blocks, edges) =

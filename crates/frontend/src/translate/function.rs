@@ -192,13 +192,14 @@ impl<'a> Translator<'a, '_, '_> {
 
     fn instruction(&mut self, inst: &'a Instruction<'a>) -> Result<Values, Unsupported> {
         match (inst.opcode, &inst.operands[..]) {
+            _ if inst.is_atomic() => self.atomic(inst),
             ("alloca", []) => Ok(Values::from_slice(&[self.allocate(inst)])),
             ("load", [pointer]) => self.load(inst, pointer),
             ("store", [value, pointer]) => self.store(inst, value, pointer).map(|()| Values::new()),
             ("getelementptr", [base, indices @ ..]) => {
                 Ok(Values::from_slice(&[self.element_pointer(inst, base, indices)?]))
             }
-            ("call", [args @ .., _]) => self.call(inst, args),
+            ("call", [args @ .., callee]) => self.call(inst, args, callee),
             ("asm", _) => Err("inline assembly".into()),
             _ => self.arithmetic(inst),
         }

@@ -2,7 +2,7 @@
 
 use super::{Context, DebugReader};
 use crate::llvm::{self, Operand, Ty};
-use gridstep_ir::{Global, GlobalData, Relocation, Space, Type, eval};
+use gridstep_ir::{Dialect, Global, GlobalData, Relocation, Space, Type, eval};
 
 pub(super) fn translate<'a>(
     context: &Context<'a>,
@@ -11,15 +11,19 @@ pub(super) fn translate<'a>(
 ) -> Result<GlobalData, String> {
     let mut data = GlobalData {
         space: match global.space {
-            2 => Space::Constant,
             3 => Space::Local,
+            2 => Space::Constant,
+            4 if context.dialect == Dialect::Cuda => Space::Constant,
+            _ if global.is_constant => Space::Constant,
             _ => Space::Global,
         },
-        size: context.layouts.size(&global.ty),
+        size: if global.initial.is_some() { context.layouts.size(&global.ty) } else { 0 },
         align: global.align.unwrap_or_else(|| context.layouts.align(&global.ty)),
         initial: Vec::new(),
         relocations: Vec::new(),
         variable: global.debug.and_then(|id| debug.global_variable(id)),
+        symbol: global.name.to_owned(),
+        is_managed: global.is_managed,
     };
     write(context, &mut data, 0, &global.ty, global.initial.as_ref().unwrap_or(&Operand::Zero))
         .ok_or_else(|| format!("error: gridstep does not support the initial value of `{}`", global.name))?;
@@ -69,7 +73,11 @@ fn address<'a>(context: &Context<'a>, value: &Operand<'a>) -> Option<(Option<Glo
     let expression = match value {
         Operand::Zero => return Some((None, 0)),
         Operand::Int(bits) => return Some((None, *bits as i64)),
-        Operand::Global(name) => return Some((Some(context.globals.get(name)?.0), 0)),
+        Operand::Global(name) => {
+            // A table of virtual functions may name what the device has not got.
+            let function = || Some(context.indirect.address_of(*context.functions.get(name)?));
+            return Some((context.globals.get(name).map(|&(global, _)| global).or_else(function), 0));
+        }
         Operand::Expression(expression) => expression,
         _ => return None,
     };

@@ -1,22 +1,25 @@
 //! What the host needs to know about a kernel.
 
 use super::Context;
-use crate::llvm::{self, Meta, Ty};
-use gridstep_ir::{Func, Kernel, Parameter, ParameterKind, Space};
+use crate::Unit;
+use crate::builtins::cuda::WARP_SIZE;
+use crate::llvm::{self, Meta, Operand, Ty};
+use gridstep_ir::{Dialect, Func, Kernel, Parameter, ParameterKind, Space};
 
 pub(super) fn describe<'a>(
     context: &Context<'a>,
     kernel: &llvm::Function<'a>,
     function: Func,
+    unit: &Unit,
 ) -> Result<Kernel, String> {
     let list = |key: &str| context.syntax.elements(kernel.attachment(key));
-    let mut parameters = Vec::new();
+    let (mut parameters, is_cuda) = (Vec::new(), context.dialect == Dialect::Cuda);
     for (index, param) in kernel.params.iter().enumerate() {
         let text = |key: &str| list(key).nth(index).map_or("", Meta::as_text);
         let base_type = text("kernel_arg_base_type");
         let kind = match (&param.attributes.by_value, &param.ty) {
             (Some(aggregate), _) => ParameterKind::Aggregate { size: context.layouts.size(aggregate) as u32 },
-            (None, Ty::Ptr) if !base_type.ends_with('*') => ParameterKind::Opaque,
+            (None, Ty::Ptr) if !is_cuda && !base_type.ends_with('*') => ParameterKind::Opaque,
             (None, Ty::Ptr) => {
                 ParameterKind::Pointer(match list("kernel_arg_addr_space").nth(index).and_then(Meta::as_int) {
                     Some(2) => Space::Constant,
@@ -33,7 +36,12 @@ pub(super) fn describe<'a>(
         };
         let qualifiers = text("kernel_arg_type_qual").split_whitespace().chain([text("kernel_arg_access_qual")]);
         parameters.push(Parameter {
-            name: text("kernel_arg_name").to_owned(),
+            name: if let (true, Operand::Local(name)) = (is_cuda, &param.operand) {
+                name
+            } else {
+                text("kernel_arg_name")
+            }
+            .to_owned(),
             kind,
             type_name: text("kernel_arg_type").to_owned(),
             qualifiers: qualifiers.filter(|&word| word != "none").map(str::to_owned).collect(),
@@ -45,8 +53,21 @@ pub(super) fn describe<'a>(
     let attributes = ["reqd_work_group_size", "work_group_size_hint"]
         .into_iter()
         .filter_map(|key| sizes(key).map(|[x, y, z]| format!("{key}({x},{y},{z})")));
+    let sub_group_size = list("intel_reqd_sub_group_size").find_map(Meta::as_int).map(|size| size as u64);
+    if let Some(size) = sub_group_size.filter(|&size| !size.is_power_of_two() || size > 64) {
+        return Err(format!(
+            "error: kernel `{}` requires sub-groups of {size}; choose a power of two up to 64",
+            kernel.name
+        ));
+    }
+    let described = kernel.attachment("dbg").and_then(|id| context.syntax.metadata.get(&id)).filter(|_| is_cuda);
     Ok(Kernel {
-        name: kernel.name.to_owned(),
+        name: described.map_or(kernel.name, |node| node.text("name")).to_owned(),
+        symbol: kernel.name.to_owned(),
+        dialect: context.dialect,
+        required_sub_group_size: if is_cuda { Some(WARP_SIZE) } else { sub_group_size },
+        allows_uneven_groups: unit.allows_uneven_groups,
+        is_initialiser: kernel.name.starts_with("_GLOBAL__sub_I"),
         function,
         parameters,
         required_group_size: sizes("reqd_work_group_size"),

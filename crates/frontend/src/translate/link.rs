@@ -61,3 +61,12 @@ pub(super) fn mismatches(module: &Module) -> impl Iterator<Item = (Loc, String)>
         })
     })
 }
+
+/// A symbol as the source has it.
+pub(super) fn readable(symbol: &str) -> String {
+    let demangled = cpp_demangle::Symbol::new(symbol)
+        .ok()
+        .filter(|_| symbol.starts_with("_Z"))
+        .and_then(|symbol| symbol.demangle().ok());
+    demangled.unwrap_or_else(|| symbol.to_owned())
+}

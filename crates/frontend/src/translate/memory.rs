@@ -50,7 +50,6 @@ impl<'a> Translator<'a, '_, '_> {
         let layouts = &self.context.layouts;
         let parts = layouts.scalars(ty)?;
         let mode = match layouts.resolve(ty) {
-            _ if inst.flags.contains(&"atomic") => return Err("C11 atomics".into()),
             _ if inst.flags.contains(&"volatile") => Mode::Volatile,
             Ty::Struct { .. } | Ty::Array(..) => Mode::Copy,
             _ => Mode::Plain,

@@ -1,11 +1,13 @@
 //! Turns LLVM's syntax into IR, taking vectors and aggregates apart.
 
 mod arithmetic;
+mod atomics;
 mod calls;
 mod debug;
 mod function;
 mod globals;
 mod hazards;
+mod indirect;
 mod kernels;
 mod link;
 mod memory;
@@ -17,9 +19,11 @@ use crate::Unit;
 use crate::llvm::{self, Layouts, Linkage};
 use debug::DebugReader;
 use gridstep_ir::debug::ScopeData;
-use gridstep_ir::{EntityRef, Func, Global, Module};
+use gridstep_ir::{Dialect, EntityRef, Func, Global, Module};
+use indirect::Indirect;
 use link::Exports;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::rc::Rc;
 
 /// From clang 21, a kernel only passes its arguments on to a function with this prefix.
 const KERNEL_BODY_PREFIX: &str = "__clang_ocl_kern_imp_";
@@ -32,20 +36,22 @@ struct Context<'a> {
     syntax: &'a llvm::Module<'a>,
     layouts: Layouts<'a>,
     hazards: Hazards,
+    dialect: Dialect,
+    indirect: Rc<Indirect>,
     functions: FxHashMap<&'a str, Func>,
     /// Each as this unit declares it.
     globals: FxHashMap<&'a str, (Global, &'a llvm::Global<'a>)>,
 }
 
 fn bodies<'a>(syntax: &'a llvm::Module<'a>) -> impl Iterator<Item = &'a llvm::Function<'a>> {
-    let has_separate_body = |kernel: &llvm::Function| {
-        syntax.functions.iter().any(|body| body.name.strip_prefix(KERNEL_BODY_PREFIX) == Some(kernel.name))
-    };
-    syntax.functions.iter().filter(move |function| !(function.is_kernel && has_separate_body(function)))
+    let separate: FxHashSet<&str> =
+        syntax.functions.iter().filter_map(|body| body.name.strip_prefix(KERNEL_BODY_PREFIX)).collect();
+    syntax.functions.iter().filter(move |function| !(function.is_kernel && separate.contains(function.name)))
 }
 
 fn is_defined(global: &&llvm::Global) -> bool {
-    global.initial.is_some() && !global.name.starts_with("llvm.")
+    // A launch gives the size of a local array that is only declared.
+    (global.initial.is_some() || global.space == 3) && !global.name.starts_with("llvm.")
 }
 
 /// Makes one module of several units. On failure, gives lines for the build log.
@@ -54,12 +60,19 @@ pub fn translate<'a>(units: &'a [(llvm::Module<'a>, &Unit)]) -> Result<Module, S
     let functions = Exports::of(all_bodies.map(|(index, body)| (body.name, Func::new(index), body.linkage)));
     let all_globals = units.iter().flat_map(|(syntax, _)| syntax.globals.iter().filter(is_defined)).enumerate();
     let globals = Exports::of(all_globals.map(|(index, global)| (global.name, Global::new(index), global.linkage)));
+    let count = |of: fn(&'a llvm::Module<'a>) -> usize| units.iter().map(|(syntax, _)| of(syntax)).sum();
+    let indirect = Rc::new(Indirect::new(
+        count(|syntax| bodies(syntax).count()),
+        count(|syntax| syntax.globals.iter().filter(is_defined).count()),
+    ));
     let (mut module, mut missing) = (Module::default(), Vec::new());
     for (syntax, unit) in units {
         let mut context = Context {
             syntax,
             layouts: Layouts::new(syntax),
             hazards: unit.hazards,
+            dialect: unit.dialect,
+            indirect: Rc::clone(&indirect),
             functions: functions.chosen.iter().map(|(&name, &(func, _))| (name, func)).collect(),
             globals: syntax
                 .globals
@@ -76,6 +89,9 @@ pub fn translate<'a>(units: &'a [(llvm::Module<'a>, &Unit)]) -> Result<Module, S
         for (index, global) in defined.filter(|(_, global)| global.linkage != Linkage::Weak) {
             context.globals.insert(global.name, (Global::new(index), global));
         }
+        for &(alias, target) in &syntax.aliases {
+            context.functions.extend(context.functions.get(target).map(|&func| (alias, func)));
+        }
         let mut debug = DebugReader::new(std::mem::take(&mut module.debug), syntax, &unit.sources);
         for global in syntax.globals.iter().filter(is_defined) {
             module.globals.push(globals::translate(&context, &mut debug, global)?);
@@ -88,11 +104,12 @@ pub fn translate<'a>(units: &'a [(llvm::Module<'a>, &Unit)]) -> Result<Module, S
                 .functions
                 .get(&*format!("{KERNEL_BODY_PREFIX}{}", kernel.name))
                 .or(context.functions.get(kernel.name));
-            module.kernels.extend(body.map(|&func| kernels::describe(&context, kernel, func)).transpose()?);
+            module.kernels.extend(body.map(|&func| kernels::describe(&context, kernel, func, unit)).transpose()?);
         }
         module.debug = debug.info;
     }
 
+    indirect.finish(&mut module);
     let debug = &module.debug;
     let function_at = |func: Func| match module.functions[func].scope.map(|scope| &debug.scopes[scope]) {
         Some(&ScopeData::Function { at, .. }) => at,
@@ -103,7 +120,8 @@ pub fn translate<'a>(units: &'a [(llvm::Module<'a>, &Unit)]) -> Result<Module, S
     };
     let clashes = functions.clashes.iter().map(|(name, both)| (name, both.map(function_at)));
     let clashes = clashes.chain(globals.clashes.iter().map(|(name, both)| (name, both.map(global_at))));
-    let undefined = missing.iter().map(|&(loc, name)| (loc, format!("`{name}` is declared but never defined")));
+    let undefined =
+        missing.iter().map(|&(loc, name)| (loc, format!("`{}` is declared but never defined", link::readable(name))));
     let misfits =
         undefined.chain(link::mismatches(&module)).map(|(loc, text)| link::error_at(debug, debug.position(loc), &text));
     let errors: Vec<String> =

@@ -49,10 +49,14 @@ impl<'a> Translator<'a, '_, '_> {
 
     pub fn global_address(&mut self, name: &'a str) -> Result<Value, Unsupported> {
         let Some(&(global, syntax)) = self.context.globals.get(name) else {
-            if self.context.syntax.globals.iter().all(|global| global.name != name) {
-                return Err("pointers to functions".into());
+            if let Some(&func) = self.context.functions.get(name) {
+                return Ok(self.builder.value(
+                    Op::GlobalAddress(self.context.indirect.address_of(func)),
+                    &[],
+                    Type::Ptr,
+                ));
             }
-            self.missing.push((self.builder.loc, name));
+            self.missing.extend((name != "__dso_handle").then_some((self.builder.loc, name)));
             return Ok(self.builder.int(Type::Ptr, 0));
         };
         let address = self.builder.value(Op::GlobalAddress(global), &[], Type::Ptr);

@@ -1,9 +1,10 @@
 /* Launches the kernels of an OpenCL C file as its comments say, and prints a hash of each buffer afterwards.
  *
+ *     // options: BUILD-OPTIONS
  *     // run: KERNEL GLOBAL LOCAL ARGUMENT...
  *
  * A size is N, NxM or NxMxK. An argument is a number, a float with a point in it, `null`, `local:BYTES`,
- * `image:WIDTH:HEIGHT:r|w`, or a buffer of 4-byte words: `zero:N`, `iota:N`, `floats:N`, `random:N` or `undefined:N`.
+ * `image:WIDTH:HEIGHT:r|w|b`, or a buffer of 4-byte words: `zero:N`, `iota:N`, `floats:N`, `random:N` or `undefined:N`.
  * With DUMP set, the words themselves are printed.
  */
 #define CL_TARGET_OPENCL_VERSION 120
@@ -41,7 +42,7 @@ static struct Memory new_memory(const char *text) {
     cl_mem_flags flags = data ? CL_MEM_COPY_HOST_PTR : 0;
     cl_image_format format = {CL_RGBA, CL_FLOAT};
     cl_image_desc shape = {.image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = memory.width, .image_height = memory.height};
-    memory.handle = access ? clCreateImage(context, flags | (access == 'r' ? CL_MEM_READ_ONLY : CL_MEM_WRITE_ONLY), &format, &shape, data, NULL)
+    memory.handle = access ? clCreateImage(context, flags | (access == 'r' ? CL_MEM_READ_ONLY : access == 'w' ? CL_MEM_WRITE_ONLY : 0), &format, &shape, data, NULL)
                            : clCreateBuffer(context, flags, 4 * memory.words, data, NULL);
     CHECK(memory.handle);
     free(data);
@@ -103,7 +104,9 @@ int main(int argc, char **argv) {
     context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
     queue = clCreateCommandQueue(context, device, 0, NULL);
     program = clCreateProgramWithSource(context, 1, &(const char *){text}, NULL, NULL);
-    CHECK(!clBuildProgram(program, 1, &device, argc > 2 ? argv[2] : "", NULL, NULL));
+    char options[256] = "";
+    if (strstr(text, "// options: ")) sscanf(strstr(text, "// options: ") + 12, "%255[^\r\n]", options);
+    CHECK(!clBuildProgram(program, 1, &device, argc > 2 ? argv[2] : options, NULL, NULL));
     for (char *line = text; (line = strstr(line, "// run: ")); line++) {
         char copy[256];
         CHECK(sscanf(line + 8, "%255[^\r\n]", copy) == 1);

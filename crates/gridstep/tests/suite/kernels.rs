@@ -54,6 +54,39 @@ fn what_correct_programs_do_draws_no_finding() {
     check_against_oracle("innocent.cl");
 }
 
+/// Its kernels print what they find to be wrong.
+fn check_itself(name: &str) -> Scratch {
+    let (scratch, run) = check_with(name, &[]);
+    assert!(!run.assert_clean().stdout.contains("wrong"), "{}", run.stdout);
+    scratch
+}
+
+#[test]
+fn the_features_of_version_3_work() {
+    let scratch = check_itself("version_3.cl");
+    let older = scratch.run(&[], &[&RUN_KERNELS, "version_3.cl", "-cl-std=CL2.0"]);
+    assert!(!older.assert_clean().stdout.contains("wrong"), "{}", older.stdout);
+}
+
+#[test]
+fn collectives_work_at_every_size_of_sub_group() {
+    let scratch = check_itself("collectives.cl");
+    for size in ["1", "4", "64"] {
+        let run = scratch.run(&["--device", &format!("sub-group-size={size}")], &[&RUN_KERNELS, "collectives.cl"]);
+        assert!(!run.assert_clean().stdout.contains("wrong"), "with {size}\n{}", run.stdout);
+    }
+}
+
+#[test]
+fn cpp_for_opencl_works() {
+    check_itself("classes.cl");
+}
+
+#[test]
+fn faults_with_the_features_of_version_3_are_found() {
+    check_faulty("version_3_faults.cl");
+}
+
 #[test]
 fn hand_offs_order_accesses() {
     let (scratch, run) = check_with("hand_offs.cl", &[]);

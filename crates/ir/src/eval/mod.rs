@@ -149,7 +149,28 @@ impl AtomicOp {
             Self::Smax => BinaryOp::Smax,
             Self::Umin => BinaryOp::Umin,
             Self::Umax => BinaryOp::Umax,
-            Self::Exchange | Self::CompareExchange => return None,
+            Self::Fadd => BinaryOp::Fadd,
+            Self::Fmin => BinaryOp::Fmin,
+            Self::Fmax => BinaryOp::Fmax,
+            Self::Exchange | Self::CompareExchange | Self::CountUp | Self::CountDown => return None,
         })
+    }
+
+    /// What it leaves in memory. Only a comparison has two operands, and otherwise they are the same.
+    #[inline(always)]
+    pub fn apply(self, ty: Type, old: u64, [first, last]: [u64; 2]) -> u64 {
+        match (self, self.combiner()) {
+            (_, Some(combiner)) => binary(combiner, ty, old, first),
+            (Self::CompareExchange, _) if old != first => old,
+            (Self::CountUp, _) => {
+                if old >= first {
+                    0
+                } else {
+                    old + 1
+                }
+            }
+            (Self::CountDown, _) if old != 0 && old <= first => old - 1,
+            _ => last,
+        }
     }
 }

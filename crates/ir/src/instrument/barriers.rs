@@ -1,8 +1,8 @@
-//! Gives each barrier a *token*: a hash of its site, the calls that led to it and the iteration of every loop around
-//! it. Work-items have met at one barrier only if their tokens agree.
+//! Gives each barrier a *token*: a hash of its site, the calls that led to it and, in OpenCL, the iteration of every
+//! loop around it. Work-items have met at one barrier only if their tokens agree.
 
 use crate::analysis::{Flow, Loops};
-use crate::{BinaryOp, Block, Func, Function, Inst, Loc, Module, Op, SecondaryMap, Type, Value};
+use crate::{BinaryOp, Block, Dialect, Func, Function, Inst, Loc, Module, Op, SecondaryMap, Type, Value};
 use rustc_hash::FxHashMap;
 
 /// An odd multiplier that spreads small counts over all 64 bits.
@@ -19,19 +19,19 @@ pub(super) fn add_tokens(module: &mut Module) {
         }
         is_entry[kernel.function] = true;
     }
-    let mut sites = 0;
+    let (mut sites, counts_turns) = (0, module.dialect() == Dialect::OpenCl);
     for (func, function) in module.functions.iter_mut() {
         if function.insts().any(|inst| needs_token(inst, &waits)) {
             let root =
                 if is_entry[func] { function.constant(Type::I64, 1) } else { add_param(function, Function::ENTRY) };
-            thread_tokens(function, root, &waits, &mut sites);
+            thread_tokens(function, (root, counts_turns), &waits, &mut sites);
         }
     }
 }
 
 fn needs_token(inst: &Inst, waits: &SecondaryMap<Func, bool>) -> bool {
     match inst.op {
-        Op::Barrier(_) => true,
+        Op::Barrier(meeting) => meeting.has_token(),
         Op::Call(callee) => waits[callee],
         _ => false,
     }
@@ -62,14 +62,19 @@ fn append(function: &mut Function, block: Block, op: BinaryOp, token: Value, ope
     result
 }
 
-fn thread_tokens(function: &mut Function, root: Value, waits: &SecondaryMap<Func, bool>, sites: &mut u64) {
+fn thread_tokens(
+    function: &mut Function,
+    (root, counts_turns): (Value, bool),
+    waits: &SecondaryMap<Func, bool>,
+    sites: &mut u64,
+) {
     let flow = Flow::new(function);
     let loops = Loops::new(&flow);
     let mut counters: FxHashMap<Block, Value> = FxHashMap::default();
     let innermost = |counters: &FxHashMap<Block, Value>, headers: &[Block]| {
         headers.iter().rev().find_map(|header| counters.get(header).copied()).unwrap_or(root)
     };
-    for found in &loops.all {
+    for found in loops.all.iter().filter(|_| counts_turns) {
         if !found.blocks.iter().flat_map(|&block| &function.blocks[block].insts).any(|inst| needs_token(inst, waits)) {
             continue;
         }

@@ -21,6 +21,7 @@ pub(super) fn mark_seeds(module: &mut Module) {
     for (func, function) in module.functions.iter_mut().filter(|_| !seeds.is_empty()) {
         for inst in function.blocks.values_mut().flat_map(|block| &mut block.insts) {
             if let Op::Load(access) = &mut inst.op
+                && !matches!(access.mode, Mode::Atomic(_))
                 && inst.results.iter().any(|&result| seeds.contains(&(func, result)))
             {
                 access.mode = Mode::Seed;
@@ -31,7 +32,7 @@ pub(super) fn mark_seeds(module: &mut Module) {
 
 fn find_seeds(module: &Module) -> FxHashSet<(Func, Value)> {
     let insts = || module.functions.iter().flat_map(|(func, function)| function.insts().map(move |inst| (func, inst)));
-    let swaps = insts().filter(|(_, inst)| inst.op == Op::Atomic(AtomicOp::CompareExchange));
+    let swaps = insts().filter(|(_, inst)| matches!(inst.op, Op::Atomic(AtomicOp::CompareExchange, _)));
     let mut pending: Vec<(Func, Value)> = swaps.map(|(func, inst)| (func, inst.args[1])).collect();
     let (mut definitions, mut seen, mut seeds) = (FxHashMap::default(), FxHashSet::default(), FxHashSet::default());
     while let Some((func, value)) = pending.pop() {

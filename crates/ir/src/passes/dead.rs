@@ -9,7 +9,7 @@ pub fn remove_dead_code(function: &mut Function) {
         function.blocks.values().map(|data| data.params.iter().map(|&param| needed[param]).collect()).collect();
     for (block, data) in function.blocks.iter_mut() {
         data.insts.retain(|inst| !inst.op.is_pure() || needed[inst.results[0]]);
-        for inst in data.insts.iter_mut().filter(|inst| matches!(inst.op, Op::Atomic(_))) {
+        for inst in data.insts.iter_mut().filter(|inst| matches!(inst.op, Op::Atomic(..))) {
             inst.results.retain(|result| needed[*result]);
         }
         retain_marked(&mut data.params, &kept[block]);

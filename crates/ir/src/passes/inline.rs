@@ -1,6 +1,8 @@
 use crate::analysis::CallGraph;
 use crate::debug::Location;
-use crate::{Block, DebugInfo, EntityRef, Exit, ExitKind, Function, Inst, Loc, Module, Op, Slot, Value};
+use crate::{
+    Block, DebugInfo, EntityRef, Exit, ExitKind, Func, Function, Inst, Loc, Module, Op, SecondaryMap, Slot, Value,
+};
 use rustc_hash::FxHashMap;
 
 /// Limits that keep a deep tree of calls from growing exponentially. Past them, calls stay calls.
@@ -28,6 +30,37 @@ pub(super) fn inline_calls(function: &mut Function, module: &mut Module, graph: 
                 inline_call(function, block, index, callee, &mut module.debug);
             }
         }
+    }
+}
+
+/// Puts the functions that have no debug info in place of their calls, whose position their code takes.
+pub fn inline_hidden(module: &mut Module) {
+    let graph = CallGraph::new(module, module.functions.keys());
+    let mut is_ready: SecondaryMap<Func, bool> = SecondaryMap::new();
+    // Those that may lead back to their caller are not ready at first, so all others go in a second round.
+    let (hidden, shown): (Vec<Func>, Vec<Func>) =
+        graph.bottom_up.iter().partition(|&&func| module.functions[func].scope.is_none());
+    for func in hidden.into_iter().chain(shown) {
+        let mut function = std::mem::take(&mut module.functions[func]);
+        for block in function.blocks.keys() {
+            for index in (0..function.blocks[block].insts.len()).rev() {
+                if let Op::Call(callee) = function.blocks[block].insts[index].op
+                    && is_ready[callee]
+                {
+                    inline_call(&mut function, block, index, &module.functions[callee], &mut module.debug);
+                }
+            }
+        }
+        if function.scope.is_none() {
+            // Its variables would otherwise take memory at each of its calls.
+            for _ in 0..2 {
+                super::remove_dead_code(&mut function);
+                super::promote::promote_slots(&mut function);
+            }
+            super::tidy(&mut function);
+            is_ready[func] = true;
+        }
+        module.functions[func] = function;
     }
 }
 
@@ -76,6 +109,9 @@ fn inline_call(function: &mut Function, block: Block, index: usize, callee: &Fun
 
 /// `loc`, with `call` added at the outer end of its chain.
 fn inlined_loc(debug: &mut DebugInfo, known: &mut FxHashMap<Loc, Loc>, loc: Loc, call: Loc) -> Loc {
+    if loc == Loc::default() {
+        return call;
+    }
     if let Some(&inlined) = known.get(&loc) {
         return inlined;
     }

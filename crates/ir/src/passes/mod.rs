@@ -13,6 +13,7 @@ mod promote;
 mod selects;
 
 pub use dead::remove_dead_code;
+pub use inline::inline_hidden;
 
 use crate::analysis::CallGraph;
 use crate::{Function, Module};

@@ -4,9 +4,9 @@ use crate::code::{Action, Other, Step};
 use crate::debug::Item;
 use crate::exec::Cursor;
 use crate::exec::target::{Place, Target};
-use crate::image::Sampler;
 use crate::lanes::{self, Operand};
 use crate::memory::Provenance;
+use crate::sampler::Sampler;
 use gridstep_ir::ImageOp;
 use std::ops::Range;
 

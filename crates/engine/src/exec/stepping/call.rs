@@ -57,7 +57,7 @@ impl Machine<'_> {
         group.state.local = home.state.local.clone();
         group.state.local.reserve(plan.local_size);
         let mut wave = Wave::default();
-        wave.start(&plan, caller.state.first_item);
+        wave.start(&plan, caller.state.first_item, plan.shapes[group.state.shape].size);
         (wave.state.private, wave.state.out_of_scope) =
             (caller.state.private.clone(), caller.state.out_of_scope.clone());
         let outer = self.plan.code.frames.size(level);

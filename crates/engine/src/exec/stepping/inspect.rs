@@ -20,7 +20,7 @@ pub(crate) enum Progress {
 /// Each split, and whether it waits at a barrier.
 fn splits(wave: &Wave) -> impl Iterator<Item = (&Split, bool)> {
     let moving = wave.ready.iter().chain(&wave.resting).map(|split| (split, false));
-    moving.chain(wave.waiting.iter().map(|split| (split, true)))
+    moving.chain(wave.waiting.iter().chain(&wave.gathered).map(|split| (split, true)))
 }
 
 fn has_begun(split: &Split) -> bool {
@@ -230,6 +230,7 @@ impl Reader<'_> {
     }
 
     pub fn local_id(&self, lane: usize, axis: usize) -> u64 {
-        self.machine.plan.local_ids[self.wave.state.first_item as usize / LANES][axis].lanes[lane]
+        self.machine.plan.shapes[self.group.state.shape].local_ids[self.wave.state.first_item as usize / LANES][axis]
+            .lanes[lane]
     }
 }

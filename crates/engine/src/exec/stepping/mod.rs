@@ -18,6 +18,7 @@ use crate::debug::{Item, Mark};
 use crate::fault::{Fault, Faults, Hang};
 use crate::lanes::{LANES, Mask};
 use crate::launch::Plan;
+use crate::memory::HeapState;
 use crate::race::Handoffs;
 use std::collections::BTreeSet;
 
@@ -51,7 +52,7 @@ struct Stage {
 
 /// All of a machine's state but global memory.
 #[derive(Clone)]
-pub(crate) struct Snapshot(Stage, Faults, Handoffs, u64);
+pub(crate) struct Snapshot(Stage, Faults, Handoffs, u64, HeapState);
 
 #[derive(Clone, Copy, Default)]
 enum Move {
@@ -133,11 +134,24 @@ impl<'w> Machine<'w> {
     pub fn snapshot(&mut self) -> Snapshot {
         // A lull compares the memory in the undo log, which starts anew at a snapshot.
         self.lull.forget_content();
-        Snapshot(self.stage.clone(), self.worker.faults.clone(), self.worker.handoffs.clone(), self.worker.changes)
+        Snapshot(
+            self.stage.clone(),
+            self.worker.faults.clone(),
+            self.worker.handoffs.clone(),
+            self.worker.changes,
+            self.worker.attempt.heap().state.clone(),
+        )
     }
 
     pub fn restore(&mut self, snapshot: &Snapshot) {
-        Snapshot(self.stage, self.worker.faults, self.worker.handoffs, self.worker.changes) = snapshot.clone();
+        Snapshot(
+            self.stage,
+            self.worker.faults,
+            self.worker.handoffs,
+            self.worker.changes,
+            self.worker.attempt.heap().state,
+        ) = snapshot.clone();
+        self.worker.forget_targets();
         self.lull = Lull::default();
     }
 
@@ -293,6 +307,7 @@ impl<'w> Machine<'w> {
         if let Some(target) = running.end_block(&mut self.worker, state, &mut split, None) {
             running.park(code, &split, split.mask, target);
         }
+        running.settle_parties(&mut self.worker, state);
         if running.state.alive == 0
             && let Seat::Running(done) = std::mem::replace(&mut waves[wave], Seat::Finished)
         {
