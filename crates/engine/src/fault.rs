@@ -160,6 +160,11 @@ impl Key {
 }
 
 impl BadAccess {
+    /// A read that is only against the rules does no harm, and real devices make it.
+    pub fn goes_ahead(&self) -> bool {
+        !self.writes && matches!(self.problem, Problem::Forbidden | Problem::Mapped)
+    }
+
     /// Which element of its own size it is, counted from the start of the bounds.
     pub fn index(&self) -> i64 {
         (self.address.wrapping_sub(self.provenance.start()) as i64).div_euclid((self.size as i64).max(1))
@@ -199,15 +204,8 @@ impl Detail {
 
     /// Whether the program went on without something that it asked for.
     pub fn skips_work(&self) -> bool {
-        matches!(
-            self,
-            Self::Access(_)
-                | Self::Pixel { .. }
-                | Self::DivisionByZero
-                | Self::Trap
-                | Self::Hang(_)
-                | Self::Unsupported(_)
-        )
+        matches!(self, Self::Pixel { .. } | Self::DivisionByZero | Self::Trap | Self::Hang(_) | Self::Unsupported(_))
+            || matches!(self, Self::Access(access) if !access.goes_ahead())
     }
 }
 

@@ -1,10 +1,14 @@
 //! Turns OpenCL C and CUDA into IR: runs the user's clang, reads its LLVM text, and ties positions to the user's own files.
 
+#[macro_use]
+mod formula;
+
 mod builtins;
 mod cache;
 mod clang;
 mod llvm;
 mod options;
+mod ptx;
 mod sources;
 mod translate;
 

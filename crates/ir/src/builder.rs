@@ -1,5 +1,6 @@
 use crate::{
-    Access, BinaryOp, Block, Conversion, Function, Inst, Loc, Op, Predicate, Type, UnaryOp, Value, Values, eval,
+    Access, BinaryOp, Block, Conversion, Edge, Exit, ExitKind, Function, Inst, Loc, Op, Predicate, Type, UnaryOp,
+    Value, Values, eval,
 };
 
 /// Appends instructions to a block.
@@ -95,6 +96,17 @@ impl Builder {
         }
         let index = if self.type_of(index).bits() < 32 { self.resize(index, Type::I32, true) } else { index };
         self.value(Op::Offset(scale), &[pointer, index], Type::Ptr)
+    }
+
+    /// The code that follows may define values that other blocks use, so it stays reachable until it is folded away.
+    pub fn end_work_item(&mut self, kind: ExitKind) {
+        let (always, loc) = (self.int(Type::Bool, 1), self.loc);
+        let targets = [(); 2].map(|()| self.function.new_block(&[]));
+        let edges = targets.map(|target| Edge { target, args: Values::new() }).into();
+        self.function.blocks[self.block].exit =
+            Exit { kind: ExitKind::Branch, args: Values::from_slice(&[always]), edges, loc };
+        self.function.blocks[targets[0]].exit = Exit { kind, loc, ..Exit::default() };
+        self.block = targets[1];
     }
 
     pub fn load(&mut self, pointer: Value, access: Access) -> Values {

@@ -68,6 +68,8 @@ pub enum ExitKind {
     /// Takes the edge of the case that equals its operand, else the last.
     Switch(Vec<u64>),
     Return,
+    /// Ends the work-item, in whichever function.
+    Leave,
     /// Reports that it was reached, and ends the work-item.
     #[default]
     Trap,

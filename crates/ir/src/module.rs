@@ -79,6 +79,8 @@ pub struct Kernel {
     pub dialect: Dialect,
     #[serde(default)]
     pub required_sub_group_size: Option<u64>,
+    #[serde(default)]
+    pub largest_group: Option<u64>,
     /// Whether the last group in a dimension may be smaller than the others.
     #[serde(default)]
     pub allows_uneven_groups: bool,

@@ -159,6 +159,8 @@ payload! {
         GlobalId, LocalId, GroupId, GlobalSize, LocalSize, GroupCount, GlobalOffset, Dimensions,
         /// These two are those of a whole group and sub-group. The last of either may be smaller.
         FullLocalSize, FullSubGroupSize,
+        /// The address at which it starts, as a number.
+        LocalMemory,
     }
 
     /// An array member of a struct.

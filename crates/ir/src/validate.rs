@@ -112,7 +112,7 @@ fn check_blocks(module: &Module, function: &Function) -> Checked {
             ExitKind::Branch => args == [Type::Bool] && edges == 2,
             ExitKind::Switch(cases) => matches!(args[..], [ty] if ty.is_int()) && edges == cases.len() + 1,
             ExitKind::Return => args == function.returns && edges == 0,
-            ExitKind::Trap => args.is_empty() && edges == 0,
+            ExitKind::Leave | ExitKind::Trap => args.is_empty() && edges == 0,
         };
         let passes_params = (data.exit.edges.iter())
             .all(|edge| function.types_of(&edge.args) == function.types_of(&function.blocks[edge.target].params));

@@ -1,79 +1,125 @@
-//! Outside suites, which come from packages at run time. Their logs and findings are left in `target/clients`.
+//! Outside suites, which come from packages at run time. Each is a script in `crates/xtask/clients`, and leaves its
+//! logs and findings in `target/clients`.
 
 use crate::{build_gridstep, built, install, succeed};
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Instant;
 
-#[derive(Clone, Copy, Debug, clap::ValueEnum)]
-enum Suite {
-    Piglit,
-    Pyopencl,
-}
+const SUITES: [&str; 8] = ["piglit", "pyopencl", "ocl", "clblast", "clfft", "viennacl", "ffmpeg", "opencv"];
 
 #[derive(clap::Args)]
 pub struct Options {
     /// Only these
-    suites: Vec<Suite>,
+    #[arg(value_parser = SUITES)]
+    suites: Vec<String>,
+    /// Run them on PoCL too, and fail if a test passes only there
+    #[arg(long)]
+    pocl: bool,
+    /// Run them on Oclgrind too, which takes hours
+    #[arg(long)]
+    oclgrind: bool,
+}
+
+struct Suite {
+    script: PathBuf,
+    folder: PathBuf,
+}
+
+struct Outcome {
+    /// By the test's name.
+    verdicts: BTreeMap<String, String>,
+    seconds: f64,
 }
 
 impl Suite {
-    /// Its packages, and the shell commands that prepare it, run it and sum it up.
-    fn recipe(self) -> [&'static str; 4] {
-        match self {
-            Self::Piglit => [
-                "piglit",
-                "true",
-                "piglit run cl -c --timeout 60 -o -l dummy results",
-                "piglit summary console -s results | grep -E ' (pass|fail|crash|skip|timeout|total):'",
-            ],
-            Self::Pyopencl => [
-                "python3-venv ocl-icd-opencl-dev",
-                "[ ! -d source ] || exit 0
-                 python3 -m venv env
-                 env/bin/pip install -q pyopencl pytest pytest-timeout pytest-xdist mako
-                 env/bin/pip download -q --no-deps --no-binary pyopencl pyopencl
-                 mkdir source
-                 tar xf pyopencl-*.tar.gz -C source --strip-components=1",
-                "cd source/test
-                 PYOPENCL_TEST=0 PYOPENCL_NO_CACHE=1 ../../env/bin/python -m pytest -q -n auto --timeout 120",
-                "grep -E '^FAILED|passed' log",
-            ],
-        }
+    /// Runs shell commands that can use what the script defines.
+    fn command(&self, launcher: &[&str], commands: &str) -> Command {
+        let mut command = Command::new("env");
+        command.args(launcher).args([
+            "bash",
+            "-c",
+            &format!("source \"$CLIENTS/common.sh\"; source \"$0\"; {commands}"),
+        ]);
+        command.arg(&self.script).env("CLIENTS", self.script.with_file_name("")).current_dir(&self.folder);
+        command
+    }
+
+    fn prepared(name: &str) -> Result<Self> {
+        let script = std::path::absolute(format!("crates/xtask/clients/{name}.sh"))?;
+        let suite = Self { script, folder: built("clients")?.join(name) };
+        std::fs::create_dir_all(&suite.folder)?;
+        install(String::from_utf8(suite.command(&[], "echo $packages").output()?.stdout)?.trim())?;
+        succeed(&mut suite.command(&[], "set -e; prepare >&2")).map(|()| suite)
+    }
+
+    fn run_on(&self, platform: &str, launcher: &[&str]) -> Result<Outcome> {
+        let [results, log] = ["results", "log"].map(|ending| self.folder.join(format!("{platform}.{ending}")));
+        let (_, log, started) = (File::create(&results)?, File::create(log)?, Instant::now());
+        // The suites make mistakes on purpose and by accident, so the status says nothing.
+        self.command(launcher, "run").env("RESULTS", &results).stdout(log.try_clone()?).stderr(log).status()?;
+        let text = std::fs::read_to_string(&results)?;
+        let verdicts = text.lines().filter_map(|line| line.split_once(' '));
+        let verdicts = verdicts.map(|(verdict, name)| (name.trim().to_owned(), verdict.to_owned())).collect();
+        Ok(Outcome { verdicts, seconds: started.elapsed().as_secs_f64() })
+    }
+}
+
+impl Outcome {
+    fn with(&self, wanted: &str) -> impl Iterator<Item = &String> {
+        self.verdicts.iter().filter(move |(_, verdict)| *verdict == wanted).map(|(name, _)| name)
+    }
+
+    fn summary(&self) -> String {
+        let crashes = Some(self.with("crash").count()).filter(|&count| count != 0);
+        let crashes = crashes.map(|count| format!(", {count} crashed or timed out")).unwrap_or_default();
+        format!("{} of {} in {:.0} s{crashes}", self.with("pass").count(), self.verdicts.len(), self.seconds)
     }
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let gridstep = build_gridstep()?;
-    for suite in if options.suites.is_empty() { <Suite as clap::ValueEnum>::value_variants() } else { &options.suites }
-    {
-        let ([packages, prepare, tests, summary], folder) =
-            (suite.recipe(), built("clients")?.join(format!("{suite:?}").to_lowercase()));
-        install(packages)?;
-        std::fs::create_dir_all(&folder)?;
-        succeed(Command::new("sh").args(["-ec", prepare]).current_dir(&folder))?;
-        println!("{suite:?}, in {}:", folder.display());
-        let (mut command, log) = (Command::new(&gridstep), File::create(folder.join("log"))?);
-        // The suites make mistakes on purpose and by accident, so the status says nothing.
-        command
-            .args(["run", "--json", "findings.jsonl", "--", "sh", "-c", tests])
-            .current_dir(&folder)
-            .stdout(log.try_clone()?)
-            .stderr(log)
-            .status()?;
-        succeed(Command::new("sh").args(["-c", summary]).current_dir(&folder))?;
-        println!("findings: {:?}", count_kinds(&folder.join("findings.jsonl"))?);
+    let gridstep = build_gridstep()?.to_string_lossy().into_owned();
+    let peers = [
+        ("PoCL", "pocl-opencl-icd", options.pocl, "OCL_ICD_VENDORS=pocl.icd"),
+        ("Oclgrind", "oclgrind", options.oclgrind, "oclgrind"),
+    ];
+    let peers: Vec<_> = peers.into_iter().filter(|peer| peer.2).collect();
+    peers.iter().try_for_each(|peer| install(peer.1))?;
+    let names =
+        SUITES.into_iter().filter(|name| options.suites.is_empty() || options.suites.iter().any(|own| own == name));
+    let suites = names.map(|name| Ok((name, Suite::prepared(name)?))).collect::<Result<Vec<_>>>()?;
+
+    println!(
+        "| Suite | gridstep |{} Findings |",
+        peers.iter().map(|peer| format!(" {} |", peer.0)).collect::<String>()
+    );
+    println!("{}|", "|---".repeat(3 + peers.len()));
+    let mut missed = Vec::new();
+    for (name, suite) in suites {
+        let ours = suite.run_on("gridstep", &[&gridstep, "run", "--json", "findings.jsonl", "--"])?;
+        ensure!(!ours.verdicts.is_empty(), "{name} ran no test; see its log in {}", suite.folder.display());
+        let mut cells = vec![ours.summary()];
+        for &(peer, _, _, launcher) in &peers {
+            let theirs = suite.run_on(&peer.to_lowercase(), &[launcher])?;
+            let is_missed =
+                |test: &&String| peer == "PoCL" && ours.verdicts.get(*test).is_none_or(|verdict| verdict != "pass");
+            missed.extend(theirs.with("pass").filter(is_missed).map(|test| format!("{name}: {test}")));
+            cells.push(theirs.summary());
+        }
+        println!("| {name} | {} | {} |", cells.join(" | "), count_kinds(&suite.folder.join("findings.jsonl"))?);
     }
+    ensure!(missed.is_empty(), "these pass on PoCL and not on gridstep:\n{}", missed.join("\n"));
     Ok(())
 }
 
-fn count_kinds(path: &Path) -> Result<BTreeMap<String, usize>> {
-    let mut counts = BTreeMap::new();
+fn count_kinds(path: &Path) -> Result<String> {
+    let mut counts = BTreeMap::<String, usize>::new();
     for line in std::fs::read_to_string(path)?.lines() {
         let finding: serde_json::Value = serde_json::from_str(line)?;
         *counts.entry(finding["kind"].as_str().unwrap_or_default().to_owned()).or_default() += 1;
     }
-    Ok(counts)
+    Ok(counts.iter().map(|(kind, count)| format!("{count} {kind}")).collect::<Vec<_>>().join(", "))
 }

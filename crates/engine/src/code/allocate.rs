@@ -57,7 +57,7 @@ fn visit_block(block: &mut Block, mut visit: impl FnMut(usize, &mut Operand, Rol
             (only.as_mut_slice(), &mut [])
         }
         Exit::Return(values) => (values, &mut []),
-        Exit::Jump(_) | Exit::Trap => (&mut [], &mut []),
+        Exit::Jump(_) | Exit::Leave | Exit::Trap => (&mut [], &mut []),
     };
     uses.iter_mut().for_each(|operand| visit(block.steps.len(), operand, Role::Use));
     definitions.iter_mut().for_each(|operand| visit(block.steps.len(), operand, Role::Definition));

@@ -96,6 +96,7 @@ impl Lowerer<'_> {
                 Exit::Jump(target(0))
             }
             ir::ExitKind::Return => Exit::Return(self.registry.list(&exit.args)),
+            ir::ExitKind::Leave => Exit::Leave,
             ir::ExitKind::Trap => Exit::Trap,
         }
     }

@@ -179,6 +179,7 @@ pub(crate) enum Exit {
     },
     Barrier(Rendezvous),
     Return(Vec<Operand>),
+    Leave,
     Trap,
 }
 
@@ -190,7 +191,7 @@ impl Exit {
             Self::Branch { targets, .. } => targets.to_vec(),
             Self::Switch { cases, default, .. } => cases.iter().map(|case| case.1).chain([*default]).collect(),
             Self::Call { .. } | Self::Barrier(_) => vec![index as u32 + 1],
-            Self::Return(_) | Self::Trap => Vec::new(),
+            Self::Return(_) | Self::Leave | Self::Trap => Vec::new(),
         }
     }
 }

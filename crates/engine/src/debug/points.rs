@@ -172,7 +172,7 @@ impl Cutter<'_> {
             }
         }
         let is_statement = match exit.kind {
-            ExitKind::Return | ExitKind::Trap => true,
+            ExitKind::Return | ExitKind::Leave | ExitKind::Trap => true,
             ExitKind::Jump => JUMP_WORDS.iter().any(|word| self.text_at(exit.loc).starts_with(word)),
             ExitKind::Branch | ExitKind::Switch(_) => false,
         };

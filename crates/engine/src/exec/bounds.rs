@@ -112,9 +112,9 @@ impl<'w> Cursor<'_, 'w> {
                 let is_good = target.holds(address, request.size) && address & (u64::from(request.align) - 1) == 0;
                 (if is_good { mask } else { 0 }, Offsets::Same(address.wrapping_sub(target.base)))
             };
-            let good = self.permitted(&target, request, good, offsets);
+            let mut good = self.permitted(&target, request, good, offsets);
             if good != mask {
-                self.refuse(pointer, request, (provenance, &target), mask & !good);
+                good |= self.refuse(pointer, request, (provenance, &target), mask & !good);
             }
             if good != 0 {
                 perform(self, &target, good, offsets);
@@ -144,11 +144,8 @@ impl<'w> Cursor<'_, 'w> {
         };
         let target = self.resolve(provenance);
         match self.diagnose(lane, address.bits, request, (provenance, &target)) {
-            Some(access) => {
-                self.skip(request, 1 << lane, access);
-                None
-            }
-            None => Some((target, address.bits - target.base)),
+            Some(access) if !self.object_to(request, 1 << lane, access) => None,
+            _ => Some((target, address.bits - target.base)),
         }
     }
 
@@ -175,22 +172,29 @@ impl<'w> Cursor<'_, 'w> {
         mask
     }
 
+    /// Gives the lanes that go ahead all the same.
     #[cold]
-    fn refuse(&mut self, pointer: Pointer, request: &Request, reached: (Provenance, &Target), mut mask: Mask) {
+    fn refuse(&mut self, pointer: Pointer, request: &Request, reached: (Provenance, &Target), mut mask: Mask) -> Mask {
+        let mut allowed = 0;
         while mask != 0 {
             let diagnose = |lane| self.diagnose(lane, self.regs.get(pointer.address, lane), request, reached);
-            let Some(access) = diagnose(lanes::first(mask)) else { return };
+            let Some(access) = diagnose(lanes::first(mask)) else { break };
             let alike =
                 lanes::each(mask).filter(|&lane| diagnose(lane).is_some_and(|other| other.problem == access.problem));
             let alike = alike.fold(0, |alike, lane| alike | 1 << lane);
-            self.skip(request, alike, access);
+            allowed |= if self.object_to(request, alike, access) { alike } else { 0 };
             mask &= !alike;
         }
+        allowed
     }
 
-    fn skip(&mut self, request: &Request, mask: Mask, access: BadAccess) {
+    /// Reports an access, and tells whether it goes ahead all the same.
+    fn object_to(&mut self, request: &Request, mask: Mask, access: BadAccess) -> bool {
         self.fault(self.loc_of(request.site), mask, Detail::Access(access));
-        self.count_skipped(mask);
+        if !access.goes_ahead() {
+            self.count_skipped(mask);
+        }
+        access.goes_ahead()
     }
 
     pub(super) fn count_skipped(&mut self, mask: Mask) {

@@ -217,6 +217,10 @@ impl Wave {
                 self.waiting.push(waiting);
                 None
             }
+            Exit::Leave => {
+                self.state.alive &= !split.mask;
+                None
+            }
             Exit::Trap => self.end_with(worker, group, split, block, Detail::Trap),
         }
     }

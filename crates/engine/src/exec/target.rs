@@ -73,7 +73,7 @@ impl<'w> Cursor<'_, 'w> {
             return local
                 .map_or(Target::NOWHERE, |local| Target::whole(Place::Local, base + local.offset, local.size, base));
         }
-        let known = self.worker.regions.iter().copied().find(|region| region.object.reaches(address));
+        let known = self.worker.regions.iter().copied().find(|region| region.object.holds(address));
         let find = || {
             self.worker.regions.drain(..self.worker.regions.len().saturating_sub(MOST_KNOWN_REGIONS));
             self.worker.attempt.region_at(address).inspect(|region| self.worker.regions.push(region))

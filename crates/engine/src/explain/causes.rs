@@ -1,6 +1,6 @@
 //! Sorts faults by their cause, so that one bug is one report and its after-effects are none.
 
-use crate::fault::{BadAccess, Detail, Fault, Faults, Hang, Problem};
+use crate::fault::{BadAccess, Detail, Fault, Faults, Hang, Problem, Race};
 use crate::launch::Attempt;
 use crate::memory::{Source, Window};
 use gridstep_report::{Kind, Severity};
@@ -63,6 +63,10 @@ fn source_of(attempt: &Attempt, access: &BadAccess) -> Option<Source> {
     }))
 }
 
+fn is_local(race: &Race) -> bool {
+    Window::Local.offset_of(race.object).is_some()
+}
+
 fn share_cause(a: &Fault, b: &Fault) -> bool {
     let are_same_items = (a.group, a.item, a.count) == (b.group, b.item, b.count);
     match (&a.detail, &b.detail) {
@@ -70,7 +74,10 @@ fn share_cause(a: &Fault, b: &Fault) -> bool {
             x == y && *x != Source::Temporary
         }
         (Detail::Race(x), Detail::Race(y)) => {
-            x.object == y.object && a.key.lines().any(|line| b.key.lines().any(|other| line == other))
+            // One barrier with the wrong flags leaves all that it was meant to order open.
+            let share_a_line = a.key.lines().any(|line| b.key.lines().any(|other| line == other));
+            (x.crossed_barrier && y.crossed_barrier && is_local(x) == is_local(y))
+                || (x.object == y.object && share_a_line)
         }
         (Detail::Access(x), Detail::Access(y)) if x.problem == y.problem => match x.problem {
             Problem::Released | Problem::ScopeEnded | Problem::Forbidden | Problem::Mapped => {

@@ -1,7 +1,7 @@
 //! What the workers of one attempt share.
 
 use super::{Debugger, Host, Plan};
-use crate::memory::{HeapJournal, Object, Storage, heap_object_at};
+use crate::memory::{Addresses, HeapJournal, Object, Storage, heap_object_at};
 use crate::program::Habits;
 use crate::race::Watch;
 use elsa::sync::FrozenVec;
@@ -119,13 +119,20 @@ impl<'a> Attempt<'a> {
     pub fn region_at(&self, address: u64) -> Option<&Region> {
         let index = &mut *self.index.lock().unwrap_or_else(PoisonError::into_inner);
         let nearest = index.by_address.range(..=address).next_back().and_then(|(_, &index)| self.region(index));
-        if let Some(known) = nearest.filter(|region| region.object.reaches(address)) {
-            return Some(known);
+        let nearest = nearest.filter(|region| region.object.reaches(address));
+        if nearest.is_some_and(|region| region.object.holds(address) || Addresses::include(address)) {
+            return nearest;
         }
-        if let Some(object) = self.plan.object_at(address).cloned().or_else(|| self.host.object_at(address)) {
-            return Some(self.add_region(index, object, self.records_all_reads));
+        let planned = self.plan.object_at(address).cloned();
+        let object = planned
+            .clone()
+            .filter(|object| object.holds(address) || Addresses::include(address))
+            .or_else(|| self.host.object_at(address));
+        match object.or(planned) {
+            Some(object) if nearest.is_some() && !object.holds(address) => nearest,
+            Some(object) => Some(self.add_region(index, object, self.records_all_reads)),
+            None => nearest.or_else(|| Some(self.add_region(index, heap_object_at(address)?, true))),
         }
-        Some(self.add_region(index, heap_object_at(address)?, true))
     }
 
     fn add_region(&self, index: &mut Index, object: Object, tracks_reads: bool) -> &Region {

@@ -1,5 +1,6 @@
 //! The shape of a launch, and the order in which its groups run.
 
+use crate::memory::Window;
 use gridstep_ir::Query;
 
 /// Unused dimensions have size 1. Where the local size does not divide the global, the last group is smaller.
@@ -94,6 +95,7 @@ impl Geometry {
             Query::FullLocalSize => self.local[axis],
             Query::GroupCount => self.global[axis].div_ceil(self.local[axis]),
             Query::GlobalOffset => self.offset[axis],
+            Query::LocalMemory => Window::Local.start(),
             Query::FullSubGroupSize => 0,
         }
     }

@@ -190,7 +190,9 @@ impl<'a> Plan<'a> {
     }
 
     pub fn object_at(&self, address: u64) -> Option<&Object> {
-        self.objects().find(|object| object.reaches(address))
+        self.objects()
+            .find(|object| object.holds(address))
+            .or_else(|| self.objects().find(|object| object.reaches(address)))
     }
 
     pub fn local_at(&self, offset: u64) -> Option<LocalObject> {

@@ -57,6 +57,11 @@ impl Object {
         }
     }
 
+    /// Objects in the host's memory can be adjacent, so one that holds an address comes before one that it ends.
+    pub fn holds(&self, address: u64) -> bool {
+        address.wrapping_sub(self.address) < self.size
+    }
+
     /// Whether the address is in the object or just past its end.
     pub fn reaches(&self, address: u64) -> bool {
         address.wrapping_sub(self.address) <= self.size

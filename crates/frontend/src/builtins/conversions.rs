@@ -40,7 +40,7 @@ pub(super) fn expand(builder: &mut Builder, call: &Call) -> Option<Values> {
 }
 
 /// The integer of type `to` that is nearest to `value`.
-pub(super) fn saturate(builder: &mut Builder, mut value: Value, signed: bool, to: Type, to_signed: bool) -> Value {
+pub fn saturate(builder: &mut Builder, mut value: Value, signed: bool, to: Type, to_signed: bool) -> Value {
     let range = |ty: Type, signed: bool| {
         let most = i128::from(ty.ones() >> u32::from(signed));
         (if signed { !most } else { 0 }, most)

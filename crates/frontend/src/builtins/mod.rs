@@ -9,6 +9,7 @@ pub mod cuda;
 mod geometric;
 mod images;
 mod integer;
+pub mod intrinsics;
 mod math;
 mod memory;
 mod names;
@@ -16,6 +17,7 @@ mod relational;
 mod work_items;
 
 pub use atomics::Ordering;
+pub use conversions::saturate;
 pub use names::PRIMITIVE;
 
 use gridstep_ir::{Builder, Predicate, Type, Value, Values};
@@ -64,6 +66,7 @@ pub fn expand(builder: &mut Builder, call: &Call) -> Option<Values> {
         atomics::expand,
         collectives::expand,
         cuda::expand,
+        intrinsics::expand,
         memory::expand,
         conversions::expand,
         relational::expand,

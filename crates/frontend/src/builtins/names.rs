@@ -30,7 +30,10 @@ pub(super) fn source_name(symbol: &str) -> Option<(&str, bool, &str)> {
         return Some((symbol.trim_start_matches("llvm."), false, ""));
     }
     if let Some(intrinsic) = symbol.strip_prefix("llvm.") {
-        let name = intrinsic.split('.').next()?;
+        let name = ["is.constant", "is.fpclass"]
+            .into_iter()
+            .find(|name| intrinsic.starts_with(name))
+            .or(intrinsic.split('.').next())?;
         return Some(
             INTRINSICS.iter().find(|entry| entry.0 == name).map_or((name, false, ""), |entry| (entry.1, entry.2, "")),
         );

@@ -9,5 +9,6 @@ mod syntax;
 mod values;
 
 pub use layout::Layouts;
+pub use lexer::unescape;
 pub use parser::{SyntaxError, parse};
 pub use syntax::*;

@@ -3,7 +3,7 @@
 use super::lexer::Token;
 use super::{Block, Function, Global, Linkage, Meta, Module, Operand, Ty, Typed};
 use logos::{Lexer, Logos};
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 /// Deeper nesting is refused, so that the stack cannot overflow.
 const DEEPEST: u32 = 200;
@@ -28,11 +28,11 @@ pub(super) struct Parser<'a> {
 
 pub fn parse(text: &str) -> Parsed<Module<'_>> {
     let mut parser = Parser { lexer: Token::lexer(text), token: Token::End, depth: 0 };
-    let mut module = Module::default();
+    let (mut module, mut bounds) = (Module::default(), FxHashMap::default());
     parser.advance();
     loop {
         match parser.advance() {
-            Token::End => return Ok(with_annotations(module)),
+            Token::End => return Ok(with_annotations(module, &bounds)),
             Token::Mark('\n') => continue,
             Token::Local(name) => {
                 parser.expect('=')?;
@@ -41,6 +41,15 @@ pub fn parse(text: &str) -> Parsed<Module<'_>> {
             }
             Token::Global(name) => parser.global(name, &mut module)?,
             Token::Word("define") => module.functions.push(parser.function()?),
+            Token::Word("attributes") => {
+                let bound = parser
+                    .rest_of_line()
+                    .split_once("\"nvvm.maxntid\"=\"")
+                    .and_then(|(_, rest)| rest.split('"').next()?.parse().ok());
+                if let (Token::Hash(list), Some(bound)) = (parser.token, bound) {
+                    bounds.insert(list, bound);
+                }
+            }
             Token::Meta(id) => {
                 if let Ok(id) = id.parse() {
                     parser.expect('=')?;
@@ -54,14 +63,22 @@ pub fn parse(text: &str) -> Parsed<Module<'_>> {
     }
 }
 
-/// Before clang 20, a CUDA kernel is marked by metadata.
-fn with_annotations(mut module: Module) -> Module {
-    let annotated = |id: &u32| match module.elements(Some(*id)).take(2).collect::<Vec<_>>()[..] {
-        [Meta::Value(Typed { operand: Operand::Global(name), .. }), key] if key.as_text() == "kernel" => Some(*name),
-        _ => None,
-    };
-    let kernels: FxHashSet<&str> = module.metadata.keys().filter_map(annotated).collect();
-    module.functions.iter_mut().for_each(|function| function.is_kernel |= kernels.contains(function.name));
+/// Before clang 20, what is known of a CUDA kernel is in metadata. `bounds` are those in lists of attributes.
+fn with_annotations<'a>(mut module: Module<'a>, bounds: &FxHashMap<&str, u64>) -> Module<'a> {
+    let mut annotations = FxHashMap::default();
+    for &id in module.metadata.keys() {
+        let mut elements = module.elements(Some(id));
+        if let Some(Meta::Value(Typed { operand: Operand::Global(name), .. })) = elements.next() {
+            while let Some((key, value)) = elements.next().zip(elements.next().and_then(Meta::as_int)) {
+                annotations.insert((*name, key.as_text().to_owned()), value as u64);
+            }
+        }
+    }
+    for function in &mut module.functions {
+        let annotation = |key: &str| annotations.get(&(function.name, key.to_owned())).copied();
+        function.is_kernel |= annotation("kernel").is_some();
+        function.largest_group = annotation("maxntidx").or(bounds.get(function.attributes).copied());
+    }
     module
 }
 
@@ -112,6 +129,11 @@ impl<'a> Parser<'a> {
 
     pub fn at_line_end(&self) -> bool {
         matches!(self.token, Token::Mark('\n') | Token::End)
+    }
+
+    /// After the current token.
+    fn rest_of_line(&self) -> &'a str {
+        if self.at_line_end() { "" } else { self.lexer.remainder().lines().next().unwrap_or_default() }
     }
 
     pub fn skip_line(&mut self) {
@@ -187,7 +209,7 @@ impl<'a> Parser<'a> {
             linkage = Linkage::Internal;
         }
         let initial = if external { None } else { Some(self.operand()?) };
-        let is_managed = self.lexer.remainder().lines().next().is_some_and(|rest| rest.contains(MANAGED_SECTION));
+        let is_managed = self.rest_of_line().contains(MANAGED_SECTION);
         let (align, debug) = self.trailer()?;
         module.globals.push(Global { name, linkage, space, is_constant, is_managed, ty, initial, align, debug });
         Ok(())
@@ -204,13 +226,25 @@ impl<'a> Parser<'a> {
             if parser.eat_word("...") { Ok(Typed::new(Ty::Void, Operand::Undef)) } else { parser.typed() }
         })?;
         params.retain(|param| param.ty != Ty::Void);
-        let mut attachments = Vec::new();
+        let (mut attachments, mut attributes) = (Vec::new(), "");
         while !self.at_line_end() {
-            if let Token::Meta(key) = self.advance() {
-                attachments.push((key, self.number()?));
+            match self.advance() {
+                Token::Meta(key) => attachments.push((key, self.number()?)),
+                Token::Hash(list) => attributes = list,
+                _ => {}
             }
         }
-        Ok(Function { name, linkage, is_kernel, returns, params, attachments, blocks: self.blocks()? })
+        Ok(Function {
+            name,
+            linkage,
+            is_kernel,
+            largest_group: None,
+            attributes,
+            returns,
+            params,
+            attachments,
+            blocks: self.blocks()?,
+        })
     }
 
     fn blocks(&mut self) -> Parsed<Vec<Block<'a>>> {

@@ -105,6 +105,10 @@ pub struct Function<'a> {
     pub name: &'a str,
     pub linkage: Linkage,
     pub is_kernel: bool,
+    /// From `__launch_bounds__`.
+    pub largest_group: Option<u64>,
+    /// The number of its list of attributes.
+    pub attributes: &'a str,
     pub returns: Ty<'a>,
     pub params: Vec<Typed<'a>>,
     pub attachments: Vec<(&'a str, u32)>,

@@ -56,7 +56,8 @@ fn convert(builder: &mut Builder, conversion: Conversion, value: Value, to: Type
     builder.bitcast(converted, to)
 }
 
-fn compare(builder: &mut Builder, condition: &str, a: Value, b: Value) -> Option<Value> {
+/// The condition has LLVM's name.
+pub fn compare(builder: &mut Builder, condition: &str, a: Value, b: Value) -> Option<Value> {
     use Predicate::*;
     let is_float = builder.type_of(a).is_float();
     let (predicate, swapped, negated) = match (condition, is_float) {

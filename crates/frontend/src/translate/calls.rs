@@ -1,8 +1,9 @@
 use super::Unsupported;
 use super::function::{Translator, marked_name};
 use crate::builtins::{self, Call, PRIMITIVE};
-use crate::llvm::{Instruction, Typed};
-use gridstep_ir::{Access, Dialect, Edge, Exit, ExitKind, Mode, Op, Type, Value, Values};
+use crate::llvm::{Instruction, Typed, unescape};
+use crate::ptx;
+use gridstep_ir::{Access, Dialect, ExitKind, Mode, Op, Type, Value, Values};
 
 impl<'a> Translator<'a, '_, '_> {
     pub fn call(
@@ -23,7 +24,7 @@ impl<'a> Translator<'a, '_, '_> {
             return Ok(Values::new());
         }
         if matches!(callee, "llvm.trap" | "llvm.debugtrap") || callee.contains("__gridstep_assert_fail") {
-            self.trap();
+            self.builder.end_work_item(ExitKind::Trap);
             return Ok(Values::new());
         }
         self.memory.forget_last_load();
@@ -80,15 +81,15 @@ impl<'a> Translator<'a, '_, '_> {
         Ok(Values::from_slice(&[self.builder.int(Type::I32, args.len() as i64 - 1)]))
     }
 
-    /// The code after a trap may define values that other blocks use, so it stays reachable until it is folded away.
-    pub fn trap(&mut self) {
-        let (always, loc) = (self.builder.int(Type::Bool, 1), self.builder.loc);
-        let targets = [(); 2].map(|()| self.builder.function.new_block(&[]));
-        let (blocks, edges) =
-            (&mut self.builder.function.blocks, targets.map(|target| Edge { target, args: Values::new() }));
-        blocks[self.builder.block].exit =
-            Exit { kind: ExitKind::Branch, args: Values::from_slice(&[always]), edges: edges.into(), loc };
-        blocks[targets[0]].exit.loc = loc;
-        self.builder.block = targets[1];
+    pub fn assembly(&mut self, inst: &'a Instruction<'a>) -> Result<Values, Unsupported> {
+        let (Dialect::Cuda, &[text, constraints]) = (self.context.dialect, &inst.labels[..]) else {
+            return Err("inline assembly".into());
+        };
+        self.memory.forget_last_load();
+        let args = inst.operands.iter().map(|operand| self.scalar(operand)).collect::<Result<Values, _>>()?;
+        let (text, results) =
+            (String::from_utf8_lossy(&unescape(text)).into_owned(), self.context.layouts.scalar_types(&inst.ty)?);
+        let translated = ptx::translate(&mut self.builder, (&text, constraints), &args, &results);
+        Ok(translated.unwrap_or_else(|feature| self.builder.emit(Op::Unsupported(feature), &[], &results)))
     }
 }

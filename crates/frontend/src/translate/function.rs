@@ -200,7 +200,7 @@ impl<'a> Translator<'a, '_, '_> {
                 Ok(Values::from_slice(&[self.element_pointer(inst, base, indices)?]))
             }
             ("call", [args @ .., callee]) => self.call(inst, args, callee),
-            ("asm", _) => Err("inline assembly".into()),
+            ("asm", _) => self.assembly(inst),
             _ => self.arithmetic(inst),
         }
     }

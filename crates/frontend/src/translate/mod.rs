@@ -13,6 +13,7 @@ mod link;
 mod memory;
 mod pointers;
 
+pub use arithmetic::compare;
 pub use hazards::Hazards;
 
 use crate::Unit;

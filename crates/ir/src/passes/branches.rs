@@ -70,7 +70,7 @@ fn onward_edge(function: &Function, edge: &Edge) -> Option<Edge> {
         ExitKind::Branch | ExitKind::Switch(_) => {
             relay.exit.edge_for(function.as_constant(*bound.get(&relay.exit.args[0])?)?)
         }
-        ExitKind::Return | ExitKind::Trap => return None,
+        ExitKind::Return | ExitKind::Leave | ExitKind::Trap => return None,
     };
     Some(Edge { target: next.target, args: next.args.iter().map(|arg| *bound.get(arg).unwrap_or(arg)).collect() })
 }
