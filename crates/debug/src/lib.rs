@@ -17,6 +17,7 @@ pub use adoption::{leave, seek_debugger};
 pub use buffers::{Buffer, Device, Element};
 pub use control::{debugger, stop_count};
 pub use session::{Surroundings, run};
+pub use stand_in::preview;
 pub use x86::{Caller, is_attached};
 
 use gridstep_engine::Program;

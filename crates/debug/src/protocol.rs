@@ -100,6 +100,7 @@ pub struct View<'a> {
     pub launch: u64,
     pub thread: u32,
     pub kernel: &'a str,
+    pub is_cuda: bool,
     pub dimensions: usize,
     /// By the names of OpenCL's functions, without `get_`.
     pub queries: std::collections::BTreeMap<&'static str, Id>,
@@ -145,6 +146,9 @@ pub enum Request {
         width: Option<u64>,
     },
     Census,
+    Listing {
+        by_thread: bool,
+    },
     Switch {
         id: Id,
     },

@@ -34,14 +34,14 @@ impl Unit {
     pub fn compile(clang: &Clang, sources: SourceMap, options: &Options) -> Result<(Option<Self>, String), ClangError> {
         let output = clang.emit_llvm(sources.text(), options)?;
         let log = sources.rewrite_diagnostics(&output.diagnostics);
-        let unit = |text: Vec<u8>| Self {
-            llvm: String::from_utf8_lossy(&text).into_owned(),
+        let unit = |llvm| Self {
+            llvm,
             sources,
             hazards: options.hazards,
             dialect: Dialect::OpenCl,
             allows_uneven_groups: options.allows_uneven_groups(),
         };
-        Ok((output.text.map(unit), log))
+        Ok((output.text.and_then(|text| String::from_utf8(text).ok()).map(unit), log))
     }
 
     /// Takes device code, and the path and text of those of its sources that need not be read from disk.

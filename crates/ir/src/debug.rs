@@ -50,14 +50,14 @@ pub struct Location {
 pub enum ScopeData {
     Function {
         name: String,
+        /// The namespaces and classes around it, the outermost first.
+        #[serde(default)]
+        owners: Vec<String>,
         at: Position,
         returns: Option<SourceType>,
     },
     /// The parent always has a lower index.
-    Block {
-        parent: Scope,
-        at: Position,
-    },
+    Block { parent: Scope, at: Position },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -77,15 +77,49 @@ pub struct VariableData {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum TypeData {
-    Basic { name: String, size: u64, encoding: Encoding },
-    Pointer { to: Option<SourceType>, space: Option<u32> },
-    Typedef { name: String, of: Option<SourceType> },
-    Qualified { qualifier: String, of: Option<SourceType> },
-    Array { of: SourceType, counts: Vec<u64>, size: u64 },
-    Vector { of: SourceType, count: u64, size: u64 },
-    Record { name: String, size: u64, union: bool, fields: Vec<Field> },
-    Enum { name: String, size: u64, values: Vec<(String, i64)> },
-    Opaque { name: String },
+    Basic {
+        name: String,
+        size: u64,
+        encoding: Encoding,
+    },
+    Pointer {
+        to: Option<SourceType>,
+        space: Option<u32>,
+        #[serde(default)]
+        is_reference: bool,
+    },
+    Typedef {
+        name: String,
+        of: Option<SourceType>,
+    },
+    Qualified {
+        qualifier: String,
+        of: Option<SourceType>,
+    },
+    Array {
+        of: SourceType,
+        counts: Vec<u64>,
+        size: u64,
+    },
+    Vector {
+        of: SourceType,
+        count: u64,
+        size: u64,
+    },
+    Record {
+        name: String,
+        size: u64,
+        union: bool,
+        fields: Vec<Field>,
+    },
+    Enum {
+        name: String,
+        size: u64,
+        values: Vec<(String, i64)>,
+    },
+    Opaque {
+        name: String,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -97,6 +131,7 @@ pub enum Encoding {
     Float,
 }
 
+/// A base class has neither a name nor a size.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Field {
     pub name: String,

@@ -1,4 +1,4 @@
-use crate::device::{self, DEVICE, Device};
+use crate::device::{self, Device};
 use crate::error::{Error, Result};
 use crate::handle::{Handle, Ref, Resource, invalid};
 use crate::info::{self, Reply, list, value};
@@ -12,6 +12,7 @@ use std::sync::Mutex;
 pub(crate) type Notify<T> = Option<extern "C" fn(Handle<T>, usize)>;
 
 pub(crate) struct Context {
+    pub device: Handle<Device>,
     properties: Vec<u64>,
     destructors: Mutex<Vec<Box<dyn FnOnce() + Send>>>,
 }
@@ -38,7 +39,7 @@ pub(crate) fn check_callback(has_callback: bool, user_data: usize) -> Result {
     Ok(())
 }
 
-fn new(properties: In<u64>, callback: usize, user_data: usize) -> Result<Handle<Context>> {
+fn new(device: Handle<Device>, properties: In<u64>, callback: usize, user_data: usize) -> Result<Handle<Context>> {
     let properties = properties.properties();
     let pairs = properties.as_chunks::<2>().0;
     for (index, &[name, setting]) in pairs.iter().enumerate() {
@@ -55,7 +56,7 @@ fn new(properties: In<u64>, callback: usize, user_data: usize) -> Result<Handle<
         }
     }
     check_callback(callback != 0, user_data)?;
-    Ok(Handle::new(Context { properties, destructors: Mutex::default() }))
+    Ok(Handle::new(Context { device, properties, destructors: Mutex::default() }))
 }
 
 pub(crate) fn create(
@@ -67,7 +68,7 @@ pub(crate) fn create(
 ) -> Result<Handle<Context>> {
     require!(count > 0, CL_INVALID_VALUE, "`num_devices` is 0");
     device::check_list(count, devices)?;
-    new(properties, callback, user_data)
+    new(devices.required("devices")?, properties, callback, user_data)
 }
 
 pub(crate) fn create_from_type(
@@ -76,8 +77,7 @@ pub(crate) fn create_from_type(
     callback: usize,
     user_data: usize,
 ) -> Result<Handle<Context>> {
-    device::check_type(wanted)?;
-    new(properties, callback, user_data)
+    new(device::of_type(wanted)?, properties, callback, user_data)
 }
 
 pub(crate) fn set_destructor(handle: Handle<Context>, callback: Notify<Context>, user_data: usize) -> Result {
@@ -92,7 +92,7 @@ pub(crate) fn get_info(handle: Handle<Context>, name: cl_context_info) -> Result
     match name {
         CL_CONTEXT_REFERENCE_COUNT => value(handle.count()),
         CL_CONTEXT_NUM_DEVICES => value(1u32),
-        CL_CONTEXT_DEVICES => value(DEVICE.address()),
+        CL_CONTEXT_DEVICES => value(context.device.address()),
         CL_CONTEXT_PROPERTIES => list(&context.properties),
         _ => info::unknown(),
     }

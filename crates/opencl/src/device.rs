@@ -1,4 +1,4 @@
-//! The one device, and its limits.
+//! The device, and its limits.
 
 use crate::error::{Error, Result};
 use crate::handle::{Handle, Resource, invalid};
@@ -28,16 +28,17 @@ const ATOMICS: u64 = CL_DEVICE_ATOMIC_ORDER_RELAXED
     | CL_DEVICE_ATOMIC_SCOPE_DEVICE
     | CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES;
 
-pub(crate) struct Device;
+pub(crate) struct Device(cl_device_type);
 
 impl Resource for Device {
     const NOUN: &'static str = "device";
     const INVALID: (cl_int, &'static str) = invalid!(CL_INVALID_DEVICE);
 }
 
-pub(crate) static DEVICE: LazyLock<Handle<Device>> = LazyLock::new(|| {
+/// The second is only for programs that ask for a CPU and nothing else. The two differ in their type alone.
+static DEVICES: LazyLock<[Handle<Device>; 2]> = LazyLock::new(|| {
     gridstep_runtime::start();
-    Handle::new(Device)
+    [CL_DEVICE_TYPE_GPU, CL_DEVICE_TYPE_CPU].map(|kind| Handle::new(Device(kind)))
 });
 
 /// Of a group, in each dimension.
@@ -49,12 +50,14 @@ pub(crate) fn has(extension: &str) -> bool {
     extensions(&traits().missing_extensions).any(|name| name == extension)
 }
 
-/// The device is a GPU, but stands in for a CPU too, so that programs which ask for one are checked.
-pub(crate) fn check_type(wanted: cl_device_type) -> Result {
+pub(crate) fn of_type(wanted: cl_device_type) -> Result<Handle<Device>> {
     let served = CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_CPU;
     let known = served | CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CUSTOM;
     require!(wanted & known != 0, CL_INVALID_DEVICE_TYPE, "`device_type` is {wanted:#x}, which names no type");
-    if wanted & served == 0 { Err(Error::innocent(CL_DEVICE_NOT_FOUND)) } else { Ok(()) }
+    match wanted & served {
+        0 => Err(Error::innocent(CL_DEVICE_NOT_FOUND)),
+        found => Ok(DEVICES[usize::from(found == CL_DEVICE_TYPE_CPU)]),
+    }
 }
 
 /// A list may be absent, if its length says so.
@@ -81,8 +84,7 @@ pub(crate) fn get_ids(
 ) -> Result {
     platform::check(platform)?;
     count.set(0);
-    check_type(wanted)?;
-    platform::list_one(*DEVICE, room, devices, count)
+    platform::list_one(of_type(wanted)?, room, devices, count)
 }
 
 /// The host's clock is the device's.
@@ -99,14 +101,13 @@ pub(crate) fn get_host_time(device: Handle<Device>, time: Out<u64>) -> Result {
 }
 
 pub(crate) fn get_info(device: Handle<Device>, name: cl_device_info) -> Result<Reply> {
-    check(device)?;
-    identity(name).or_else(|_| limit(name)).or_else(|_| capability(name))
+    identity(&*device.get("device")?, name).or_else(|_| limit(name)).or_else(|_| capability(name))
 }
 
-fn identity(name: cl_device_info) -> Result<Reply> {
+fn identity(device: &Device, name: cl_device_info) -> Result<Reply> {
     let missing = &traits().missing_extensions;
     match name {
-        CL_DEVICE_TYPE => value(CL_DEVICE_TYPE_GPU),
+        CL_DEVICE_TYPE => value(device.0),
         CL_DEVICE_NAME => text("gridstep virtual GPU"),
         CL_DEVICE_VENDOR => text(&traits().vendor),
         CL_DEVICE_VENDOR_ID => value(traits().vendor_id),

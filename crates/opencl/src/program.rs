@@ -1,5 +1,5 @@
 use crate::context::Context;
-use crate::device::{self, DEVICE, Device};
+use crate::device::{self, Device};
 use crate::error::{Error, Result};
 use crate::handle::{Handle, Ref, Resource, invalid};
 use crate::info::{self, Reply, flag, text, value};
@@ -166,7 +166,7 @@ fn describe(program: &Ref<Program>, name: cl_program_info) -> Result<Reply> {
         CL_PROGRAM_REFERENCE_COUNT => value(program.handle.count()),
         CL_PROGRAM_CONTEXT => value(program.context.handle.address()),
         CL_PROGRAM_NUM_DEVICES => value(1u32),
-        CL_PROGRAM_DEVICES => value(DEVICE.address()),
+        CL_PROGRAM_DEVICES => value(program.context.device.address()),
         CL_PROGRAM_SOURCE => text(if let Origin::Text(source) = &program.origin { &source.text[..] } else { &[] }),
         CL_PROGRAM_IL => info::list::<u8>(&[]),
         CL_PROGRAM_BINARY_SIZES => value(program.binary().len()),

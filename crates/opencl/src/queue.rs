@@ -1,7 +1,7 @@
 //! Command queues, and what all commands have in common.
 
 use crate::context::{self, Context};
-use crate::device::{self, DEVICE, Device, QUEUE_PROPERTIES};
+use crate::device::{self, Device, QUEUE_PROPERTIES};
 use crate::error::{Error, Result};
 use crate::event::{self, Event};
 use crate::handle::{Handle, Ref, Resource, invalid};
@@ -126,7 +126,7 @@ pub(crate) fn get_info(handle: Handle<Queue>, name: cl_command_queue_info) -> Re
     let queue = handle.get("command_queue")?;
     match name {
         CL_QUEUE_CONTEXT => value(queue.context.handle.address()),
-        CL_QUEUE_DEVICE => value(DEVICE.address()),
+        CL_QUEUE_DEVICE => value(queue.context.device.address()),
         CL_QUEUE_REFERENCE_COUNT => value(handle.count()),
         CL_QUEUE_PROPERTIES => value(queue.flags),
         CL_QUEUE_PROPERTIES_ARRAY => list(&queue.properties),

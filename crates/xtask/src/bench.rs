@@ -22,6 +22,7 @@ pub struct Options {
 struct Timing {
     /// Inside launches.
     seconds: f64,
+    build_seconds: f64,
     peak_megabytes: f64,
 }
 
@@ -43,7 +44,11 @@ fn measure(launcher: &[&str], job: &[&str], repeats: usize) -> Result<Timing> {
                 .find_map(|word| word.strip_prefix(name)?.parse::<f64>().ok())
                 .context("a figure is missing")
         };
-        Ok(Timing { seconds: figure("kernel_s=")?, peak_megabytes: figure("peak_kb=")? / 1024.0 })
+        Ok(Timing {
+            seconds: figure("kernel_s=")?,
+            build_seconds: figure("build_s=")?,
+            peak_megabytes: figure("peak_kb=")? / 1024.0,
+        })
     };
     let timings = (0..repeats).map(once).collect::<Result<Vec<_>>>()?;
     timings.into_iter().min_by(|a, b| a.seconds.total_cmp(&b.seconds)).context("there was no run")
@@ -78,11 +83,13 @@ fn compare(options: &Options, names: &[&str], gridstep: &str, host: &str) -> Res
         "| Workload | gridstep (ms) | Times PoCL's time | Times Oclgrind's speed | gridstep (MB) | Oclgrind (MB) |"
     );
     println!("|---|--:|--:|--:|--:|--:|");
-    let (mut slowdowns, mut speedups) = (Vec::new(), Vec::new());
+    let (mut slowdowns, mut speedups, mut builds) = (Vec::new(), Vec::new(), Vec::new());
     for name in names {
         let job = [host, "kernels.cl", name, &options.scale];
         let ours = measure(&[gridstep, "run", "--"], &job, 3)?;
-        slowdowns.push(ours.seconds / measure(&[], &job, 3)?.seconds);
+        let native = measure(&[], &job, 3)?;
+        slowdowns.push(ours.seconds / native.seconds);
+        builds.push([ours.build_seconds, native.build_seconds]);
         let mut peer = [String::new(), String::new()];
         if !options.no_oclgrind {
             let with_all_checks = measure(&["oclgrind", "--data-races", "--uninitialized"], &job, 1);
@@ -102,5 +109,10 @@ fn compare(options: &Options, names: &[&str], gridstep: &str, host: &str) -> Res
     }
     let speedup = if speedups.is_empty() { String::new() } else { format!("{:.0}", geometric_mean(&speedups)) };
     println!("| Geometric mean | | {:.1} | {speedup} | | |", geometric_mean(&slowdowns));
+    let [ours, native] = [0, 1].map(|side| {
+        builds.sort_by(|a, b| a[side].total_cmp(&b[side]));
+        builds[builds.len() / 2][side]
+    });
+    println!("\nA cached build takes {:.1} ms, {:.2} times PoCL's.", 1000.0 * ours, ours / native);
     Ok(())
 }

@@ -45,7 +45,7 @@ fn merge(boxes: &mut Vec<Corners>) {
 }
 
 impl Session<'_, '_> {
-    fn place(&self, standing: Standing) -> String {
+    pub(super) fn place(&self, standing: Standing) -> String {
         match standing {
             Standing::Finished => "finished".into(),
             Standing::Unstarted => "not started".into(),

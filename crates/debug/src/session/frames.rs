@@ -7,7 +7,7 @@ use crate::x86::abi::Results;
 use crate::x86::{Caller, PAST_BREAKPOINT, Record};
 use gridstep_engine::Storage;
 use gridstep_engine::debug::Call;
-use gridstep_ir::EntityRef;
+use gridstep_ir::{Dialect, EntityRef};
 
 /// The calls of a work-item. The innermost record never moves, since the stack of a thread in a slot points to it.
 #[derive(Default)]
@@ -76,6 +76,8 @@ impl Session<'_, '_> {
             }),
         };
         let ([global, local, group], geometry) = (self.debuggee.ids(self.debuggee.focus()), &self.launch.geometry);
+        let warp_size = self.launch.kernel.sub_group_size(self.launch.settings.sub_group_size);
+        self.stand_in.set_ids(self.points, [local, group, geometry.local, geometry.group_counts()], warp_size);
         let queries = [
             ("global_id", global),
             ("local_id", local),
@@ -89,6 +91,7 @@ impl Session<'_, '_> {
             launch: self.number,
             thread: rustix::thread::gettid().as_raw_pid() as u32,
             kernel: &self.launch.kernel.signature().name,
+            is_cuda: self.points.module.dialect() == Dialect::Cuda,
             dimensions: geometry.dimensions,
             queries: queries.into(),
             pc: slot + PAST_BREAKPOINT,

@@ -2,6 +2,7 @@
 
 mod census;
 mod frames;
+mod listings;
 mod requests;
 
 use crate::mirror::Mirror;
@@ -73,7 +74,7 @@ fn opening(launch: &Launch) -> Option<Opening> {
     let (wishes, kernel) = (control::wishes(), &launch.kernel);
     let stand_in = stand_in::of(kernel.program())?;
     let may_be_hit = |(point, _): (usize, _)| kernel.uses(kernel.program().points().all[point].function);
-    if wishes.launches.iter().any(|name| name.is_empty() || *name == kernel.signature().name) {
+    if wishes.launches.iter().any(|name| name.is_empty() || kernel.signature().name.split('<').next() == Some(name)) {
         Some(Opening::Catch)
     } else if wishes.enters {
         Some(Opening::Enter)
@@ -166,7 +167,7 @@ impl Session<'_, '_> {
             match halt {
                 Halt::End => return leaves_to_host,
                 Halt::Finished => {
-                    say(format!("[Work-item {} has finished.]", self.name_of(self.debuggee.focus())));
+                    say(format!("[{} has finished.]", self.name_of(self.debuggee.focus())));
                     (how, leaves_to_host) = (Forwards::Continue, true);
                 }
                 _ => {
@@ -281,6 +282,12 @@ impl Session<'_, '_> {
     }
 
     fn name_of(&self, item: Item) -> String {
-        coordinates(&self.debuggee.ids(item)[0][..self.launch.geometry.dimensions])
+        let [global, [x, y, z], [block_x, block_y, block_z]] = self.debuggee.ids(item);
+        match self.points.module.dialect() {
+            gridstep_ir::Dialect::OpenCl => {
+                format!("Work-item {}", coordinates(&global[..self.launch.geometry.dimensions]))
+            }
+            gridstep_ir::Dialect::Cuda => format!("Thread ({x},{y},{z}) of block ({block_x},{block_y},{block_z})"),
+        }
     }
 }

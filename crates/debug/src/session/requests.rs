@@ -23,12 +23,12 @@ impl Session<'_, '_> {
         match self.debuggee.switch_to(item) {
             Arrival::InPlace => moved(Stop::Arrived, None),
             Arrival::Started(halt) => moved(self.reason(&halt), None),
-            Arrival::Elsewhere => moved(Stop::Arrived, Some(format!("Work-item {name} does not come to this line."))),
+            Arrival::Elsewhere => moved(Stop::Arrived, Some(format!("{name} does not come to this line."))),
             Arrival::Replayed => {
-                moved(Stop::Arrived, Some(format!("Work-item {name} had finished, so the launch has gone back.")))
+                moved(Stop::Arrived, Some(format!("{name} had finished, so the launch has gone back.")))
             }
             Arrival::Gone => Reply::saying(Err(anyhow!(
-                "Work-item {name} finished before others wrote to the launch's memory, which cannot be undone."
+                "{name} finished before others wrote to the launch's memory, which cannot be undone."
             ))),
         }
     }
@@ -41,10 +41,7 @@ impl Session<'_, '_> {
 
     fn who_wrote(&mut self, addresses: Range<u64>) -> Reply {
         if self.debuggee.go_to_write(addresses.clone()) {
-            return moved(
-                Stop::Arrived,
-                Some(format!("Work-item {} writes it here.", self.name_of(self.debuggee.focus()))),
-            );
+            return moved(Stop::Arrived, Some(format!("{} writes it here.", self.name_of(self.debuggee.focus()))));
         }
         let earlier = DEVICE.get().and_then(|device| device.last_write(addresses));
         Reply::saying(match earlier {
@@ -75,6 +72,7 @@ impl Prompt for Session<'_, '_> {
         let reply = match request {
             Request::Buffers | Request::Save { .. } => buffers::serve(request),
             Request::Census => Reply::saying(Ok(self.census())),
+            Request::Listing { by_thread } => Reply::saying(Ok(self.listing(by_thread))),
             Request::Switch { id } => self.switch(id),
             Request::ReverseContinue => self.go_back(Backwards::Continue),
             Request::ReverseLine { depth } => self.go_back(Backwards::Line(depth)),

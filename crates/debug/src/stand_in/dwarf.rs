@@ -1,7 +1,7 @@
 //! A stand-in's lines, functions, variables and unwind tables.
 
 use super::types::{Types, add, named};
-use super::{Layout, elf};
+use super::{Layout, cuda, elf};
 use crate::x86::{self, Record};
 use anyhow::Result;
 use gimli::write::{
@@ -11,7 +11,7 @@ use gimli::write::{
 use gimli::{DwAt, Encoding, Format, LittleEndian, Register, constants::*};
 use gridstep_engine::debug::{Points, return_type};
 use gridstep_ir::debug::{File, Position, Scope, ScopeData, Variable};
-use gridstep_ir::{EntityRef, Func};
+use gridstep_ir::{Dialect, EntityRef, Func};
 use gridstep_report::short_path;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
@@ -26,6 +26,8 @@ struct Describer<'a> {
     dwarf: DwarfUnit,
     types: Types,
     files: FxHashMap<File, FileId>,
+    /// By their parent and their name.
+    owners: FxHashMap<(UnitEntryId, String), UnitEntryId>,
 }
 
 /// Gives the address of a word of the frame's record.
@@ -81,9 +83,10 @@ pub(super) fn write(points: &Points, layout: &Layout) -> Result<Vec<(&'static st
         .unwrap_or("kernel.cl");
     let (folder_name, main_name) = (LineString::String(folder.clone()), LineString::String(main.into()));
     dwarf.unit.line_program = LineProgram::new(ENCODING, Default::default(), folder_name, None, main_name, None);
+    let is_cuda = points.module.dialect() == Dialect::Cuda;
     let attributes = [
         (DW_AT_producer, Value::String("gridstep".into())),
-        (DW_AT_language, Value::Language(DW_LANG_OpenCL)),
+        (DW_AT_language, Value::Language(if is_cuda { DW_LANG_C_plus_plus_14 } else { DW_LANG_OpenCL })),
         (DW_AT_name, Value::String(main.into())),
         (DW_AT_comp_dir, Value::String(folder)),
     ];
@@ -92,7 +95,11 @@ pub(super) fn write(points: &Points, layout: &Layout) -> Result<Vec<(&'static st
         dwarf.unit.get_mut(root).set(name, value);
     }
     let types = Types::new(&mut dwarf.unit, debug);
-    let mut describer = Describer { points, layout, dwarf, types, files: FxHashMap::default() };
+    if is_cuda {
+        cuda::describe(&mut dwarf.unit, elf::TABLE + 8 * Layout::first_of_ids(points) as u64);
+    }
+    let mut describer =
+        Describer { points, layout, dwarf, types, files: FxHashMap::default(), owners: FxHashMap::default() };
     for (func, addresses, own) in &layout.functions {
         describer.function(*func, addresses, own.clone());
     }
@@ -161,7 +168,7 @@ impl Describer<'_> {
 
     fn function(&mut self, func: Func, addresses: &std::ops::Range<u64>, own: std::ops::Range<usize>) {
         let (debug, function) = (&self.points.module.debug, &self.points.module.functions[func]);
-        let Some((scope, ScopeData::Function { name, at, .. })) =
+        let Some((scope, ScopeData::Function { name, owners, at, .. })) =
             function.scope.map(|scope| (scope, &debug.scopes[scope]))
         else {
             return;
@@ -173,10 +180,15 @@ impl Describer<'_> {
             (DW_AT_frame_base, Value::Exprloc(loaded(in_record(offset_of!(Record, variables))))),
         ];
         let attributes = attributes.into_iter().chain(named(name)).chain(span(addresses)).chain(self.declared(*at));
-        let root = self.dwarf.unit.root();
+        // gdb's OpenCL mode knows no scopes.
+        let owners = owners.iter().filter(|_| self.points.module.dialect() == Dialect::Cuda);
+        let parent = owners.fold(self.dwarf.unit.root(), |parent, owner| {
+            let new = || add(&mut self.dwarf.unit, parent, DW_TAG_namespace, named(owner));
+            *self.owners.entry((parent, owner.clone())).or_insert_with(new)
+        });
         let entry = add(
             &mut self.dwarf.unit,
-            root,
+            parent,
             DW_TAG_subprogram,
             attributes.chain(self.types.of(return_type(debug, function))),
         );
@@ -237,6 +249,7 @@ impl Describer<'_> {
         let tag = if data.parameter.is_some() { DW_TAG_formal_parameter } else { DW_TAG_variable };
         let location = (DW_AT_location, Value::Exprloc(if data.indirect { loaded(address) } else { address }));
         let attributes = named(&data.name).into_iter().chain(self.types.of(data.ty)).chain(self.declared(data.at));
-        add(&mut self.dwarf.unit, parent, tag, attributes.chain([location]));
+        let implicit = (data.name == "this").then_some((DW_AT_artificial, Value::Flag(true)));
+        add(&mut self.dwarf.unit, parent, tag, attributes.chain(implicit).chain([location]));
     }
 }

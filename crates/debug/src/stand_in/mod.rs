@@ -1,5 +1,6 @@
 //! The shared object that stands in for a program.
 
+mod cuda;
 mod dwarf;
 mod elf;
 mod types;
@@ -9,10 +10,11 @@ use crate::{lock, x86};
 use anyhow::{Context, Result};
 use gridstep_engine::Program;
 use gridstep_engine::debug::Points;
-use gridstep_ir::{EntityRef, Func, Global};
+use gridstep_ir::{EntityRef, Func, Global, Module};
 use std::io::Write;
 use std::ops::Range;
 use std::os::unix::fs::DirBuilderExt;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, Weak};
 
 pub struct StandIn {
@@ -32,7 +34,7 @@ struct Layout {
 
 impl Layout {
     fn new(points: &Points) -> Self {
-        let text_start = elf::text_start(1 + points.module.globals.len());
+        let text_start = elf::text_start(Self::first_of_ids(points) + cuda::WORDS);
         let mut layout = Self { text: Vec::new(), text_start, slots: Vec::new(), functions: Vec::new() };
         for own in points.all.chunk_by(|a, b| a.function == b.function) {
             let (start, first) = (layout.end(), layout.slots.len());
@@ -54,25 +56,41 @@ impl Layout {
     fn table_entry(global: Global) -> usize {
         1 + global.index()
     }
+
+    fn first_of_ids(points: &Points) -> usize {
+        1 + points.module.globals.len()
+    }
+}
+
+/// Saves the shared object in the cache, and gives its path.
+fn save(points: &Points, layout: &Layout) -> Result<PathBuf> {
+    let bytes = elf::write(&layout.text, layout.text_start, &dwarf::write(points, layout)?)?;
+    let folder = gridstep_channel::cache_folder().join("debug");
+    let path = folder.join(format!("kernels-{:016x}.so", xxhash_rust::xxh3::xxh3_64(&bytes)));
+    // It is written anew even if it is there, or gdb would warn that the sources are more recent.
+    let write = || -> std::io::Result<()> {
+        std::fs::DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
+        let mut file = tempfile::NamedTempFile::new_in(&folder)?;
+        file.write_all(&bytes)?;
+        Ok(file.persist(&path).map(drop)?)
+    };
+    if !elf::is_open(&path) {
+        write().with_context(|| format!("cannot write to {}", folder.display()))?;
+    }
+    Ok(path)
+}
+
+/// A file whose symbols tell gdb of a program's kernels before any process has loaded them.
+pub fn preview(module: &Module) -> Result<PathBuf> {
+    let points = Points::new(module);
+    save(&points, &Layout::new(&points))
 }
 
 impl StandIn {
     fn load(points: &Points) -> Result<Self> {
         let layout = Layout::new(points);
-        let bytes = elf::write(&layout.text, layout.text_start, &dwarf::write(points, &layout)?)?;
-        let folder = gridstep_channel::cache_folder().join("debug");
-        let path = folder.join(format!("kernels-{:016x}.so", xxhash_rust::xxh3::xxh3_64(&bytes)));
-        // It is written anew even if it is there, or gdb would warn that the sources are more recent.
-        let write = || -> std::io::Result<()> {
-            std::fs::DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
-            let mut file = tempfile::NamedTempFile::new_in(&folder)?;
-            file.write_all(&bytes)?;
-            Ok(file.persist(&path).map(drop)?)
-        };
-        if !elf::is_open(&path) {
-            write().with_context(|| format!("cannot write to {}", folder.display()))?;
-        }
-        let (base, table) = elf::open(&path, 1 + points.module.globals.len())?;
+        let path = save(points, &layout)?;
+        let (base, table) = elf::open(&path, Layout::first_of_ids(points) + cuda::WORDS)?;
         table.set(0, x86::call_handler());
         Ok(Self { slots: layout.slots.iter().map(|slot| base + slot).collect(), table })
     }
@@ -80,6 +98,13 @@ impl StandIn {
     pub fn point_at(&self, address: u64) -> Option<usize> {
         let point = self.slots.partition_point(|&slot| slot <= address).checked_sub(1)?;
         (address - self.slots[point] <= x86::PAST_BREAKPOINT).then_some(point)
+    }
+
+    /// Takes what [`cuda::words`] does.
+    pub fn set_ids(&self, points: &Points, vectors: [[u64; 3]; 4], warp_size: u64) {
+        (Layout::first_of_ids(points)..)
+            .zip(cuda::words(vectors, warp_size))
+            .for_each(|(index, word)| self.table.set(index, word));
     }
 
     pub fn set_address(&self, global: Global, address: u64) {

@@ -25,6 +25,7 @@ pub fn named(name: &str) -> Option<(DwAt, Value)> {
 fn tag_of(data: &TypeData) -> DwTag {
     match data {
         TypeData::Basic { .. } => DW_TAG_base_type,
+        TypeData::Pointer { is_reference: true, .. } => DW_TAG_reference_type,
         TypeData::Pointer { .. } => DW_TAG_pointer_type,
         TypeData::Typedef { .. } => DW_TAG_typedef,
         TypeData::Qualified { qualifier, .. } => match qualifier.as_str() {
@@ -92,8 +93,10 @@ impl Types {
             }
             TypeData::Record { name, size, fields, .. } => {
                 for field in fields {
-                    let is_bit_field = debug.size_of(field.ty).is_some_and(|size| field.bit_size < 8 * size)
-                        || field.bit_offset % 8 != 0;
+                    let is_base = field.name.is_empty() && field.bit_size == 0;
+                    let is_bit_field = !is_base
+                        && (debug.size_of(field.ty).is_some_and(|size| field.bit_size < 8 * size)
+                            || field.bit_offset % 8 != 0);
                     let place = match is_bit_field {
                         true => vec![(DW_AT_data_bit_offset, field.bit_offset), (DW_AT_bit_size, field.bit_size)],
                         false => vec![(DW_AT_data_member_location, field.bit_offset / 8)],
@@ -102,7 +105,7 @@ impl Types {
                     add(
                         unit,
                         entry,
-                        DW_TAG_member,
+                        if is_base { DW_TAG_inheritance } else { DW_TAG_member },
                         named(&field.name).into_iter().chain(self.of(Some(field.ty))).chain(place),
                     );
                 }

@@ -45,7 +45,7 @@ pub(crate) struct Mark {
 }
 
 impl Points {
-    pub(crate) fn new(plain: &Module) -> Self {
+    pub fn new(plain: &Module) -> Self {
         let kernels = plain.kernels.iter().map(|_| OnceLock::new()).collect();
         let mut points = Self { module: plain.clone(), all: Vec::new(), starts: FxHashMap::default(), kernels };
         for (func, original) in &plain.functions {

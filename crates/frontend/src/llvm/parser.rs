@@ -29,6 +29,8 @@ pub(super) struct Parser<'a> {
 pub fn parse(text: &str) -> Parsed<Module<'_>> {
     let mut parser = Parser { lexer: Token::lexer(text), token: Token::End, depth: 0 };
     let (mut module, mut bounds) = (Module::default(), FxHashMap::default());
+    // About the length of a line of metadata, which most of the text is.
+    module.metadata.reserve(text.len() / 128);
     parser.advance();
     loop {
         match parser.advance() {

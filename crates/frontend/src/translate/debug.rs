@@ -86,7 +86,12 @@ impl<'a> DebugReader<'a> {
                     let signature = self.child(node, "type").and_then(|signature| signature.reference("types"));
                     let returns =
                         self.syntax.elements(signature).next().and_then(Meta::as_ref).and_then(|id| self.ty(id));
-                    self.info.scopes.push(ScopeData::Function { name: node.text("name").to_owned(), at, returns })
+                    self.info.scopes.push(ScopeData::Function {
+                        name: node.text("name").to_owned(),
+                        owners: self.owners(node),
+                        at,
+                        returns,
+                    })
                 }
                 "DILexicalBlock" => self.info.scopes.push(ScopeData::Block { parent: parent?, at }),
                 _ => parent?,
@@ -95,6 +100,15 @@ impl<'a> DebugReader<'a> {
             parent = Some(scope);
         }
         parent
+    }
+
+    fn owners(&self, function: &'a Meta<'a>) -> Vec<String> {
+        let around = std::iter::successors(self.child(function, "scope"), |owner| self.child(owner, "scope"));
+        let named = around.take_while(|owner| matches!(owner.kind(), "DINamespace" | "DICompositeType"));
+        let mut owners: Vec<String> =
+            named.map(|owner| owner.text("name").to_owned()).filter(|name| !name.is_empty()).collect();
+        owners.reverse();
+        owners
     }
 
     pub fn global_variable(&mut self, expression: u32) -> Option<Variable> {
@@ -148,9 +162,12 @@ impl<'a> DebugReader<'a> {
                 };
                 TypeData::Basic { name, size, encoding }
             }
+            "pointer_type" if self.child(node, "baseType").is_some_and(|to| to.kind() == "DISubroutineType") => {
+                TypeData::Pointer { to: None, space: None, is_reference: false }
+            }
             "pointer_type" | "reference_type" | "rvalue_reference_type" => {
                 let space = node.field("dwarfAddressSpace").and_then(Meta::as_int).map(|space| space as u32);
-                TypeData::Pointer { to: of, space }
+                TypeData::Pointer { to: of, space, is_reference: tag != "pointer_type" }
             }
             "typedef" => TypeData::Typedef { name, of },
             "const_type" | "volatile_type" | "restrict_type" | "atomic_type" => {

@@ -11,16 +11,17 @@ import gdb
 Action = Callable[[str], None]
 T = TypeVar("T")
 
-HELP = """Debug OpenCL kernels as you do host code.
+HELP = """Debug OpenCL and CUDA kernels as you do host code.
 Breakpoints, stepping, backtraces, printing and `set var` work in kernels, for the work-item in focus. A breakpoint can
 be set before its kernel is built. An error stops the work-item just before it happens.
 
 work-item [X[,Y[,Z]]]          Show the work-item in focus, or switch to another.
-info work-items                Say where each work-item is.
+cuda thread (X,Y,Z)            The same in CUDA's terms. There are also `cuda block`, `cuda warp` and `cuda lane`.
+info work-items                Say where each work-item is. So do `info cuda threads`, `blocks` and `kernels`.
 each EXPR                      Print an expression for each work-item of a group or range.
 set work-item-locking on       Let only the work-item in focus stop at breakpoints.
 catch launch [KERNEL]          Stop at the start of a launch.
-catch api [FUNCTION]           Stop at a call of the OpenCL API.
+catch api [FUNCTION]           Stop at a call of the OpenCL or CUDA API.
 watch, rwatch, awatch EXPR     Stop when any work-item changes, reads or touches kernel memory.
 reverse-step, reverse-next, reverse-finish, reverse-continue
                                Go backwards within the launch.
@@ -29,7 +30,7 @@ info buffers                   List the buffers and images.
 save buffer BUFFER FILE        Save one as .npy or .png.
 
 Expressions can use $global_id, $local_id and $group_id, which have the components x, y and z, and get_global_id(0)
-and its kin. Each command has its own help."""
+and its kin, or threadIdx and its kin. Each command has its own help."""
 
 
 class Command(gdb.Command):

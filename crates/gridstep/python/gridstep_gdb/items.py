@@ -66,7 +66,7 @@ def _ids(launch: Message) -> Box:
     return [range(first, first + size) for first, size in zip(queries["global_offset"], queries["global_size"])]
 
 
-def _split(text: str) -> list[str]:
+def split_at_commas(text: str) -> list[str]:
     """At the commas that are in no brackets."""
     if re.fullmatch(r"\([^()]*,[^()]*\)", text):
         text = text[1:-1]
@@ -82,7 +82,7 @@ def _split(text: str) -> list[str]:
 
 def _parse_box(text: str, launch: Message, whole: Box, noun: str) -> Box:
     """Takes a number or FIRST..LAST for each axis. An axis that is left out means its first id."""
-    parts = _split(text)
+    parts = split_at_commas(text)
     spans = [f"{axis[0]}..{axis[-1]}" for axis in whole[: launch["dimensions"]]]
     complaint = gdb.GdbError(f"There is no {noun} {text}: this launch has {','.join(spans)}.")
     if len(parts) > 3 or not all(part.strip() for part in parts):
@@ -100,15 +100,19 @@ def _work_item(argument: str) -> None:
     """Show the work-item in focus, or switch to the one with this global id.
     Usage: work-item [X[,Y[,Z]]]
     One that has not started runs up to the present line first. For one that has finished, the launch goes back."""
-    link, launch = driver.in_kernel()
+    launch = driver.in_kernel()[1]
     if not argument:
         stops.announce(launch, always=True)
         return
     box = _parse_box(argument, launch, _ids(launch), "work-item")
     if any(len(axis) > 1 for axis in box):
         raise gdb.GdbError("Give one work-item. `each` takes a range.")
+    switch([axis[0] for axis in box])
+
+
+def switch(global_id: list[int]) -> None:
     gdb.newest_frame().select()
-    reply = link.request("switch", id=[axis[0] for axis in box])
+    reply = driver.in_kernel()[0].request("switch", id=global_id)
     launch = stops.refocus()
     if reply["text"]:
         say(reply["text"])

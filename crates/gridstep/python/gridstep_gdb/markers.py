@@ -74,8 +74,7 @@ class Watchpoint(Stopper):
         values = f"Value = {new}" if stop["old"] == stop["new"] else f"Old value = {old}\nNew value = {new}"
         launch = driver.in_kernel()[1]
         verb = {"change": "Written", "read": "Read", "access": "Touched"}[self.trigger]
-        item = stops.coordinates(launch, launch["queries"]["global_id"])
-        return f"\n{self.title} {self.number}: {self.text}\n\n{values}\n{verb} by work-item {item}."
+        return f"\n{self.title} {self.number}: {self.text}\n\n{values}\n{verb} by {stops.name_focus(launch)}."
 
 
 class Catchpoint(Stopper):
@@ -94,7 +93,7 @@ class Catchpoint(Stopper):
 
     def is_for(self, stop: Message) -> bool:
         subject = self._subject(stop)
-        return subject is not None and self.name in ("", subject)
+        return subject is not None and self.name in ("", subject, subject.partition("<")[0])
 
     def describe(self, stop: Message) -> str:
         return f"\nCatchpoint {self.number} ({'call to' if self.kind == 'api' else 'launch of'} {self._subject(stop)})"
@@ -144,7 +143,7 @@ def _catch_launch(kernel: str) -> None:
 
 
 def _catch_api(function: str) -> None:
-    """Stop at the start of each call of the OpenCL API.
+    """Stop at the start of each call of the OpenCL or CUDA API.
     Usage: catch api [FUNCTION]"""
     _catch("api", function)
 

@@ -98,7 +98,7 @@ def _is_embedded(path: str, line: int) -> bool:
 
 def _is_namesake(point: gdb.Breakpoint, place: gdb.BreakpointLocation) -> bool:
     """Whether a function only shares a kernel's name: it is the driver's, or the condition is about work-items."""
-    is_about_items = re.search(r"\bget_(?:global|local|group)_id\b|\$(?:global|local|group)_id", point.condition or "")
+    is_about_items = re.search(r"\bget_(?:global|local|group)_id\b|\$(?:global|local|group)_id|Idx\.", point.condition or "")
     return (point.location or "").isidentifier() and bool(
         is_about_items or driver.is_driver(gdb.solib_name(place.address))
     )
@@ -171,7 +171,7 @@ def _why_never_hit(point: gdb.Breakpoint) -> str | None:
     if isinstance(point, wishes.Marker):
         if not isinstance(point, markers.Catchpoint) or point.kind != "launch":
             return None
-        if _run.has_launched and point.name and point.name not in _run.kernels:
+        if _run.has_launched and point.name and all(point.name != name.partition("<")[0] for name in _run.kernels):
             return f"no kernel is called {point.name}. The kernels are: {_listed(_run.kernels)}"
     elif is_unplaced and _run.files:
         return _why_pending(point) + ("" if _run.has_launched else ". The program launched no kernel")

@@ -17,6 +17,7 @@ listeners: dict[str, list[Callable[[Message], None]]] = {}
 # Called when the user is about to get the prompt, with the launch if that is in a kernel.
 on_prompt: list[Callable[[Message | None], None]] = []
 
+LIBRARY = re.compile(r"^/usr/|/include/(?:thrust|cub|cuda)/")
 ID_VARIABLES = ("global_id", "local_id", "group_id")
 
 # The thread, the launch and the work-item that the user was last told of.
@@ -33,7 +34,20 @@ def coordinates(launch: Message, numbers: list[int]) -> str:
     return str(used[0]) if len(used) == 1 else f"({', '.join(map(str, used))})"
 
 
+def triple(numbers: list[int]) -> str:
+    return f"({','.join(map(str, numbers))})"
+
+
+def name_focus(launch: Message) -> str:
+    queries = launch["queries"]
+    if launch["is_cuda"]:
+        return f"block {triple(queries['group_id'])}, thread {triple(queries['local_id'])}"
+    return f"work-item {coordinates(launch, queries['global_id'])}"
+
+
 def describe_focus(launch: Message) -> str:
+    if launch["is_cuda"]:
+        return f"[CUDA kernel {launch['kernel']}, {name_focus(launch)}]"
     item, local, group = (coordinates(launch, launch["queries"][name]) for name in ID_VARIABLES)
     size = " x ".join(map(str, launch["queries"]["global_size"][: launch["dimensions"]]))
     return f"[Work-item {item} of {size} in kernel {launch['kernel']}: group {group}, local id {local}]"
@@ -76,7 +90,7 @@ def show(stop: Message, only_line: bool = False) -> None:
         say("\nNo more reverse-execution history.")
     if launch is not None:
         announce(launch)
-    else:
+    if launch is None or stop["reason"] == "error":
         _select_caller()
     gdb.execute("with print frame-info source-line -- frame" if only_line else "frame")
     gdb.execute("display")
@@ -89,7 +103,7 @@ def _select_caller() -> None:
     frame: gdb.Frame | None = gdb.newest_frame()
     while frame is not None:
         source = frame.find_sal().symtab
-        if source is not None and not source.fullname().startswith("/usr/"):
+        if source is not None and not LIBRARY.search(source.fullname()):
             frame.select()
             return
         frame = frame.older()

@@ -24,7 +24,7 @@ macro_rules! modules {
 }
 
 const SCRIPT: &[(&str, &[u8])] = modules! {
-    "__init__" "backtrace" "buffers" "commands" "driver" "expressions" "items" "markers" "printers" "processes" "reverse" "sources"
+    "__init__" "backtrace" "buffers" "commands" "cuda" "driver" "expressions" "items" "markers" "printers" "processes" "reverse" "sources"
     "stops" "wishes"
 };
 

@@ -134,3 +134,13 @@ kernel void last_id_is_not_last_to_run(global int *count, global int *out) {
     out[atomic_inc(count)] = 1; // expect: data-race
     if (I == 127) out[128] = *count; // expect: data-race
 }
+
+// run: one_wrong_flag 8 8 zero:8 zero:8
+kernel void one_wrong_flag(global int *real, global int *imaginary) {
+    int id = get_local_id(0);
+    real[id] = 1; // expect: data-race
+    imaginary[id] = 2; // expect: data-race
+    barrier(CLK_LOCAL_MEM_FENCE);
+    int sum = real[id ^ 1]; // expect: data-race
+    sum += imaginary[id ^ 1]; // expect: data-race
+}

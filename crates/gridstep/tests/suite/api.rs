@@ -356,3 +356,39 @@ fn a_rebuilt_program_reports_afresh() {
     );
     assert_eq!(scratch.run(&[], &["./host"]).findings.iter().map(|finding| finding.count).collect::<Vec<_>>(), [5, 5]);
 }
+
+#[test]
+fn queries_agree_with_what_was_asked_for() {
+    check(
+        r#"
+        cl_device_id cpu, owner;
+        cl_device_type type;
+        OK(clGetDeviceIDs(NULL, CL_DEVICE_TYPE_CPU, 1, &cpu, NULL));
+        OK(clGetDeviceInfo(cpu, CL_DEVICE_TYPE, sizeof type, &type, NULL));
+        OK(clGetContextInfo(clCreateContext(NULL, 1, &cpu, NULL, NULL, NULL), CL_CONTEXT_DEVICES, sizeof owner, &owner, NULL));
+        ASSERT(type == CL_DEVICE_TYPE_CPU && owner == cpu);
+
+        cl_kernel kernel = clCreateKernel(program, "count", NULL);
+        size_t group[] = {10, 7}, answer[2], three = 3;
+        OK(clGetKernelSubGroupInfo(kernel, device, CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, sizeof group, group, 8, answer, NULL));
+        ASSERT(answer[0] == 3);
+        OK(clGetKernelSubGroupInfo(kernel, device, CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT, 8, &three, sizeof answer, answer, NULL));
+        ASSERT(answer[0] == 96 && answer[1] == 1);
+        ASSERT(clGetKernelSubGroupInfo(kernel, device, CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, 0, NULL, 8, answer, NULL)); // expect: api-misuse
+        "#,
+    );
+}
+
+#[test]
+fn a_read_that_only_breaks_a_rule_still_gives_the_value() {
+    let (scratch, _) = host(
+        "",
+        r#"
+        cl_mem output = clCreateBuffer(context, CL_MEM_WRITE_ONLY | CL_MEM_COPY_HOST_PTR, 4, &(int){41}, NULL);
+        launch(queue, "count", output, 1, NULL);
+        ASSERT(int_at(output, 0) == 42);
+        "#,
+    );
+    let run = scratch.run(&["--disable=leak"], &["./host"]);
+    assert_eq!((run.kinds(), run.status), (vec![Kind::AccessViolation], Some(1)), "{}", run.stderr);
+}

@@ -5,6 +5,7 @@ mod command_line;
 mod corpus;
 mod gdb;
 mod generated;
+mod images;
 mod kernels;
 mod linking;
 mod race_model;

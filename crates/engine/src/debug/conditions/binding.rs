@@ -4,7 +4,7 @@ use super::Term;
 use super::syntax::Expression;
 use crate::debug::Point;
 use gridstep_ir::debug::{Encoding, SourceType, TypeData, Variable};
-use gridstep_ir::{BinaryOp, Conversion, Module, Predicate, Query, Rounding, Type};
+use gridstep_ir::{BinaryOp, Conversion, Dialect, Module, Predicate, Query, Rounding, Type};
 
 pub(super) struct Binder<'a> {
     pub module: &'a Module,
@@ -119,6 +119,9 @@ impl Binder<'_> {
     }
 
     fn number(&self, expression: &Expression) -> Option<Number> {
+        if let Some((query, axis)) = self.cuda_query(expression) {
+            return Some(Number(Term::Query(query, axis), Type::I32, false));
+        }
         if let Some((query, axis)) = Self::query(expression) {
             return (axis < 3).then_some(Number(Term::Query(query, axis as usize), Type::I64, false));
         }
@@ -138,6 +141,19 @@ impl Binder<'_> {
             }
             _ => self.load(self.place(expression)?),
         }
+    }
+
+    fn cuda_query(&self, expression: &Expression) -> Option<(Query, usize)> {
+        let Expression::Member(base, axis) = expression else { return None };
+        let (Expression::Name(name), Dialect::Cuda) = (&**base, self.module.dialect()) else { return None };
+        let query = match &**name {
+            "threadIdx" => Query::LocalId,
+            "blockIdx" => Query::GroupId,
+            "blockDim" => Query::LocalSize,
+            "gridDim" => Query::GroupCount,
+            _ => return None,
+        };
+        Some((query, ["x", "y", "z"].iter().position(|known| known == axis)?))
     }
 
     /// An id or a size, with its axis. An id without one means its first.
@@ -201,7 +217,7 @@ impl Binder<'_> {
     fn element(&self, Place(address, ty, indexed): Place, index: Term) -> Option<Place> {
         let debug = &self.module.debug;
         let (address, of, inner): (_, _, &[u64]) = match debug.underlying(ty)? {
-            TypeData::Pointer { to, .. } => (Term::Load(8, Box::new(address)), (*to)?, &[]),
+            TypeData::Pointer { to, is_reference: false, .. } => (Term::Load(8, Box::new(address)), (*to)?, &[]),
             TypeData::Vector { of, .. } => (address, *of, &[]),
             TypeData::Array { of, counts, .. } => (address, *of, counts.get(indexed + 1..)?),
             _ => return None,
