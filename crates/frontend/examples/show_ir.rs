@@ -1,4 +1,5 @@
-//! Prints the IR of an OpenCL C file: `cargo run --example show_ir -- FILE [--optimise]`.
+//! Prints the IR of an OpenCL C file, or of CUDA device code in a `.ll` file:
+//! `cargo run --example show_ir -- FILE [--optimise]`.
 
 use gridstep_frontend::{Clang, Options, SourceMap, Unit, link};
 use gridstep_ir::{passes, text, validate};
@@ -6,10 +7,15 @@ use std::path::PathBuf;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let path = PathBuf::from(std::env::args_os().nth(1).ok_or("name an OpenCL C file")?);
-    let sources = SourceMap::search(&std::fs::read(&path)?, [path].into_iter(), &std::env::temp_dir());
-    let (unit, log) = Unit::compile(&Clang::find(None)?, sources, &Options::parse("")?)?;
-    eprint!("{log}");
-    let mut module = link(&[&unit.ok_or("the build failed")?])?;
+    let unit = if path.extension().is_some_and(|ending| ending == "ll") {
+        Unit::from_cuda(std::fs::read_to_string(&path)?, Vec::new(), Default::default())
+    } else {
+        let sources = SourceMap::search(&std::fs::read(&path)?, [path].into_iter(), &std::env::temp_dir());
+        let (unit, log) = Unit::compile(&Clang::find(None)?, sources, &Options::parse("")?)?;
+        eprint!("{log}");
+        unit.ok_or("the build failed")?
+    };
+    let mut module = link(&[&unit])?;
     if std::env::args().any(|argument| argument == "--optimise") {
         passes::optimise(&mut module);
     }

@@ -80,6 +80,17 @@ impl<'a> Layouts<'a> {
     /// The scalars in a value with their offsets, or the name of one that the IR has no type for.
     pub fn scalars(&self, ty: &Ty<'a>) -> Result<Vec<(u32, Type)>, String> {
         let scalar = match self.resolve(ty) {
+            &Ty::Int(bits) if ty.is_odd_integer() => {
+                let sizes = [64, 64, 32, 16, 8].into_iter().zip([
+                    bits == 128,
+                    bits >= 64,
+                    bits & 32 != 0,
+                    bits & 16 != 0,
+                    bits & 8 != 0,
+                ]);
+                let pieces = sizes.filter_map(|(size, is_there)| Type::int_with_bits(size).filter(|_| is_there));
+                return Ok(pieces.scan(0, |end, ty| Some((std::mem::replace(end, *end + ty.bytes()), ty))).collect());
+            }
             Ty::Int(bits) => Type::int_with_bits(*bits).ok_or_else(|| format!("{bits}-bit integers"))?,
             Ty::Float(16) => Type::F16,
             Ty::Float(32) => Type::F32,

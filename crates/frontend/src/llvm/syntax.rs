@@ -135,6 +135,13 @@ pub enum Meta<'a> {
     },
 }
 
+impl Ty<'_> {
+    /// Whether it is held in several pieces.
+    pub fn is_odd_integer(&self) -> bool {
+        matches!(*self, Self::Int(bits @ 24..=128) if bits % 8 == 0 && bits != 32 && bits != 64)
+    }
+}
+
 impl<'a> Typed<'a> {
     pub fn new(ty: Ty<'a>, operand: Operand<'a>) -> Self {
         Self { ty, operand, attributes: Attributes::default() }

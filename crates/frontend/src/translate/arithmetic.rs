@@ -1,7 +1,7 @@
 //! Instructions that only compute, one scalar at a time.
 
-use super::Unsupported;
 use super::function::Translator;
+use super::{Unsupported, wide};
 use crate::builtins::pick;
 use crate::llvm::{Instruction, Ty};
 use gridstep_ir::{BinaryMath, BinaryOp, Builder, Conversion, Predicate, Rounding, Type, UnaryOp, Value, Values};
@@ -107,10 +107,32 @@ fn regroup(builder: &mut Builder, values: &[Value], to: &[Type]) -> Option<Value
     Some(regrouped)
 }
 
+fn compute_wide(b: &mut Builder, inst: &Instruction, operands: &[Values], to: &[Type]) -> Option<Values> {
+    let condition = inst.flags.last().filter(|_| inst.opcode == "icmp");
+    let signed =
+        matches!(inst.opcode, "sext" | "ashr" | "sdiv" | "srem") || condition.is_some_and(|name| name.starts_with('s'));
+    match (inst.opcode, operands) {
+        ("zext" | "sext" | "trunc", [pieces]) => Some(wide::join(b, pieces, signed).split(b, to)),
+        (_, [x, y]) => {
+            let (types, x, y) = (b.function.types_of(x), wide::join(b, x, signed), wide::join(b, y, signed));
+            match condition {
+                Some(condition) => Some(Values::from_slice(&[x.compare(b, condition, y)?])),
+                None => Some(x.binary(b, binary_op(inst.opcode)?, y)?.split(b, &types)),
+            }
+        }
+        _ => None,
+    }
+}
+
 impl<'a> Translator<'a, '_, '_> {
     pub fn arithmetic(&mut self, inst: &'a Instruction<'a>) -> Result<Values, Unsupported> {
         let operands = inst.operands.iter().map(|operand| self.values(operand)).collect::<Result<Vec<_>, _>>()?;
         let to = self.context.layouts.scalar_types(&inst.ty)?;
+        let is_wide = inst.ty.is_odd_integer() || inst.operands.first().is_some_and(|first| first.ty.is_odd_integer());
+        if is_wide && inst.opcode != "freeze" {
+            let results = compute_wide(&mut self.builder, inst, &operands, &to);
+            return results.ok_or_else(|| format!("`{}` on integers of this width", inst.opcode));
+        }
         let results =
             self.compute(inst, &operands, &to).ok_or_else(|| format!("the LLVM instruction `{}`", inst.opcode))?;
         self.context.hazards.watch(&mut self.builder, (inst.opcode, inst.flags.contains(&"nsw")), &operands, &results);

@@ -213,7 +213,10 @@ impl<'a> Translator<'a, '_, '_> {
         let types = self.context.layouts.scalar_types(&typed.ty)?;
         Ok(match &typed.operand {
             Operand::Global(name) => Values::from_slice(&[self.global_address(name)?]),
-            Operand::Int(value) => types.iter().map(|&ty| self.builder.int(ty, *value as i64)).collect(),
+            Operand::Int(value) => {
+                let pieces = self.context.layouts.scalars(&typed.ty)?.into_iter();
+                pieces.map(|(offset, ty)| self.builder.int(ty, (value >> (8 * offset).min(127)) as i64)).collect()
+            }
             Operand::Float(value) => types.iter().map(|&ty| self.builder.float(ty, *value)).collect(),
             Operand::Zero => types.iter().map(|&ty| self.builder.int(ty, 0)).collect(),
             Operand::Undef => types.iter().map(|&ty| self.unset(ty)).collect(),

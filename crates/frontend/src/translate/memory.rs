@@ -57,7 +57,8 @@ impl<'a> Translator<'a, '_, '_> {
         // A single bit takes a byte in memory.
         let parts =
             parts.into_iter().map(|(offset, ty)| (offset, if ty == Type::Bool { Type::I8 } else { ty })).collect();
-        Ok(Access { size: layouts.size(ty) as u32, align: inst.align.unwrap_or(1), parts, mode })
+        let size = if let Ty::Int(bits) = ty { bits.div_ceil(8) } else { layouts.size(ty) as u32 };
+        Ok(Access { size, align: inst.align.unwrap_or(1), parts, mode })
     }
 
     pub fn load(&mut self, inst: &Instruction<'a>, pointer: &'a Typed<'a>) -> Result<Values, Unsupported> {

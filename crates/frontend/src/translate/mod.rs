@@ -12,6 +12,7 @@ mod kernels;
 mod link;
 mod memory;
 mod pointers;
+mod wide;
 
 pub use arithmetic::compare;
 pub use hazards::Hazards;

@@ -105,3 +105,15 @@ kernel void read_and_write(read_write image2d_t image) {
     work_group_barrier(CLK_IMAGE_MEM_FENCE);
     CHECK(read_imagef(image, (int2)(0, 0)).x == -2);
 }
+
+// run: wide_integers 4 4 random:8
+kernel void wide_integers(global ulong *seeds) {
+    typedef unsigned _BitInt(128) Wide;
+    ulong seed = seeds[get_global_id(0)] | 1;
+    Wide square = (Wide)seed * seed, more = square + (seed - 1);
+    CHECK((ulong)(square >> 64) == mul_hi(seed, seed) && more / seed == seed && more % seed == seed - 1);
+    CHECK(more > square && (square << 70 >> 100) == ((ulong)square << 6 >> 36) && square - more == (Wide)1 - seed);
+    typedef _BitInt(128) Signed;
+    Signed negative = -(Signed)seed * 1000 - 7;
+    CHECK(negative < 0 && negative / 1000 == -(Signed)seed && negative % 1000 == -7 && negative >> 127 == -1);
+}
