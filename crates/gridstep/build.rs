@@ -1,4 +1,4 @@
-//! Builds the driver library for the executable to embed, since `cargo install` delivers only executables.
+//! Builds the driver and lists the CUDA headers, to be embedded, since `cargo install` delivers only executables.
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
@@ -31,5 +31,23 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     let library = std::fs::read(folder.join(target).join("release/libgridstep_driver.so"))?;
     println!("cargo::rustc-env=DRIVER_HASH={:016x}", xxhash_rust::xxh3::xxh3_64(&library));
-    Ok(std::fs::write(out.join("driver.so"), library)?)
+    std::fs::write(out.join("driver.so"), library)?;
+
+    let headers = workspace.join("crates/gridstep/cuda");
+    println!("cargo::rerun-if-changed={}", headers.display());
+    let mut entries = String::new();
+    for file in files_under(&headers)? {
+        entries += &format!("({:?}, include_str!({file:?})),", file.strip_prefix(&headers)?);
+    }
+    Ok(std::fs::write(out.join("headers.rs"), format!("&[{entries}]"))?)
+}
+
+fn files_under(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in folder.read_dir()? {
+        let path = entry?.path();
+        files.extend(if path.is_dir() { files_under(&path)? } else { vec![path] });
+    }
+    files.sort();
+    Ok(files)
 }

@@ -4,18 +4,24 @@ use anyhow::{Context, Result};
 use std::fs::DirBuilder;
 use std::io::Write;
 use std::os::unix::fs::DirBuilderExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-const NAME: &str = "libgridstep.so";
-const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/driver.so"));
+pub const NAME: &str = "libgridstep.so";
+pub const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/driver.so"));
 
 /// Debian's loader reads the first variable. Others add what the second lists, so it must not be left as it was.
 const LOADER_VARIABLES: [&str; 2] = ["OCL_ICD_VENDORS", "OCL_ICD_FILENAMES"];
+const SEARCH_VARIABLE: &str = "LD_LIBRARY_PATH";
+/// On Linux, and under WSL.
+const GPU_FILES: [&str; 2] = ["/dev/nvidiactl", "/dev/dxg"];
+
+pub fn home() -> Result<PathBuf> {
+    gridstep_channel::data_folder().context("there is no home folder for the driver; set GRIDSTEP_HOME to one")
+}
 
 /// Writes files into a folder of the user's, unless they are there already. Its name must depend on their content.
 pub fn unpack(name: &str, files: &[(&str, &[u8])]) -> Result<PathBuf> {
-    let home =
-        gridstep_channel::data_folder().context("there is no home folder for the driver; set GRIDSTEP_HOME to one")?;
+    let home = home()?;
     let write = |&(file, content): &(&str, &[u8])| -> std::io::Result<()> {
         let path = home.join(name).join(file);
         let is_there = path.metadata().is_ok_and(|file| file.len() == content.len() as u64);
@@ -35,10 +41,30 @@ pub fn unpack(name: &str, files: &[(&str, &[u8])]) -> Result<PathBuf> {
     Ok(home.join(name))
 }
 
-/// The variables that make the OpenCL loader offer the virtual GPU, and nothing else.
+/// The folder that holds the driver.
+pub fn folder() -> Result<PathBuf> {
+    unpack(concat!("driver-", env!("DRIVER_HASH")), &[(NAME, LIBRARY)])
+}
+
+/// NVIDIA's runtime opens `libcuda.so.1`. Where there is no GPU, the driver answers to that, and says to rebuild.
+fn decoy_folder(driver: &Path) -> Option<PathBuf> {
+    let folder = Some(driver.join("decoy")).filter(|_| !GPU_FILES.iter().any(|file| Path::new(file).exists()))?;
+    // Either may be there already.
+    let _ = std::fs::create_dir(&folder);
+    let _ = std::os::unix::fs::symlink(driver.join(NAME), folder.join("libcuda.so.1"));
+    Some(folder)
+}
+
+/// The variables that make the OpenCL loader offer the virtual GPU alone, and CUDA programs use this same copy of it.
 pub fn environment() -> Result<Vec<(&'static str, PathBuf)>> {
-    let path = unpack(concat!("driver-", env!("DRIVER_HASH")), &[(NAME, LIBRARY)])?.join(NAME);
-    Ok(LOADER_VARIABLES.map(|name| (name, path.clone())).into())
+    let folder = folder()?;
+    let mut search = folder.clone().into_os_string();
+    let inherited = std::env::var_os(SEARCH_VARIABLE).filter(|folders| !folders.is_empty());
+    for further in [inherited, decoy_folder(&folder).map(PathBuf::into_os_string)].into_iter().flatten() {
+        search.extend([":".into(), further]);
+    }
+    let loaders = LOADER_VARIABLES.map(|name| (name, folder.join(NAME)));
+    Ok(loaders.into_iter().chain([(SEARCH_VARIABLE, search.into())]).collect())
 }
 
 pub fn shell_commands() -> Result<String> {

@@ -1,5 +1,6 @@
 //! The command line.
 
+mod cc;
 mod doctor;
 mod driver;
 mod gdb;
@@ -44,6 +45,12 @@ enum Command {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true, value_name = "GDB-ARGUMENTS")]
         arguments: Vec<OsString>,
     },
+    /// Build CUDA sources for the virtual GPU, taking nvcc's arguments
+    #[command(disable_help_flag = true)]
+    Cc {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true, value_name = "NVCC-ARGUMENTS")]
+        arguments: Vec<String>,
+    },
     /// Say what a kind of finding means, with an example and its fix
     Explain {
         /// Leave it out to list them all
@@ -68,6 +75,7 @@ fn main() -> ExitCode {
     let result = match Arguments::parse().command {
         Command::Run { options, program } => run::run(*options, &program),
         Command::Gdb { arguments } => gdb::run(arguments),
+        Command::Cc { arguments } => cc::run(arguments),
         Command::Explain { kind } => {
             say(&kind.map_or_else(list_kinds, |KindName(kind)| format!("{kind}\n\n{}", kind.explanation())))
         }

@@ -5,6 +5,8 @@
 #include <stdint.h>
 #include <stdlib.h>
 
+#include "cuda_runtime_api.h"
+
 #define CUDA_VERSION 12000
 #define CUDAAPI
 
@@ -57,21 +59,33 @@ enum CUdevice_attribute_enum {
 };
 typedef enum CUdevice_attribute_enum CUdevice_attribute;
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+/* The two APIs number their errors and attributes alike. */
+#define GRIDSTEP_DRIVER_CALL static GRIDSTEP_WRAPPER CUresult
 
-CUresult cuInit(unsigned int flags);
-CUresult cuDriverGetVersion(int *driverVersion);
-CUresult cuDeviceGetCount(int *count);
-CUresult cuDeviceGet(CUdevice *device, int ordinal);
-CUresult cuDeviceGetName(char *name, int len, CUdevice dev);
-CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev);
-CUresult cuDeviceTotalMem(size_t *bytes, CUdevice dev);
-CUresult cuGetErrorString(CUresult error, const char **pStr);
-
-#ifdef __cplusplus
+GRIDSTEP_DRIVER_CALL cuInit(unsigned int flags) { return flags ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS; }
+GRIDSTEP_DRIVER_CALL cuDriverGetVersion(int *version) { return (CUresult)cudaDriverGetVersion(version); }
+GRIDSTEP_DRIVER_CALL cuDeviceGetCount(int *count) { return (CUresult)cudaGetDeviceCount(count); }
+GRIDSTEP_DRIVER_CALL cuDeviceGet(CUdevice *device, int ordinal) {
+    return ordinal ? CUDA_ERROR_INVALID_DEVICE : (CUresult)cudaGetDevice(device);
 }
-#endif
+GRIDSTEP_DRIVER_CALL cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev) {
+    return (CUresult)cudaDeviceGetAttribute(pi, (enum cudaDeviceAttr)attrib, dev);
+}
+GRIDSTEP_DRIVER_CALL cuDeviceGetName(char *name, int len, CUdevice dev) {
+    struct cudaDeviceProp properties;
+    cudaError_t status = cudaGetDeviceProperties(&properties, dev);
+    if (status == cudaSuccess && len > 0) __builtin_snprintf(name, (size_t)len, "%s", properties.name);
+    return (CUresult)status;
+}
+GRIDSTEP_DRIVER_CALL cuDeviceTotalMem(size_t *bytes, CUdevice dev) {
+    size_t unused;
+    return dev ? CUDA_ERROR_INVALID_DEVICE : (CUresult)cudaMemGetInfo(&unused, bytes);
+}
+GRIDSTEP_DRIVER_CALL cuGetErrorString(CUresult error, const char **pStr) {
+    *pStr = cudaGetErrorString((cudaError_t)error);
+    return CUDA_SUCCESS;
+}
+
+#undef GRIDSTEP_DRIVER_CALL
 
 #endif

@@ -20,6 +20,11 @@ extern "C" {
 #define GRIDSTEP_STREAMED(name)
 #endif
 
+/* An optimiser that merges two calls loses their lines. */
+#if defined(__clang__) && __clang_major__ >= 15
+#pragma clang attribute push(__attribute__((nomerge)), apply_to = function)
+#endif
+
 /* Errors */
 cudaError_t cudaGetLastError(void);
 cudaError_t cudaPeekAtLastError(void);
@@ -231,6 +236,10 @@ cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t *dynamicSmemSize, c
 /* clang turns `<<<...>>>` into a call of this. */
 unsigned __cudaPushCallConfiguration(dim3 gridDim, dim3 blockDim, size_t sharedMem GRIDSTEP_OR(0),
     cudaStream_t stream GRIDSTEP_OR(0)) GRIDSTEP_STREAMED(__cudaPushCallConfiguration);
+
+#if defined(__clang__) && __clang_major__ >= 15
+#pragma clang attribute pop
+#endif
 
 #ifdef __cplusplus
 }

@@ -14,14 +14,16 @@
 #ifdef __CUDA__
 #define __host__ __attribute__((host))
 #define __device__ __attribute__((device))
-#define __global__ __attribute__((global))
 #define __shared__ __attribute__((shared))
 #define __constant__ __attribute__((constant))
 #define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
-/* clang ignores its `managed` attribute in CUDA, so a section marks these. */
 #ifdef __CUDA_ARCH__
+#define __global__ __attribute__((global))
+/* clang ignores its `managed` attribute in CUDA, so a section marks these. */
 #define __managed__ __attribute__((device, section(".gridstep.managed")))
 #else
+/* On the host a kernel is a stub that launches it, which must not claim the kernel's lines. */
+#define __global__ __attribute__((global, nodebug))
 #define __managed__ __attribute__((device))
 #endif
 #else

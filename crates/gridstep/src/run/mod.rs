@@ -1,6 +1,7 @@
 //! `gridstep run`: starts the program with the driver in place, and gathers what all its processes report.
 
 mod collector;
+mod foreign;
 mod listener;
 mod outputs;
 mod processes;
@@ -25,6 +26,7 @@ const KILLED_BY_SIGNAL: u8 = 128;
 
 pub fn run(options: Options, program: &[OsString]) -> Result<u8> {
     let options = options.with_settings_file()?;
+    foreign::refuse_nvcc_program(&program[0])?;
     let (mut outputs, listener) = (Outputs::open(&options)?, Listener::bind()?);
     let suppressions = Suppressions::read(&options.suppressions)?;
     let mut command = Command::new(&program[0]);
