@@ -3,6 +3,7 @@
 mod expression;
 mod finding;
 mod kind;
+mod libraries;
 mod location;
 mod sarif;
 mod suppression;
@@ -12,6 +13,7 @@ pub mod words;
 pub use expression::identifiers;
 pub use finding::{Finding, Id};
 pub use kind::{Kind, Kinds, Severity};
+pub use libraries::is_library_path;
 pub use location::{Location, Role, short_path};
 pub use sarif::sarif;
 pub use suppression::Suppression;

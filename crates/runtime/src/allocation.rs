@@ -7,7 +7,7 @@ use gridstep_engine::{Addresses, History, ImageShape, Mapping, Object, OutOfMemo
 use gridstep_report::words::counted;
 use gridstep_report::{Finding, Kind, Location, Role};
 use std::collections::{BTreeMap, VecDeque};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 
 /// Pointers into this many released objects are still known for what they are.
@@ -27,8 +27,23 @@ pub enum Backing<'a> {
     Host(HostBytes),
     /// New memory, which has one address for the host and the device.
     Shared(Sharing),
+    /// The user's own bytes, which kernels find at the host's address.
+    InPlace(HostBytes),
+    /// Managed memory, in place of a variable of the program's that has its pages to itself.
+    Variable(HostBytes),
     /// Part of another allocation, from this offset.
     Within(&'a Arc<Allocation>, u64),
+}
+
+/// How reports treat an allocation.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sort {
+    /// The program must release it. Reports call it by this noun.
+    Owned(&'static str),
+    /// It only gives access to other memory.
+    View(&'static str),
+    /// A variable of device code, which the engine knows by name.
+    Variable,
 }
 
 /// Device memory. The API's handle and each queued command keep it alive.
@@ -58,6 +73,9 @@ pub struct Allocated {
     /// Counts from 1.
     pub(crate) number: u64,
     pub(crate) noun: &'static str,
+    sort: Sort,
+    /// Whether it was released by a command that has yet to run.
+    lingers: AtomicBool,
     pub is_shared: bool,
     process: u32,
     pub(crate) created: HostCall,
@@ -89,39 +107,54 @@ impl Allocation {
         access: Access,
         image: Option<ImageShape>,
     ) -> Result<Arc<Self>, OutOfMemory> {
+        let noun = match backing {
+            _ if image.is_some() => "image",
+            Backing::Shared(_) => "shared allocation",
+            Backing::Within(parent, _) if parent.shared.is_none() => "sub-buffer",
+            _ => "buffer",
+        };
+        Self::of_sort(Sort::Owned(noun), size, backing, access, image)
+    }
+
+    pub fn of_sort(
+        sort: Sort,
+        size: u64,
+        backing: Backing,
+        access: Access,
+        image: Option<ImageShape>,
+    ) -> Result<Arc<Self>, OutOfMemory> {
         static CREATED: AtomicU64 = AtomicU64::new(0);
         let is_constant = match backing {
-            Backing::Fresh | Backing::Shared(_) => false,
-            Backing::Host(bytes) => !bytes.is_writable,
+            Backing::Fresh | Backing::Shared(_) | Backing::Variable(_) => false,
+            Backing::Host(bytes) | Backing::InPlace(bytes) => !bytes.is_writable,
             Backing::Within(parent, _) => parent.is_constant,
         };
         let access = Access { writable: access.writable && !is_constant, ..access };
         let mut shared = None;
-        let (storage, offset, parent) = match backing {
-            Backing::Shared(sharing) => {
-                let (new, storage) = Shared::new(size, sharing)?;
+        let mut share = |sharing, variable| {
+            Shared::new(size, sharing, variable).map(|(new, storage)| {
                 shared = Some(new);
                 (Arc::new(storage), 0, None)
-            }
+            })
+        };
+        let (storage, offset, parent) = match backing {
+            Backing::Shared(sharing) => share(sharing, None)?,
+            Backing::Variable(bytes) => share(Sharing::Managed, Some(bytes))?,
             Backing::Fresh => (Arc::new(Storage::new(size)?), 0, None),
-            Backing::Host(bytes) => (Arc::new(bytes.into_storage()?), 0, None),
+            Backing::Host(bytes) | Backing::InPlace(bytes) => (Arc::new(bytes.into_storage()?), 0, None),
             Backing::Within(parent, offset) => {
                 (Arc::clone(&parent.storage), parent.offset + offset, Some(Arc::clone(parent)))
             }
         };
-        let noun = if image.is_some() {
-            "image"
-        } else if shared.is_some() {
-            "shared allocation"
-        } else if parent.as_ref().is_some_and(|parent| parent.shared.is_none()) {
-            "sub-buffer"
-        } else {
-            "buffer"
+        let noun = match sort {
+            Sort::Owned(noun) | Sort::View(noun) => noun,
+            Sort::Variable => "variable",
         };
         let mappings = parent.as_ref().map(|parent| Arc::clone(&parent.mappings)).unwrap_or_default();
-        let (address, addresses) = match &shared {
-            Some(shared) => (shared.window.start(), None),
-            None => Addresses::reserve(size).map(|addresses| (addresses.start(), Some(addresses)))?,
+        let (address, addresses) = match (&shared, backing) {
+            (Some(shared), _) => (shared.window.start(), None),
+            (_, Backing::InPlace(bytes)) => (bytes.addresses().start, None),
+            _ => Addresses::reserve(size).map(|addresses| (addresses.start(), Some(addresses)))?,
         };
         let (created, process) = (HostCall::here(), std::process::id());
         let new = Arc::new_cyclic(|allocation| {
@@ -135,7 +168,9 @@ impl Allocation {
                 uses: Mutex::default(),
                 writes: parent.as_ref().map(|parent| Arc::clone(&parent.allocated.writes)).unwrap_or_default(),
                 noun,
-                is_shared: shared.is_some(),
+                sort,
+                lingers: AtomicBool::new(false),
+                is_shared: addresses.is_none(),
                 process,
                 created,
                 released,
@@ -164,6 +199,10 @@ impl Allocation {
         let call = is_released.then(HostCall::here);
         *lock(&self.allocated.released) = call;
         let mut registry = lock(&device().allocations);
+        // The program may use its own addresses for something else.
+        if !Addresses::include(self.allocated.address) {
+            return drop(registry.by_address.remove(&self.allocated.address));
+        }
         registry.released.push_back(self.allocated.address);
         if registry.released.len() > MOST_REMEMBERED
             && let Some(oldest) = registry.released.pop_front()
@@ -171,6 +210,16 @@ impl Allocation {
         {
             registry.by_address.remove(&oldest);
         }
+    }
+
+    /// Releases it for commands to come. Earlier ones keep it until a [`crate::Work::Claim`] has run.
+    pub fn release_in_turn(&self) {
+        self.allocated.lingers.store(true, Ordering::Relaxed);
+        self.set_released(true);
+    }
+
+    pub(crate) fn stop_lingering(&self) {
+        self.allocated.lingers.store(false, Ordering::Relaxed);
     }
 
     /// Calls `destructor` once nothing uses the memory any more, before those that were added earlier.
@@ -186,6 +235,11 @@ impl Allocation {
             }
             None => self.storage.host_address(self.offset + offset),
         }
+    }
+
+    /// The allocation that has the whole storage.
+    pub(crate) fn root(self: &Arc<Self>) -> &Arc<Self> {
+        self.parent.as_ref().map_or(self, |parent| parent.root())
     }
 
     /// That of the whole storage.
@@ -236,7 +290,7 @@ impl Allocation {
         }
     }
 
-    pub(crate) fn object(&self) -> Object {
+    pub fn object(&self) -> Object {
         let mappings = lock(&self.mappings).iter().map(|(mapping, _)| mapping.clone()).collect();
         let Access { readable, writable } = self.access;
         Object {
@@ -244,7 +298,7 @@ impl Allocation {
             offset: self.offset,
             readable,
             writable,
-            is_shared: self.shared.is_some(),
+            is_shared: self.allocated.is_shared,
             mappings,
             image: self.image,
             ..self.allocated.ghost()
@@ -269,13 +323,19 @@ impl Allocated {
     }
 
     /// None once the program has released it.
-    pub(crate) fn allocation(&self) -> Option<Arc<Allocation>> {
+    pub fn allocation(&self) -> Option<Arc<Allocation>> {
         self.allocation.upgrade().filter(|_| !self.is_released())
+    }
+
+    /// The same, for a command that is running now.
+    pub(crate) fn allocation_in_turn(&self) -> Option<Arc<Allocation>> {
+        self.allocation.upgrade().filter(|_| self.lingers.load(Ordering::Relaxed) || !self.is_released())
     }
 
     /// What a kernel finds after the release.
     pub(crate) fn ghost(self: &Arc<Self>) -> Object {
-        let (address, size, history) = (self.address, self.size, Some(Arc::clone(self) as Arc<dyn History>));
+        let history = (self.sort != Sort::Variable).then(|| Arc::clone(self) as Arc<dyn History>);
+        let (address, size) = (self.address, self.size);
         Object {
             address,
             size,
@@ -291,7 +351,10 @@ impl Allocated {
     }
 
     /// "a 64-byte buffer created at host.c:12"
-    pub(crate) fn describe(&self) -> (String, Vec<Location>) {
+    pub fn describe(&self) -> (String, Vec<Location>) {
+        if self.sort == Sort::Variable {
+            return (format!("the variable `{}`", lock(&self.uses).flags), Vec::new());
+        }
         let locations = self.created.locations(Role::Created);
         let place = Location::describe_call(&locations, Role::Created)
             .map(|place| format!(" created {place}"))
@@ -336,7 +399,8 @@ pub(crate) fn report_leaks() {
     let all = lock(&device().allocations).all();
     // An interpreter need not free what is still alive at its exit, and its user has no say in that.
     let is_leak = |known: &&Arc<Allocated>| {
-        !known.is_released() && known.process == std::process::id() && !known.created.is_from_script()
+        let is_owned = matches!(known.sort, Sort::Owned(_)) && known.process == std::process::id();
+        is_owned && !known.is_released() && !known.created.is_from_script()
     };
     let mut by_place: BTreeMap<_, Vec<&Allocated>> = BTreeMap::new();
     all.iter().filter(is_leak).for_each(|leak| by_place.entry(leak.created.return_addresses()).or_default().push(leak));

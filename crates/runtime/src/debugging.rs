@@ -43,7 +43,7 @@ pub(crate) fn on_api_call(name: &str) {
 }
 
 impl Allocated {
-    /// Takes them as the API names them.
+    /// Takes them as the API names them or, for a variable, its name.
     pub fn set_flags(&self, flags: String) {
         lock(&self.uses).flags = flags;
     }

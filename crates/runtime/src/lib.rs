@@ -6,17 +6,19 @@ mod commands;
 mod debugging;
 mod device;
 mod host;
+mod managed;
 mod misuse;
 mod programs;
 mod sharing;
 mod sink;
 
-pub use allocation::{Access, Allocated, Allocation, Backing, allocated_at};
-pub use commands::{Event, Grid, KernelArgument, KernelCall, Ordering, Queue, Side, Status, Work, now};
+pub use allocation::{Access, Allocated, Allocation, Backing, Sort, allocated_at};
+pub use commands::{Abort, Enqueued, Event, Grid, KernelArgument, KernelCall, Ordering, Queue, Side, Status, Work, now};
 pub use device::{start, traits};
 pub use host::{HostBytes, HostCall, in_call};
-pub use misuse::{report_internal_error, report_misuse};
-pub use programs::{Binary, BinaryError, Build, BuildError, Compiled, Headers, Source, Stage, link};
+pub use managed::shared_memory_behind;
+pub use misuse::{report_internal_error, report_misuse, report_misuse_of, report_unsupported};
+pub use programs::{Binary, BinaryError, Build, BuildError, Compiled, Headers, Source, Stage, link, load};
 pub use sharing::Sharing;
 pub use sink::notice;
 

@@ -1,19 +1,36 @@
 //! Findings about the host call that is under way.
 
-use crate::{HostCall, sink};
-use gridstep_report::{Finding, Id, Kind, Role};
+use crate::{Allocated, HostCall, sink};
+use gridstep_engine::History;
+use gridstep_report::{Finding, Id, Kind, Location, Role};
 
 /// `rule` names the argument and what is wrong with it, and `outcome` is the error that the call returns.
 pub fn report_misuse(rule: &str, outcome: &str, help: Option<String>) {
+    report_misuse_of(None, rule, outcome, help);
+}
+
+/// The same, with the story of the memory that the rule is about.
+pub fn report_misuse_of(memory: Option<&Allocated>, rule: &str, outcome: &str, help: Option<String>) {
     let call = HostCall::here();
-    let finding = about(
+    let mut finding = about(
         Kind::ApiMisuse,
         &call,
         outcome,
         format!("invalid call to `{}`: {rule}", call.name()),
         format!("returns {outcome}"),
     );
+    if let Some(memory) = memory {
+        let calls = memory.calls();
+        let freed = Location::describe_call(&calls, Role::Released).map(|place| format!(", and freed {place}"));
+        finding.notes.push(format!("it is {}{}", memory.describe().0, freed.unwrap_or_default()));
+        finding.locations.extend(calls);
+    }
     sink::report_once(Finding { help, ..finding });
+}
+
+/// The call is valid, and gridstep cannot carry it out.
+pub fn report_unsupported(message: String, outcome: &str) {
+    sink::report_once(about(Kind::Unsupported, &HostCall::here(), outcome, message, format!("returns {outcome}")));
 }
 
 /// The call failed because of a bug in gridstep, which the panic's own message has described.

@@ -1,8 +1,8 @@
 //! Memory that has one address for the host and the device, and the rules on when the host may touch it.
 
 use crate::allocation::allocated_at;
-use crate::host::{Opening, Window, handles_faults};
-use crate::{Allocation, Event, HostCall, device, lock, misuse, sink};
+use crate::host::{Fault, Opening, Window, handles_faults};
+use crate::{Allocation, Event, HostBytes, HostCall, device, lock, misuse, sink};
 use gridstep_engine::{OutOfMemory, Storage};
 use gridstep_report::{Finding, Kind, Location, Role};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -16,6 +16,8 @@ pub enum Sharing {
     Apart,
     /// At any time, ordered with kernels by atomics.
     Atomically,
+    /// As with `Apart`, but its reads are checked too, and it waits for the commands that use the memory.
+    Managed,
 }
 
 pub(crate) struct Shared {
@@ -27,9 +29,10 @@ pub(crate) struct Shared {
 }
 
 impl Shared {
-    pub fn new(size: u64, sharing: Sharing) -> Result<(Self, Storage), OutOfMemory> {
-        let (window, view) = Window::new(size)?;
-        let storage = Storage::shared(view, sharing != Sharing::WhileMapped)?;
+    pub fn new(size: u64, sharing: Sharing, variable: Option<HostBytes>) -> Result<(Self, Storage), OutOfMemory> {
+        let sharing = if sharing == Sharing::Managed && !handles_faults() { Sharing::Apart } else { sharing };
+        let (window, view) = Window::new(size, variable)?;
+        let storage = Storage::shared(view, matches!(sharing, Sharing::Apart | Sharing::Atomically))?;
         let is_guarded = sharing == Sharing::WhileMapped && handles_faults();
         if is_guarded {
             window.set(Opening::Closed);
@@ -80,8 +83,9 @@ impl Allocation {
     }
 }
 
-/// The host has faulted at this address. Tells whether it may now go on.
-pub(crate) fn admit_host(address: u64) -> bool {
+/// Tells whether the host may now go on.
+pub(crate) fn admit_host(fault: &Fault) -> bool {
+    let address = fault.address;
     let Some((allocation, _)) = Allocation::shared_at(address) else { return false };
     let Some(shared) = &allocation.shared else { return false };
     if shared.is_guarded.swap(false, Ordering::Relaxed) {
@@ -90,7 +94,7 @@ pub(crate) fn admit_host(address: u64) -> bool {
             false => ("the host touches shared memory that it has not mapped", "the device has the memory now"),
         };
         let mut finding =
-            misuse::about(Kind::AccessViolation, &HostCall::at_crash().0, "", message.into(), label.into());
+            misuse::about(Kind::AccessViolation, &HostCall::at_fault(fault), "", message.into(), label.into());
         let (description, locations) = allocation.allocated.describe();
         finding.notes.push(format!("it is {description}"));
         finding.locations.extend(locations);

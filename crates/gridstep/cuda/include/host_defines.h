@@ -24,7 +24,8 @@
 #else
 /* On the host a kernel is a stub that launches it, which must not claim the kernel's lines. */
 #define __global__ __attribute__((global, nodebug))
-#define __managed__ __attribute__((device))
+/* Each has pages of its own, which take no room in the file, so that the driver can see the host touch it. */
+#define __managed__ __attribute__((device, aligned(4096), section(".sbss.gridstep")))
 #endif
 #else
 #define __host__

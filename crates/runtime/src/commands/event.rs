@@ -77,6 +77,11 @@ impl Event {
         status
     }
 
+    /// Whether the host is ordered after it.
+    pub fn is_seen(&self) -> bool {
+        device().scheduler.is_host_after(self)
+    }
+
     pub fn wait(&self) -> Status {
         device().scheduler.wait_for(self);
         self.status()

@@ -4,13 +4,14 @@ use super::queue::may_commands_overlap;
 use super::races::Touch;
 use crate::allocation::allocated_at;
 use crate::sink::{self, send_message};
-use crate::{Allocated, Allocation, HostBytes, HostCall, device, host, lock, notice};
+use crate::{Allocated, Allocation, HostBytes, HostCall, Sharing, device, host, lock, managed, notice};
 use gridstep_channel::Message;
 use gridstep_debug::Caller;
 use gridstep_engine::{Argument, Debugger, Geometry, Host, Kernel, Launch, LaunchError, Object, Outside, Wait};
-use gridstep_report::{Finding, Id, Location, Role};
+use gridstep_report::{Finding, Id, Kind, Location, Role};
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 #[derive(Clone)]
 pub enum KernelArgument {
@@ -25,8 +26,24 @@ pub struct KernelCall {
     arguments: Vec<Argument>,
     /// Each with its memory, unless that had been released by the time of the call.
     memory: Vec<(Arc<Allocated>, Option<Arc<Allocation>>)>,
-    pub(super) waiter: Waiter,
+    waiter: Waiter,
+    /// Once it has been enqueued.
+    this_use: OnceLock<managed::Use>,
+    on_abort: Option<fn(Abort)>,
 }
+
+/// Why a launch did not run to its end.
+#[derive(Clone, Copy)]
+pub enum Abort {
+    Assertion,
+    Trap,
+    Hang,
+    /// gridstep could not run it.
+    Failure,
+}
+
+/// The findings that mean an abort, since only the first launch to meet one shows it.
+static ABORTS: Mutex<Vec<(Id, Abort)>> = Mutex::new(Vec::new());
 
 /// Under a debugger, the call that enqueued a launch waits for it, so that the kernel's backtrace can lead there.
 pub(super) type Waiter = Arc<Mutex<Option<Caller>>>;
@@ -34,7 +51,9 @@ pub(super) type Waiter = Arc<Mutex<Option<Caller>>>;
 struct Surroundings<'a> {
     kernel: &'a str,
     call: &'a HostCall,
-    waiter: &'a Waiter,
+    launch: &'a KernelCall,
+    /// What the kernel has reached through pointers in memory, by address.
+    found: Mutex<BTreeMap<u64, Arc<Allocation>>>,
     has_shown_progress: AtomicBool,
 }
 
@@ -52,12 +71,28 @@ impl KernelCall {
         };
         let arguments = given.into_iter().map(pass).collect();
         let caller = gridstep_debug::is_attached().then(host::caller).flatten();
-        Ok(Box::new(Self { kernel, geometry, arguments, memory, waiter: Arc::new(Mutex::new(caller)) }))
+        let waiter = Arc::new(Mutex::new(caller));
+        Ok(Box::new(Self { kernel, geometry, arguments, memory, waiter, this_use: OnceLock::new(), on_abort: None }))
+    }
+
+    pub fn on_abort(&mut self, callback: fn(Abort)) {
+        self.on_abort = Some(callback);
+    }
+
+    pub(super) fn begin(&self, this_use: managed::Use) -> Waiter {
+        let _ = self.this_use.set(this_use);
+        Arc::clone(&self.waiter)
+    }
+
+    fn uses_managed_memory(&self) -> bool {
+        self.allocations().any(|allocation| allocation.sharing() == Some(Sharing::Managed))
     }
 
     /// Names memory that the kernel reaches by other ways than its arguments.
     pub fn also_uses(&mut self, allocated: &Arc<Allocated>) {
-        self.memory.push((Arc::clone(allocated), allocated.allocation()));
+        if !self.memory.iter().any(|(known, _)| Arc::ptr_eq(known, allocated)) {
+            self.memory.push((Arc::clone(allocated), allocated.allocation()));
+        }
     }
 
     pub(super) fn allocations(&self) -> impl Iterator<Item = &Arc<Allocation>> {
@@ -81,29 +116,54 @@ impl KernelCall {
             arguments: self.arguments.clone(),
             objects: self.memory.iter().map(object).collect(),
             settings: device().launch_settings(name),
-            needs_footprints: may_commands_overlap() || !self.host_memory().is_empty(),
+            needs_footprints: may_commands_overlap() || self.uses_managed_memory() || !self.host_memory().is_empty(),
             needs_writes: gridstep_debug::is_attached(),
         };
         send_message(Message::Launch { is_checked: device().checks_kernel(name) });
         let surroundings =
-            Surroundings { kernel: name, call, waiter: &self.waiter, has_shown_progress: AtomicBool::new(false) };
+            Surroundings { kernel: name, call, launch: self, found: Mutex::default(), has_shown_progress: AtomicBool::new(false) };
         let outcome = gridstep_debug::run(&launch, &surroundings)
             .inspect_err(|error| notice(&format!("gridstep: cannot run `{name}`: {error}")));
+        self.on_abort.iter().filter(|_| outcome.is_err()).for_each(|callback| callback(Abort::Failure));
         if surroundings.has_shown_progress.load(Ordering::Relaxed) {
             surroundings.progress(self.geometry.groups(), self.geometry.groups());
         }
+        let (found, mut owners) = (lock(&surroundings.found), BTreeMap::new());
+        for allocation in self.allocations().chain(found.values()) {
+            owners.entry(Arc::as_ptr(&allocation.storage)).or_insert(allocation);
+        }
         let touch = |footprint: gridstep_engine::Footprint| {
-            let owner = self.allocations().find(|allocation| Arc::ptr_eq(&allocation.storage, &footprint.storage));
+            let owner = owners.get(&Arc::as_ptr(&footprint.storage));
             Touch::of_kernel(&self.kernel, owner.map(|owner| Arc::clone(&owner.allocated)), footprint)
         };
         Some(outcome.ok()?.footprints.into_iter().filter(|_| device().checks_kernel(name)).map(touch).collect())
     }
 }
 
+impl Surroundings<'_> {
+    fn note_finding(&self, finding: &Finding) {
+        let abort = match finding.kind {
+            Kind::Assertion if finding.message.contains("assert") => Abort::Assertion,
+            Kind::Assertion => Abort::Trap,
+            Kind::Hang => Abort::Hang,
+            _ => return,
+        };
+        lock(&ABORTS).push((finding.id.clone(), abort));
+        self.note_repeat(&finding.id);
+    }
+
+    fn note_repeat(&self, id: &Id) {
+        let abort = lock(&ABORTS).iter().find(|(known, _)| known == id).map(|&(_, abort)| abort);
+        self.launch.on_abort.into_iter().zip(abort).for_each(|(callback, abort)| callback(abort));
+    }
+}
+
 impl Host for Surroundings<'_> {
     fn object_at(&self, address: u64) -> Option<Object> {
-        allocated_at(address)
-            .map(|allocated| allocated.allocation().map_or_else(|| allocated.ghost(), |live| live.object()))
+        let allocated = allocated_at(address)?;
+        let Some(live) = allocated.allocation_in_turn() else { return Some(allocated.ghost()) };
+        self.launch.this_use.get().into_iter().for_each(|this_use| managed::close(&live, this_use));
+        Some(lock(&self.found).entry(allocated.address).or_insert(live).object())
     }
 
     fn print(&self, text: &[u8]) {
@@ -116,8 +176,9 @@ impl Host for Surroundings<'_> {
     }
 
     fn let_others_run(&self, wait: Wait) -> Outside {
-        *lock(self.waiter) = None;
-        device().scheduler.let_others_run(wait)
+        *lock(&self.launch.waiter) = None;
+        let uses_host_memory = wait.uses_host_memory || self.launch.uses_managed_memory();
+        device().scheduler.let_others_run(Wait { uses_host_memory, ..wait })
     }
 
     fn debugger(&self) -> Debugger {
@@ -125,6 +186,7 @@ impl Host for Surroundings<'_> {
     }
 
     fn stops_at(&self, finding: &Finding) -> bool {
+        self.note_finding(finding);
         sink::report_to_debugger(finding)
     }
 
@@ -133,17 +195,19 @@ impl Host for Surroundings<'_> {
     }
 
     fn report(&self, finding: Finding) {
+        self.note_finding(&finding);
         sink::report(finding);
     }
 
     fn repeat(&self, id: Id, count: u64) {
+        self.note_repeat(&id);
         send_message(Message::Repeat { id, count });
     }
 }
 
 impl gridstep_debug::Surroundings for Surroundings<'_> {
     fn waiting_caller(&self) -> Option<Caller> {
-        *lock(self.waiter)
+        *lock(&self.launch.waiter)
     }
 
     fn is_from_script(&self) -> bool {

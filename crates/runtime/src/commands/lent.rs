@@ -191,7 +191,10 @@ impl Intrusion {
         ));
         locations.extend(waited.into_iter().chain(created));
         let message = format!("the host changed memory that `{}` may still have been using", call.name());
-        let help = "wait for the command before touching its memory, or make the call blocking";
+        let help = match call.has_streams() {
+            true => "synchronise with the stream or an event before touching the memory",
+            false => "wait for the command before touching its memory, or make the call blocking",
+        };
         Finding { notes, help: Some(help.to_owned()), ..race_finding(&message, locations) }
     }
 }

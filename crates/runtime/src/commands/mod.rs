@@ -9,8 +9,8 @@ mod scheduler;
 mod work;
 
 pub use event::{Event, Status, now};
-pub use launch::{KernelArgument, KernelCall};
-pub use queue::{Ordering, Queue};
+pub use launch::{Abort, KernelArgument, KernelCall};
+pub use queue::{Enqueued, Ordering, Queue};
 pub(crate) use races::Touch;
 pub(crate) use scheduler::{Frozen, Scheduler};
 pub use work::{Grid, Side, Work};

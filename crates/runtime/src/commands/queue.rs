@@ -1,6 +1,7 @@
+use super::launch::Waiter;
 use super::scheduler::Command;
 use super::{Event, Work};
-use crate::{HostCall, device, lock};
+use crate::{HostCall, device, lock, managed};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
@@ -33,6 +34,23 @@ struct Tail {
     loose: Vec<Arc<Event>>,
 }
 
+#[must_use]
+pub struct Enqueued {
+    pub event: Arc<Event>,
+    number: u64,
+    waiter: Option<Waiter>,
+}
+
+impl Enqueued {
+    /// Under a debugger, it waits for a launch. The caller must hold no lock.
+    pub fn hand_over(self) -> Arc<Event> {
+        if let Some(waiter) = &self.waiter {
+            device().scheduler.wait_for_debugger(self.number, &self.event, waiter);
+        }
+        self.event
+    }
+}
+
 impl Queue {
     pub fn new(is_in_order: bool) -> Self {
         LANES.fetch_add(2 - usize::from(is_in_order), Relaxed);
@@ -40,6 +58,11 @@ impl Queue {
     }
 
     pub fn enqueue(&self, work: Work, waits: Vec<Arc<Event>>, ordering: Ordering) -> Arc<Event> {
+        self.submit(work, waits, ordering).hand_over()
+    }
+
+    /// The first half of [`Self::enqueue`], which never waits.
+    pub fn submit(&self, work: Work, waits: Vec<Arc<Event>>, ordering: Ordering) -> Enqueued {
         let (call, event) = (HostCall::here(), Event::new());
         let mut tail = lock(&self.tail);
         let mut follows = Vec::from_iter(tail.barrier.clone());
@@ -58,15 +81,15 @@ impl Queue {
         }
         let shared = work.allocations().into_iter().filter_map(|allocation| allocation.root_shared());
         shared.for_each(|shared| shared.note_use(&event, &call));
-        let waiter = if let Work::Launch(launch) = &work { Some(Arc::clone(&launch.waiter)) } else { None };
+        let lane = if self.is_in_order { std::ptr::from_ref(self).addr() } else { Arc::as_ptr(&event).addr() };
+        let this_use = (lane, Arc::clone(&event));
+        if !ordering.is_blocking {
+            work.allocations().into_iter().for_each(|allocation| managed::close(allocation, &this_use));
+        }
+        let waiter = if let Work::Launch(launch) = &work { Some(launch.begin(this_use)) } else { None };
         let waiter = waiter.filter(|waiter| lock(waiter).is_some());
         let command = Command::new(work, call, Arc::clone(&event), (waits, follows), ordering.is_blocking);
-        let number = device().scheduler.submit(command);
-        drop(tail);
-        if let Some(waiter) = waiter {
-            device().scheduler.wait_for_debugger(number, &event, &waiter);
-        }
-        event
+        Enqueued { number: device().scheduler.submit(command), event, waiter }
     }
 
     pub fn finish(&self) {

@@ -130,6 +130,21 @@ impl Touch {
         (locations, notes)
     }
 
+    /// Takes the command's call, the host's own access, and the address in the process that both touch.
+    pub fn race_with_host(&self, call: &HostCall, host: (&HostCall, bool), memory: &Allocation, at: u64) -> Finding {
+        let verb = if host.1 { "writes" } else { "reads" };
+        let (mut locations, mut notes) = host.0.quoted(Role::Call, format!("the host {verb} the bytes"));
+        let ((others, other_notes), (description, created)) =
+            (self.locate(call, Role::OtherCall), memory.allocated.describe());
+        locations.extend(others.into_iter().chain(created));
+        notes.extend(other_notes);
+        notes.push(format!("both touch byte {} of {description}", at - memory.allocated.backing));
+        let user = if self.site.is_some() { "a kernel".to_owned() } else { format!("`{}`", call.name()) };
+        let message = format!("the host {verb} managed memory that {user} may still be using");
+        let help = "synchronise with the device, the stream or an event first";
+        Finding { notes, help: Some(help.to_owned()), ..race_finding(&message, locations) }
+    }
+
     /// "bytes 0 to 127 of a 128-byte buffer created at host.c:12"
     pub(super) fn describe(&self, addresses: &Range<u64>) -> (String, Vec<Location>) {
         let Some(allocated) = &self.allocated else {
@@ -183,6 +198,17 @@ impl History {
         ((index, timeline.length), clashes)
     }
 
+    pub fn unordered_touch(&self, clock: &Clock, addresses: Range<u64>, writes: bool) -> Option<(HostCall, Touch)> {
+        let addresses = [addresses];
+        let conflicts = |touch: &&Touch| {
+            (writes || touch.writes) && !touch.is_atomic && first_overlap(&touch.ranges, &addresses).is_some()
+        };
+        self.timelines.iter().enumerate().find_map(|(index, timeline)| {
+            let mut unordered = timeline.kept.iter().rev().take_while(|kept| !clock.has_seen((index, kept.position)));
+            unordered.find_map(|kept| Some((kept.call.clone(), kept.touches.iter().find(conflicts)?.clone())))
+        })
+    }
+
     /// Drops what every command to come is ordered after.
     pub fn forget(&mut self, floor: &Clock) {
         for (index, timeline) in self.timelines.iter_mut().enumerate() {
@@ -219,8 +245,12 @@ impl Clash {
         notes.extend(other_notes.into_iter().chain([format!("both touch {memory}")]));
         let message =
             format!("`{}` and `{}` touch the same memory, and nothing orders them", earlier_call.name(), call.name());
-        let help = "put the first command's event in the second one's wait list, or finish its queue first; \
-                    a flush orders nothing";
+        let help = if call.has_streams() {
+            "record an event after the first and make the second's stream wait for it, or put both in one stream"
+        } else {
+            "put the first command's event in the second one's wait list, or finish its queue first; \
+             a flush orders nothing"
+        };
         Finding { notes, help: Some(help.to_owned()), ..race_finding(&message, locations) }
     }
 }

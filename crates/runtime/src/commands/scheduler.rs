@@ -6,13 +6,14 @@
 use super::launch::Waiter;
 use super::lent::Lent;
 use super::queue::may_commands_overlap;
-use super::races::{Clock, History};
+use super::races::{Clock, History, Touch};
 use super::{Event, Status, Work};
 use crate::host::while_serving;
-use crate::{HostBytes, HostCall, device, lock, notice, sink};
+use crate::{HostBytes, HostCall, device, lock, managed, notice, sink};
 use gridstep_engine::{Outside, Wait};
 use gridstep_report::Kind;
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -57,6 +58,8 @@ struct State {
     /// How often launches have waited for others, and how often a debugger had stopped the program by the last time.
     waits: u64,
     debugger_stops: u64,
+    /// The waits of launches that could get no further by themselves.
+    stalls: u64,
     /// One for all of the program's threads, which may be ordered among themselves in ways that we cannot see.
     host: Clock,
     history: History,
@@ -74,7 +77,7 @@ impl Command {
         Self { host_memory: work.host_memory(), work, call, event, waits, follows, is_blocking, unmet: 0 }
     }
 
-    fn perform(&self, is_exiting: bool) -> Result<Vec<super::races::Touch>, Status> {
+    fn perform(&self, is_exiting: bool) -> Result<Vec<Touch>, Status> {
         if self.waits.iter().any(|event| event.peek() > Status::Complete) {
             return Err(Status::Cancelled);
         }
@@ -210,6 +213,10 @@ impl Scheduler {
         state.release(dependents);
         let runs_callbacks = !due.is_empty();
         state.idle_threads += usize::from(!runs_callbacks);
+        if runs_callbacks {
+            self.dispatch(&mut state);
+            self.command_ended.notify_all();
+        }
         drop(state);
         drop(work);
         due.run(&event);
@@ -273,6 +280,21 @@ impl Scheduler {
         });
     }
 
+    /// Waits for commands for as long as they can get anywhere without this thread, and is not ordered after them.
+    pub(crate) fn let_finish(&self, uses: &[managed::Use]) {
+        let stalls = self.state().stalls;
+        self.block_until(None, |state| {
+            let is_idle = !state.is_turn_taken && state.ready.is_empty();
+            is_idle || state.stalls != stalls || uses.iter().all(|(_, event)| event.peek() >= Status::Complete)
+        });
+    }
+
+    /// One that the host is not ordered after, and whose use of these addresses conflicts with the host's.
+    pub(crate) fn command_that_touched(&self, addresses: Range<u64>, writes: bool) -> Option<(HostCall, Touch)> {
+        let state = self.state();
+        state.history.unordered_touch(&state.host, addresses, writes)
+    }
+
     /// Waits for all that can still run, as the process ends.
     pub(crate) fn drain(&self, limit: Option<Duration>) {
         if std::thread::current().name().is_none_or(|name| !name.starts_with("gridstep-")) {
@@ -293,6 +315,7 @@ impl Scheduler {
         state.forget_the_past();
         let intrusions = state.lent.settle(&state.host);
         drop(guard);
+        managed::reopen();
         intrusions.iter().for_each(|intrusion| sink::report_once(intrusion.finding(&HostCall::here())));
     }
 
@@ -309,6 +332,7 @@ impl Scheduler {
             state.last_activity = Some(Instant::now());
         }
         state.waits += 1;
+        state.stalls += u64::from(wait.is_stalled);
         self.command_ended.notify_all();
         let before = state.last_activity;
         if wait.is_stalled || !state.ready.is_empty() || state.resuming != 0 {

@@ -32,6 +32,11 @@ pub enum Work {
         for_writing: bool,
     },
     Launch(Box<KernelCall>),
+    /// Memory starts or ends its life here, which races with any use of it.
+    Claim {
+        of: Arc<Allocation>,
+        frees: bool,
+    },
     /// No other command runs meanwhile.
     Call(Box<dyn Fn() + Send>),
 }
@@ -39,6 +44,8 @@ pub enum Work {
 pub enum Side {
     Device(Arc<Allocation>),
     Host(HostBytes),
+    /// A copy of the host's bytes, taken at the call. It is only read.
+    Staged(Vec<u8>),
 }
 
 /// Where the rows of a box of bytes lie.
@@ -76,6 +83,7 @@ impl Side {
         match self {
             Self::Device(allocation) => touch(allocation, grid, extent, writes),
             Self::Host(bytes) => Touch::of_host(grid.shifted(bytes.addresses().start).rows(extent), writes),
+            Self::Staged(_) => Touch::of_host(std::iter::empty(), writes),
         }
     }
 
@@ -83,6 +91,7 @@ impl Side {
         match self {
             Self::Device(allocation) => allocation.lent_bytes(grid.offset, grid.end(extent)? - grid.offset),
             Self::Host(bytes) => Some(*bytes),
+            Self::Staged(_) => None,
         }
     }
 }
@@ -105,7 +114,7 @@ impl Work {
                 .into_iter()
                 .collect(),
             Self::Launch(call) => call.host_memory(),
-            Self::Nothing | Self::Map { .. } | Self::Unmap { .. } | Self::Call(_) => Vec::new(),
+            Self::Nothing | Self::Map { .. } | Self::Unmap { .. } | Self::Claim { .. } | Self::Call(_) => Vec::new(),
         }
     }
 
@@ -118,7 +127,7 @@ impl Work {
                 .collect(),
             Self::Fill { to, .. } => vec![&to.0],
             Self::Launch(call) => call.allocations().collect(),
-            Self::Nothing | Self::Map { .. } | Self::Unmap { .. } | Self::Call(_) => Vec::new(),
+            Self::Nothing | Self::Map { .. } | Self::Unmap { .. } | Self::Claim { .. } | Self::Call(_) => Vec::new(),
         }
     }
 
@@ -164,6 +173,12 @@ impl Work {
                 for_writing.then(|| touch(allocation, grid, extent, true)).into_iter().collect()
             }
             Self::Launch(launch) => launch.perform(call)?,
+            Self::Claim { of, frees } => {
+                if *frees {
+                    of.stop_lingering();
+                }
+                vec![touch(of, Grid::at(0), [of.allocated.size, 1, 1], true)]
+            }
             Self::Call(function) => {
                 function();
                 Vec::new()
@@ -179,16 +194,21 @@ impl Work {
 
 fn copy_row((from, source): (&Side, Range<u64>), (to, target): (&Side, u64)) {
     let len = source.end - source.start;
+    let upload = |bytes: &[u8]| {
+        let row = &bytes[source.start as usize..source.end as usize];
+        match to {
+            Side::Device(to) => to.storage.write(to.offset + target, row),
+            Side::Host(to) => to.write_at(target, row),
+            Side::Staged(_) => {}
+        }
+    };
     match (from, to) {
         (Side::Device(from), Side::Device(to)) => {
             to.storage.copy_from(to.offset + target, &from.storage, from.offset + source.start, len)
         }
         (Side::Device(from), Side::Host(to)) => to.download(target, &from.storage, from.offset + source.start, len),
-        (Side::Host(from), Side::Device(to)) => {
-            from.read(|bytes| to.storage.write(to.offset + target, &bytes[source.start as usize..source.end as usize]))
-        }
-        (Side::Host(from), Side::Host(to)) => {
-            from.read(|bytes| to.write_at(target, &bytes[source.start as usize..source.end as usize]))
-        }
+        (Side::Device(_), Side::Staged(_)) => {}
+        (Side::Host(from), _) => from.read(upload),
+        (Side::Staged(from), _) => upload(from),
     }
 }

@@ -1,6 +1,6 @@
 //! Where the program called from. Taking a stack is cheap; its lines are looked up only for a report.
 
-use super::hooks::{Module, module_of};
+use super::hooks::{Fault, Module, module_of};
 use super::python::{self, ScriptFrame};
 use crate::lock;
 use gridstep_report::{Location, Role};
@@ -10,19 +10,11 @@ use std::mem::ManuallyDrop;
 use std::path::Path;
 use std::sync::{Arc, LazyLock, Mutex};
 
-/// Counting our own, which come first.
-const MOST_FRAMES: usize = 32;
+/// Counting our own, which come first, and those of libraries such as Thrust.
+const MOST_FRAMES: usize = 96;
 const MOST_REPORTED: usize = 8;
-/// Parts of the paths of code that is not the user's.
-const LIBRARY_PATHS: &[&str] = &[
-    "/usr/include/",
-    "/usr/lib/",
-    "/site-packages/",
-    "/dist-packages/",
-    "/lib/python3",
-    "/rustc/",
-    "/.cargo/registry/",
-];
+/// In the name of the function by which clang launches a kernel. Its caller has the line that matters.
+const LAUNCH_STUB: &str = "__device_stub__";
 
 thread_local! {
     // Neither has a destructor, so both still work while the process exits.
@@ -63,11 +55,11 @@ struct Stack {
 }
 
 fn is_users(at: &Location) -> bool {
-    at.file.as_ref().is_none_or(|file| !file.starts_with('<') && !LIBRARY_PATHS.iter().any(|part| file.contains(part)))
+    at.file.as_ref().is_none_or(|file| !file.starts_with('<') && !gridstep_report::is_library_path(file))
 }
 
 fn native_stack() -> Vec<usize> {
-    let mut addresses = Vec::with_capacity(MOST_FRAMES);
+    let mut addresses = Vec::with_capacity(MOST_FRAMES / 4);
     backtrace::trace(|frame| {
         addresses.push(frame.ip().addr());
         addresses.len() < MOST_FRAMES
@@ -112,12 +104,25 @@ impl HostCall {
     }
 
     /// For a crash: the call that this thread is in or is serving, if any, or else its own stack.
-    pub(crate) fn at_crash() -> (Self, Option<&'static str>) {
+    pub(super) fn at_crash() -> (Self, Option<&'static str>) {
         let own =
             || Self(Arc::new(Stack { name: API_FUNCTION.get(), return_addresses: native_stack(), script: Vec::new() }));
         let call = ManuallyDrop::into_inner(SERVED_CALL.take()).unwrap_or_else(own);
         let name = call.0.name;
         (call, name)
+    }
+
+    /// The stack of a thread that has faulted.
+    pub(crate) fn at_fault(fault: &Fault) -> Self {
+        // A return address lies after its instruction, and this one at its start.
+        let past = |address| address + usize::from(address == fault.instruction);
+        let return_addresses = native_stack().into_iter().map(past).collect();
+        Self(Arc::new(Stack { name: API_FUNCTION.get(), return_addresses, script: Vec::new() }))
+    }
+
+    /// Whether advice on it should speak of streams, and not of queues.
+    pub(crate) fn has_streams(&self) -> bool {
+        self.name().starts_with("cuda")
     }
 
     pub(crate) fn name(&self) -> &'static str {
@@ -159,6 +164,7 @@ impl HostCall {
         let mut frames: Vec<Location> = addresses
             .flat_map(|&address| symbolise(address))
             .filter(|at| at.function.is_some() || at.line.is_some())
+            .filter(|at| at.function.as_ref().is_none_or(|name| !name.contains(LAUNCH_STUB)))
             .collect();
         if let Some(main) = frames.iter().position(|at| at.function.as_deref() == Some("main")) {
             frames.truncate(main + 1);

@@ -4,7 +4,7 @@
 use super::HostCall;
 use crate::commands::Frozen;
 use crate::sink::{self, Sink};
-use crate::{allocation, device, lock, misuse, sharing};
+use crate::{allocation, device, lock, managed, misuse, sharing};
 use gridstep_channel::{Crash, Message};
 use gridstep_engine::Addresses;
 use gridstep_report::{Kind, Role};
@@ -147,15 +147,33 @@ extern "C" fn after_fork_in_child() {
     }
 }
 
-extern "C" fn on_crash(signal: c_int, info: *mut libc::siginfo_t, _: *mut c_void) {
-    // SAFETY: the kernel passes a valid record, in which a positive code means that the address is set.
-    let address = unsafe {
-        ((*info).si_code > 0 && [libc::SIGSEGV, libc::SIGBUS].contains(&signal))
-            .then(|| (*info).si_addr().addr() as u64)
+/// A read or write of memory that was not open to it.
+pub(crate) struct Fault {
+    pub address: u64,
+    pub writes: bool,
+    pub(super) instruction: usize,
+}
+
+/// Bits of the processor's code for a page fault.
+const WAS_WRITE: i64 = 2;
+const WAS_FETCH: i64 = 16;
+
+extern "C" fn on_crash(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
+    // SAFETY: the kernel passes valid records, in which a positive code means that the address is set.
+    let (address, registers, error_number) = unsafe {
+        let has_address = (*info).si_code > 0 && [libc::SIGSEGV, libc::SIGBUS].contains(&signal);
+        let registers = (*context.cast::<libc::ucontext_t>()).uc_mcontext.gregs;
+        (has_address.then(|| (*info).si_addr().addr() as u64), registers, *libc::__errno_location())
     };
-    let may_go_on =
-        |address| Addresses::include(address) && catch_unwind(|| sharing::admit_host(address)).unwrap_or(false);
-    if signal == libc::SIGSEGV && address.is_some_and(may_go_on) {
+    let (code, instruction) = (registers[libc::REG_ERR as usize], registers[libc::REG_RIP as usize] as usize);
+    let fault = address.map(|address| Fault { address, writes: code & WAS_WRITE != 0, instruction });
+    let admit = |fault: &Fault| {
+        managed::admit_host(fault) || (Addresses::include(fault.address) && sharing::admit_host(fault))
+    };
+    let may_go_on = |fault| catch_unwind(|| admit(fault)).unwrap_or(false);
+    if signal == libc::SIGSEGV && code & WAS_FETCH == 0 && fault.as_ref().is_some_and(may_go_on) {
+        // SAFETY: it is this thread's own, which the interrupted code may be about to read.
+        unsafe { *libc::__errno_location() = error_number };
         return;
     }
     // SAFETY: these only choose how the process ends.
@@ -164,7 +182,7 @@ extern "C" fn on_crash(signal: c_int, info: *mut libc::siginfo_t, _: *mut c_void
         libc::signal(libc::SIGALRM, libc::SIG_DFL);
         libc::alarm(HANDLER_LIMIT);
     }
-    let followed_device_pointer = catch_unwind(|| report_crash(signal, address)).unwrap_or(false);
+    let followed_device_pointer = catch_unwind(|| report_crash(signal, fault.as_ref())).unwrap_or(false);
     // SAFETY: both only end the process. The signal's default action is back in place.
     unsafe {
         if followed_device_pointer {
@@ -175,8 +193,9 @@ extern "C" fn on_crash(signal: c_int, info: *mut libc::siginfo_t, _: *mut c_void
 }
 
 /// Tells whether the crash was a finding.
-fn report_crash(signal: c_int, address: Option<u64>) -> bool {
-    let (call, inside) = HostCall::at_crash();
+fn report_crash(signal: c_int, fault: Option<&Fault>) -> bool {
+    let ((call, inside), address) = (HostCall::at_crash(), fault.map(|fault| fault.address));
+    let call = fault.filter(|_| inside.is_none()).map_or(call, HostCall::at_fault);
     device().scheduler.drain(Some(LAST_WAIT));
     if let Some(address) = address.filter(|&address| Addresses::include(address) && inside.is_none()) {
         let known = allocation::allocated_at(address);

@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::LazyLock;
 
-const PAGE: usize = 4096;
+pub(crate) const PAGE: usize = 4096;
 
 /// A range of the program's memory that was accessible when the program handed it over.
 #[derive(Clone, Copy)]

@@ -8,6 +8,7 @@ mod window;
 
 pub use calls::{HostCall, in_call};
 pub(crate) use calls::{caller, while_serving};
-pub(crate) use hooks::{handles_faults, install_hooks, write_to_stdout};
+pub(crate) use hooks::{Fault, handles_faults, install_hooks, write_to_stdout};
 pub use memory::HostBytes;
+pub(crate) use memory::PAGE;
 pub(crate) use window::{Opening, Window};

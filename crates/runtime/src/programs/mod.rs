@@ -10,6 +10,7 @@ pub use headers::Headers;
 use crate::{HostCall, device, notice};
 use gridstep_engine::Program;
 use gridstep_frontend::{Clang, ClangError, Hazards, InvalidOption, Options, SourceMap, Unit};
+use gridstep_ir::{Global, GlobalData};
 use gridstep_report::Kind;
 use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
@@ -57,6 +58,11 @@ fn clang() -> Result<&'static Clang, ClangError> {
     FOUND.as_ref().map_err(Clone::clone)
 }
 
+fn hazards() -> Hazards {
+    let checks = device().settings.checks;
+    Hazards { overflow: checks.contains(Kind::Overflow), nan: checks.contains(Kind::Nan) }
+}
+
 fn announce(error: &impl std::fmt::Display) {
     notice(&format!("gridstep: {error}"));
 }
@@ -74,9 +80,9 @@ impl Source {
 
     /// The compiler's errors are shown to the user too, since many programs never ask for the log.
     pub fn compile(&self, options: &str, headers: &Headers) -> Result<Build<Compiled>, BuildError> {
-        let (checks, given) = (device().settings.checks, self.fixed_options.as_deref().unwrap_or(options));
+        let given = self.fixed_options.as_deref().unwrap_or(options);
         let mut options = Options::parse(given)?;
-        options.hazards = Hazards { overflow: checks.contains(Kind::Overflow), nan: checks.contains(Kind::Nan) };
+        options.hazards = hazards();
         options.missing_extensions.clone_from(&device().settings.device.missing_extensions);
         let (clang, mut sources) = (clang().inspect_err(announce)?, self.find_files(&options));
         if !headers.is_empty() {
@@ -108,4 +114,22 @@ pub fn link(parts: &[Arc<Compiled>]) -> Result<Build<Program>, BuildError> {
             Ok(Build { product: None, log: errors + "\n" })
         }
     }
+}
+
+/// Makes a program of device code that was compiled earlier. `place` may supply the memory of each variable.
+pub fn load(
+    units: Vec<gridstep_bundle::Unit>,
+    mut place: impl FnMut(&GlobalData, Option<&str>) -> Option<Arc<Allocation>>,
+) -> Result<Arc<Program>, String> {
+    let adopt = |unit: gridstep_bundle::Unit| {
+        Unit::from_cuda(unit.llvm, unit.files.into_iter().map(|(path, text)| (path, text.into())).collect(), hazards())
+    };
+    let units: Vec<Unit> = units.into_iter().map(adopt).collect();
+    let module = gridstep_frontend::link(&Vec::from_iter(&units))?;
+    let name = |data: &GlobalData| Some(module.debug.variables[data.variable?].name.clone());
+    let names: Vec<_> = module.globals.values().map(name).collect();
+    let place = |global: Global, data: &GlobalData| Some(place(data, names[global.as_u32() as usize].as_deref())?.object());
+    let program = Program::placing(module, !device().settings.skips_passes, place).map_err(|error| error.to_string())?;
+    gridstep_debug::announce(&program);
+    Ok(program)
 }
