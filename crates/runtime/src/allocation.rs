@@ -74,6 +74,7 @@ pub struct Allocated {
     pub(crate) number: u64,
     pub(crate) noun: &'static str,
     sort: Sort,
+    may_leak: AtomicBool,
     /// Whether it was released by a command that has yet to run.
     lingers: AtomicBool,
     pub is_shared: bool,
@@ -169,6 +170,7 @@ impl Allocation {
                 writes: parent.as_ref().map(|parent| Arc::clone(&parent.allocated.writes)).unwrap_or_default(),
                 noun,
                 sort,
+                may_leak: AtomicBool::new(!matches!(sort, Sort::Owned(_))),
                 lingers: AtomicBool::new(false),
                 is_shared: addresses.is_none(),
                 process,
@@ -216,6 +218,11 @@ impl Allocation {
     pub fn release_in_turn(&self) {
         self.allocated.lingers.store(true, Ordering::Relaxed);
         self.set_released(true);
+    }
+
+    /// It is no fault of the program's if this is never released.
+    pub fn excuse_leak(&self) {
+        self.allocated.may_leak.store(true, Ordering::Relaxed);
     }
 
     pub(crate) fn stop_lingering(&self) {
@@ -399,7 +406,7 @@ pub(crate) fn report_leaks() {
     let all = lock(&device().allocations).all();
     // An interpreter need not free what is still alive at its exit, and its user has no say in that.
     let is_leak = |known: &&Arc<Allocated>| {
-        let is_owned = matches!(known.sort, Sort::Owned(_)) && known.process == std::process::id();
+        let is_owned = !known.may_leak.load(Ordering::Relaxed) && known.process == std::process::id();
         is_owned && !known.is_released() && !known.created.is_from_script()
     };
     let mut by_place: BTreeMap<_, Vec<&Allocated>> = BTreeMap::new();
