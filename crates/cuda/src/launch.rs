@@ -131,7 +131,7 @@ fn prepare(function: &Function, configuration: &Configuration, given: &[Vec<u8>]
         Error::unsupported(Code::LaunchOutOfResources, format!("gridstep cannot run `{}`: {error}", signature.name))
     })?;
     let behind = given.iter().flat_map(|bytes| shared_memory_behind(bytes));
-    behind.chain(function.variables.iter().cloned()).for_each(|memory| call.also_uses(&memory));
+    behind.chain(function.variables.iter().cloned()).for_each(|memory| call.also_uses(&memory.allocated));
     call.on_abort(entry::raise);
     Ok(Work::Launch(call))
 }

@@ -1,10 +1,14 @@
-//! Turns OpenCL C into IR: runs the user's clang, reads its LLVM text, and ties positions to the user's own files.
+//! Turns OpenCL C and CUDA into IR: runs the user's clang, reads its LLVM text, and ties positions to the user's own files.
+
+#[macro_use]
+mod formula;
 
 mod builtins;
 mod cache;
 mod clang;
 mod llvm;
 mod options;
+mod ptx;
 mod sources;
 mod translate;
 
@@ -13,13 +17,16 @@ pub use options::{InvalidOption, Options};
 pub use sources::SourceMap;
 pub use translate::Hazards;
 
-use gridstep_ir::{Module, instrument, validate};
+use gridstep_ir::{Dialect, Module, instrument, passes, validate};
+use std::sync::Arc;
 
 /// One source, compiled.
 pub struct Unit {
     llvm: String,
     sources: SourceMap,
     hazards: Hazards,
+    dialect: Dialect,
+    allows_uneven_groups: bool,
 }
 
 impl Unit {
@@ -27,12 +34,19 @@ impl Unit {
     pub fn compile(clang: &Clang, sources: SourceMap, options: &Options) -> Result<(Option<Self>, String), ClangError> {
         let output = clang.emit_llvm(sources.text(), options)?;
         let log = sources.rewrite_diagnostics(&output.diagnostics);
-        let unit = |text: Vec<u8>| Self {
-            llvm: String::from_utf8_lossy(&text).into_owned(),
+        let unit = |llvm| Self {
+            llvm,
             sources,
             hazards: options.hazards,
+            dialect: Dialect::OpenCl,
+            allows_uneven_groups: options.allows_uneven_groups(),
         };
-        Ok((output.text.map(unit), log))
+        Ok((output.text.and_then(|text| String::from_utf8(text).ok()).map(unit), log))
+    }
+
+    /// Takes device code, and the path and text of those of its sources that need not be read from disk.
+    pub fn from_cuda(llvm: String, files: Vec<(String, Arc<str>)>, hazards: Hazards) -> Self {
+        Self { llvm, sources: SourceMap::of_files(files), hazards, dialect: Dialect::Cuda, allows_uneven_groups: false }
     }
 }
 
@@ -42,6 +56,7 @@ pub fn link(units: &[&Unit]) -> Result<Module, String> {
     let unreadable = |error: llvm::SyntaxError| format!("error: gridstep cannot read what clang wrote: {error}");
     let mut module = translate::translate(&parsed.map_err(unreadable)?)?;
     validate(&module).map_err(|invalid| format!("error: gridstep cannot translate this program: {invalid}"))?;
+    passes::inline_hidden(&mut module);
     instrument::instrument(&mut module);
     Ok(module)
 }

@@ -200,11 +200,10 @@ impl Allocation {
     pub fn set_released(&self, is_released: bool) {
         let call = is_released.then(HostCall::here);
         *lock(&self.allocated.released) = call;
-        let mut registry = lock(&device().allocations);
-        // The program may use its own addresses for something else.
         if !Addresses::include(self.allocated.address) {
-            return drop(registry.by_address.remove(&self.allocated.address));
+            return self.forget_address();
         }
+        let mut registry = lock(&device().allocations);
         registry.released.push_back(self.allocated.address);
         if registry.released.len() > MOST_REMEMBERED
             && let Some(oldest) = registry.released.pop_front()
@@ -212,6 +211,11 @@ impl Allocation {
         {
             registry.by_address.remove(&oldest);
         }
+    }
+
+    /// For memory at the program's own addresses, which it may now use for something else.
+    pub fn forget_address(&self) {
+        lock(&device().allocations).by_address.remove(&self.allocated.address);
     }
 
     /// Releases it for commands to come. Earlier ones keep it until a [`crate::Work::Claim`] has run.
@@ -277,7 +281,7 @@ impl Allocation {
         self.offset
     }
 
-    pub(crate) fn is_writable(&self) -> bool {
+    pub fn is_writable(&self) -> bool {
         self.access.writable
     }
 

@@ -45,7 +45,7 @@ pub(crate) struct Mark {
 }
 
 impl Points {
-    pub(crate) fn new(plain: &Module) -> Self {
+    pub fn new(plain: &Module) -> Self {
         let kernels = plain.kernels.iter().map(|_| OnceLock::new()).collect();
         let mut points = Self { module: plain.clone(), all: Vec::new(), starts: FxHashMap::default(), kernels };
         for (func, original) in &plain.functions {
@@ -172,7 +172,7 @@ impl Cutter<'_> {
             }
         }
         let is_statement = match exit.kind {
-            ExitKind::Return | ExitKind::Trap => true,
+            ExitKind::Return | ExitKind::Leave | ExitKind::Trap => true,
             ExitKind::Jump => JUMP_WORDS.iter().any(|word| self.text_at(exit.loc).starts_with(word)),
             ExitKind::Branch | ExitKind::Switch(_) => false,
         };

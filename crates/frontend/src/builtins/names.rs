@@ -15,20 +15,36 @@ const INTRINSICS: &[(&str, &str, bool)] = &[
     ("smax", "max", true),
     ("umin", "min", false),
     ("umax", "max", false),
+    ("minimumnum", "fmin", false),
+    ("maximumnum", "fmax", false),
+    ("powi", "pown", false),
 ];
+
+/// With this before its name, CUDA's headers can use any built-in.
+pub const PRIMITIVE: &str = "__gridstep_";
 
 /// The source's name, whether the first parameter is signed, and the mangled parameters. None for a plain C name,
 /// which is the user's own.
 pub(super) fn source_name(symbol: &str) -> Option<(&str, bool, &str)> {
+    if symbol.starts_with("llvm.nvvm.") {
+        return Some((symbol.trim_start_matches("llvm."), false, ""));
+    }
     if let Some(intrinsic) = symbol.strip_prefix("llvm.") {
-        let name = intrinsic.split('.').next()?;
+        let name = ["is.constant", "is.fpclass"]
+            .into_iter()
+            .find(|name| intrinsic.starts_with(name))
+            .or(intrinsic.split('.').next())?;
         return Some(
             INTRINSICS.iter().find(|entry| entry.0 == name).map_or((name, false, ""), |entry| (entry.1, entry.2, "")),
         );
     }
     if let Some(mangled) = symbol.strip_prefix("_Z") {
         let (name, params) = counted(mangled).unwrap_or((symbol, ""));
-        return Some((name, first_element(params).1.starts_with(['c', 'a', 's', 'i', 'l', 'x']), params));
+        return Some((
+            name.trim_start_matches(PRIMITIVE),
+            first_element(params).1.starts_with(['c', 'a', 's', 'i', 'l', 'x']),
+            params,
+        ));
     }
     (symbol == "printf" || symbol.starts_with("__")).then_some((symbol, false, ""))
 }

@@ -1,11 +1,15 @@
 //! The cursor, and the items of a module.
 
 use super::lexer::Token;
-use super::{Block, Function, Global, Linkage, Module, Operand, Ty, Typed};
+use super::{Block, Function, Global, Linkage, Meta, Module, Operand, Ty, Typed};
 use logos::{Lexer, Logos};
+use rustc_hash::FxHashMap;
 
 /// Deeper nesting is refused, so that the stack cannot overflow.
 const DEEPEST: u32 = 200;
+
+/// Our headers put `__managed__` variables there.
+const MANAGED_SECTION: &str = "section \".gridstep.managed\"";
 
 #[derive(Debug, thiserror::Error)]
 #[error("expected {expected} in `{line}`")]
@@ -24,19 +28,30 @@ pub(super) struct Parser<'a> {
 
 pub fn parse(text: &str) -> Parsed<Module<'_>> {
     let mut parser = Parser { lexer: Token::lexer(text), token: Token::End, depth: 0 };
-    let mut module = Module::default();
+    let (mut module, mut bounds) = (Module::default(), FxHashMap::default());
+    // About the length of a line of metadata, which most of the text is.
+    module.metadata.reserve(text.len() / 128);
     parser.advance();
     loop {
         match parser.advance() {
-            Token::End => return Ok(module),
+            Token::End => return Ok(with_annotations(module, &bounds)),
             Token::Mark('\n') => continue,
             Token::Local(name) => {
                 parser.expect('=')?;
                 parser.advance();
                 module.types.push((name, if parser.eat_word("opaque") { Ty::Void } else { parser.ty()? }));
             }
-            Token::Global(name) => module.globals.extend(parser.global(name)?),
+            Token::Global(name) => parser.global(name, &mut module)?,
             Token::Word("define") => module.functions.push(parser.function()?),
+            Token::Word("attributes") => {
+                let bound = parser
+                    .rest_of_line()
+                    .split_once("\"nvvm.maxntid\"=\"")
+                    .and_then(|(_, rest)| rest.split('"').next()?.parse().ok());
+                if let (Token::Hash(list), Some(bound)) = (parser.token, bound) {
+                    bounds.insert(list, bound);
+                }
+            }
             Token::Meta(id) => {
                 if let Ok(id) = id.parse() {
                     parser.expect('=')?;
@@ -48,6 +63,25 @@ pub fn parse(text: &str) -> Parsed<Module<'_>> {
         }
         parser.skip_line();
     }
+}
+
+/// Before clang 20, what is known of a CUDA kernel is in metadata. `bounds` are those in lists of attributes.
+fn with_annotations<'a>(mut module: Module<'a>, bounds: &FxHashMap<&str, u64>) -> Module<'a> {
+    let mut annotations = FxHashMap::default();
+    for &id in module.metadata.keys() {
+        let mut elements = module.elements(Some(id));
+        if let Some(Meta::Value(Typed { operand: Operand::Global(name), .. })) = elements.next() {
+            while let Some((key, value)) = elements.next().zip(elements.next().and_then(Meta::as_int)) {
+                annotations.insert((*name, key.as_text().to_owned()), value as u64);
+            }
+        }
+    }
+    for function in &mut module.functions {
+        let annotation = |key: &str| annotations.get(&(function.name, key.to_owned())).copied();
+        function.is_kernel |= annotation("kernel").is_some();
+        function.largest_group = annotation("maxntidx").or(bounds.get(function.attributes).copied());
+    }
+    module
 }
 
 fn linkage_named(word: &str) -> Option<Linkage> {
@@ -97,6 +131,11 @@ impl<'a> Parser<'a> {
 
     pub fn at_line_end(&self) -> bool {
         matches!(self.token, Token::Mark('\n') | Token::End)
+    }
+
+    /// After the current token.
+    fn rest_of_line(&self) -> &'a str {
+        if self.at_line_end() { "" } else { self.lexer.remainder().lines().next().unwrap_or_default() }
     }
 
     pub fn skip_line(&mut self) {
@@ -152,30 +191,36 @@ impl<'a> Parser<'a> {
         Ok((align, debug))
     }
 
-    /// A variable. Aliases give none.
-    fn global(&mut self, name: &'a str) -> Parsed<Option<Global<'a>>> {
+    /// A variable or an alias.
+    fn global(&mut self, name: &'a str, module: &mut Module<'a>) -> Parsed<()> {
         let (mut space, mut external, mut linkage) = (0, false, Linkage::External);
-        while !self.eat_word("global") && !self.eat_word("constant") {
+        while !matches!(self.token, Token::Word("global" | "constant")) {
             if self.at_line_end() {
-                return Ok(None);
+                return Ok(());
             }
             match self.advance() {
                 Token::Word("addrspace") if self.eat('(') => space = self.number()?,
+                Token::Global(target) => module.aliases.push((name, target)),
                 Token::Word("external" | "extern_weak") => external = true,
                 Token::Word(word) => linkage = linkage_named(word).unwrap_or(linkage),
                 _ => {}
             }
         }
-        let ty = self.ty()?;
+        let (is_constant, ty) = (self.advance() == Token::Word("constant"), self.ty()?);
+        if external && space == 3 {
+            linkage = Linkage::Internal;
+        }
         let initial = if external { None } else { Some(self.operand()?) };
+        let is_managed = self.rest_of_line().contains(MANAGED_SECTION);
         let (align, debug) = self.trailer()?;
-        Ok(Some(Global { name, linkage, space, ty, initial, align, debug }))
+        module.globals.push(Global { name, linkage, space, is_constant, is_managed, ty, initial, align, debug });
+        Ok(())
     }
 
     fn function(&mut self) -> Parsed<Function<'a>> {
         let flags = self.flags();
         let linkage = flags.iter().find_map(|word| linkage_named(word)).unwrap_or(Linkage::External);
-        let is_kernel = flags.contains(&"spir_kernel");
+        let is_kernel = flags.contains(&"spir_kernel") || flags.contains(&"ptx_kernel");
         let returns = self.ty()?;
         let Token::Global(name) = self.advance() else { return self.fail("a function's name") };
         self.expect('(')?;
@@ -183,13 +228,25 @@ impl<'a> Parser<'a> {
             if parser.eat_word("...") { Ok(Typed::new(Ty::Void, Operand::Undef)) } else { parser.typed() }
         })?;
         params.retain(|param| param.ty != Ty::Void);
-        let mut attachments = Vec::new();
+        let (mut attachments, mut attributes) = (Vec::new(), "");
         while !self.at_line_end() {
-            if let Token::Meta(key) = self.advance() {
-                attachments.push((key, self.number()?));
+            match self.advance() {
+                Token::Meta(key) => attachments.push((key, self.number()?)),
+                Token::Hash(list) => attributes = list,
+                _ => {}
             }
         }
-        Ok(Function { name, linkage, is_kernel, returns, params, attachments, blocks: self.blocks()? })
+        Ok(Function {
+            name,
+            linkage,
+            is_kernel,
+            largest_group: None,
+            attributes,
+            returns,
+            params,
+            attachments,
+            blocks: self.blocks()?,
+        })
     }
 
     fn blocks(&mut self) -> Parsed<Vec<Block<'a>>> {

@@ -14,6 +14,7 @@ const NVCC_MACROS: &str = "-D__NVCC__ -D__CUDACC_VER_MAJOR__=12 -D__CUDACC_VER_M
 /// The version makes clang use today's launch calls. The warnings are about what nvcc takes without a word.
 const BOTH_SIDES: &str = "-x cuda -nocudainc -nocudalib --cuda-path=/nonexistent --cuda-gpu-arch=sm_75 \
     -Xclang -target-sdk-version=11.5 --no-offload-new-driver -Qunused-arguments -fno-crash-diagnostics \
+    -Xclang -fcuda-allow-variadic-functions \
     -D__CUDACC__ -D__CUDACC_EXTENDED_LAMBDA__ -D__CUDACC_RELAXED_CONSTEXPR__ -DCCCL_DISABLE_NVTX \
     -Wno-unknown-warning-option -Wno-unknown-cuda-version -Wno-ignored-optimization-argument -Wno-pass-failed \
     -Wno-unknown-pragmas -Wno-c++11-narrowing -Wno-register -Wno-reserved-user-defined-literal -Wno-vla-cxx-extension \

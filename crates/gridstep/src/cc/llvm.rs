@@ -3,7 +3,7 @@
 
 use anyhow::{Result, bail};
 use gridstep_bundle::Unit;
-use gridstep_report::is_library_path;
+use gridstep_report::is_library;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
@@ -41,7 +41,7 @@ fn unescape(text: &str) -> String {
 
 fn demangled(symbol: &str) -> String {
     let readable = cpp_demangle::Symbol::new(symbol).ok().filter(|_| symbol.starts_with("_Z"));
-    readable.and_then(|name| name.demangle(&Default::default()).ok()).unwrap_or_else(|| symbol.to_owned())
+    readable.and_then(|name| name.demangle().ok()).unwrap_or_else(|| symbol.to_owned())
 }
 
 /// The path and text of the files that the code came from, but for those of libraries.
@@ -54,7 +54,7 @@ pub fn own_files(llvm: &str) -> Vec<(String, String)> {
     paths.sort();
     paths.dedup();
     let read = |path: PathBuf| {
-        let name = path.to_str().filter(|name| !is_library_path(name) && path.is_file())?;
+        let name = path.to_str().filter(|name| !is_library(name) && path.is_file())?;
         Some((name.to_owned(), String::from_utf8_lossy(&std::fs::read(&path).ok()?).into_owned()))
     };
     paths.into_iter().filter_map(read).collect()

@@ -3,7 +3,7 @@
 use super::hooks::{Fault, Module, module_of};
 use super::python::{self, ScriptFrame};
 use crate::lock;
-use gridstep_report::{Location, Role};
+use gridstep_report::{Location, Role, is_library};
 use rustc_hash::FxHashMap;
 use std::cell::Cell;
 use std::mem::ManuallyDrop;
@@ -13,6 +13,8 @@ use std::sync::{Arc, LazyLock, Mutex};
 /// Counting our own, which come first, and those of libraries such as Thrust.
 const MOST_FRAMES: usize = 96;
 const MOST_REPORTED: usize = 8;
+/// Parts of the paths of code that is not the user's, besides the headers of libraries.
+const LIBRARY_PATHS: &[&str] = &["/usr/lib/", "/site-packages/", "/dist-packages/", "/lib/python3", "/rustc/", "/.cargo/registry/"];
 /// In the name of the function by which clang launches a kernel. Its caller has the line that matters.
 const LAUNCH_STUB: &str = "__device_stub__";
 
@@ -55,7 +57,8 @@ struct Stack {
 }
 
 fn is_users(at: &Location) -> bool {
-    at.file.as_ref().is_none_or(|file| !file.starts_with('<') && !gridstep_report::is_library_path(file))
+    let is_installed = |file: &str| LIBRARY_PATHS.iter().any(|part| file.contains(part));
+    at.file.as_ref().is_none_or(|file| !file.starts_with('<') && !is_installed(file) && !is_library(file))
 }
 
 fn native_stack() -> Vec<usize> {
