@@ -4,16 +4,9 @@
 #pragma once
 
 #include "math.h"
+#include "rounding.h"
 
 namespace __gridstep {
-
-enum rounding { to_nearest, to_zero, upward, downward };
-
-// What rounding took from `sum`, which is a + b.
-__GRIDSTEP_DEVICE double lost_in_sum(double a, double b, double sum) {
-    const double b_part = sum - a;
-    return (a - (sum - b_part)) + (b - b_part);
-}
 
 // A number with the sign of the exact a * b + c - near, for finite a, b and c. After Boldo and Muller, "Exact and
 // approximated error of the FMA", on operands scaled so that nothing overflows or underflows.

@@ -1,0 +1,2 @@
+// Programs include this by name.
+#include "cuda_pipeline_primitives.h"
