@@ -28,6 +28,7 @@
 #include "memory_access.h"
 #include "min_max.h"
 #include "new.h"
+#include "nvcc.h"
 #include "simd.h"
 #include "surfaces.h"
 #include "synchronization.h"

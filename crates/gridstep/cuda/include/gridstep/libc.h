@@ -6,6 +6,8 @@
 extern "C" {
 __attribute__((device)) int printf(const char*, ...);
 __attribute__((device)) int vprintf(const char*, const char* arguments);
+// What printf becomes under _FORTIFY_SOURCE, which only the host's pass, being optimised, obeys.
+__attribute__((device)) int __printf_chk(int, const char*, ...);
 }
 
 __GRIDSTEP_DEVICE void* malloc(size_t bytes) { return __gridstep_malloc(bytes); }

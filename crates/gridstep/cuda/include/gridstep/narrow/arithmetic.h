@@ -44,10 +44,10 @@ __GRIDSTEP_BOTH __GRIDSTEP_TWO __hisnan2(__GRIDSTEP_TWO a) {
 // A NaN loses to a number, unless the name ends in `_nan`.
 #define __GRIDSTEP_EXTREME(name, beats) \
     __GRIDSTEP_OF_TWO(name, name##2, __GRIDSTEP_ONE::__nearest(__gridstep::chosen( \
-        __hisnan(b) | (!__hisnan(a) & (__gridstep::place_in_order(a) beats __gridstep::place_in_order(b))), \
+        int(__hisnan(b)) | (int(!__hisnan(a)) & (__gridstep::place_in_order(a) beats __gridstep::place_in_order(b))), \
         a.__value(), b.__value()))) \
     __GRIDSTEP_OF_TWO(name##_nan, name##2_nan, __GRIDSTEP_ONE::__of_bits(__gridstep::chosen( \
-        __hisnan(a) | __hisnan(b), __gridstep::narrow_nan, name(a, b).__x)))
+        int(__hisnan(a)) | __hisnan(b), __gridstep::narrow_nan, name(a, b).__x)))
 __GRIDSTEP_EXTREME(__hmin, <) __GRIDSTEP_EXTREME(__hmax, >)
 
 __GRIDSTEP_OF_THREE(__hfma, __hfma2,
