@@ -120,5 +120,6 @@ pub fn pack(units: &[Unit], architecture: u32, is_relocatable: bool) -> Vec<u8> 
 
 /// Each bundle in an object or an archive, with the bytes that follow its header.
 pub fn find_all(file: &[u8]) -> impl Iterator<Item = Result<(Header, &[u8]), Error>> {
-    memchr::memmem::find_iter(file, MAGIC).map(|start| Ok((Header::read(&file[start..])?, &file[start + HEADER_SIZE..])))
+    memchr::memmem::find_iter(file, MAGIC)
+        .map(|start| Ok((Header::read(&file[start..])?, &file[start + HEADER_SIZE..])))
 }

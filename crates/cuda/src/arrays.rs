@@ -70,8 +70,12 @@ impl Format {
         let size = [8, 16, 32].iter().position(|&known| known == bits);
         let channel = size.and_then(|size| kinds.get(self.kind as usize)?[size]);
         let (order, channel) = order.zip(channel).ok_or_else(|| {
-            misuse!(InvalidChannelDescriptor, "the channel format has ({bits}, {y}, {z}, {w}) bits, of kind {}", self.kind)
-                .helped("a texel has 1, 2 or 4 channels of one size: 8, 16 or 32 bits, or for floats 16 or 32")
+            misuse!(
+                InvalidChannelDescriptor,
+                "the channel format has ({bits}, {y}, {z}, {w}) bits, of kind {}",
+                self.kind
+            )
+            .helped("a texel has 1, 2 or 4 channels of one size: 8, 16 or 32 bits, or for floats 16 or 32")
         })?;
         let (texel, dimensions) = (order.pixel_size(channel), 1);
         let row = texel.saturating_mul(width);
@@ -111,7 +115,12 @@ fn allocate(format: Pointer<Format>, given: Extent, flags: u32) -> Result<u64> {
     let is_array = flags & (LAYERED | CUBEMAP) != 0;
     let is_valid = width != 0 && if is_array { depth != 0 } else { height != 0 || depth == 0 };
     let is_cube = width == height && depth.is_multiple_of(6) && (depth == 6 || flags & LAYERED != 0);
-    require!(is_valid && (flags & CUBEMAP == 0 || is_cube), InvalidValue, "no array with these flags is {}", extent(&given.0));
+    require!(
+        is_valid && (flags & CUBEMAP == 0 || is_cube),
+        InvalidValue,
+        "no array with these flags is {}",
+        extent(&given.0)
+    );
     let row = format.row(width)?;
     let size = if height == 0 { [width, depth.max(1), 1] } else { [width, height, depth.max(1)] };
     let dimensions = 1 + usize::from(height != 0) + usize::from(depth != 0 && !is_array);
@@ -176,7 +185,11 @@ fn copy_box(BoxCopy { from, to, extent, kind, .. }: BoxCopy, stream: Asynchronou
     let names = [["dstArray", "dstPtr"], ["srcArray", "srcPtr"]];
     let arrays = [array_of(to, names[0])?, array_of(from, names[1])?];
     let texel = arrays.iter().flatten().map(|array| array.texel_size()).next().unwrap_or(1);
-    require!(arrays.iter().flatten().all(|array| array.texel_size() == texel), InvalidValue, "the arrays' texels differ in size");
+    require!(
+        arrays.iter().flatten().all(|array| array.texel_size() == texel),
+        InvalidValue,
+        "the arrays' texels differ in size"
+    );
     let in_bytes = |[x, y, z]: [u64; 3]| [x.saturating_mul(texel), y, z];
     let used = in_bytes(extent.0);
     let end = |index: usize, given: BoxEnd| match &arrays[index] {

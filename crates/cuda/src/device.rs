@@ -19,8 +19,7 @@ struct Preferences {
     limits: [u64; 7],
 }
 
-const DEFAULTS: Preferences =
-    Preferences { flags: 0, cache: 0, limits: [1024, 1 << 20, 8 << 20, 2, 2048, 64, 0] };
+const DEFAULTS: Preferences = Preferences { flags: 0, cache: 0, limits: [1024, 1 << 20, 8 << 20, 2, 2048, 64, 0] };
 static PREFERENCES: Mutex<Preferences> = Mutex::new(DEFAULTS);
 
 pub(crate) fn check_ordinal(device: i32, name: &str) -> Result {

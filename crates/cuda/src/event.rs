@@ -54,7 +54,9 @@ fn marker(handle: u64, name: &str) -> Result<Option<Arc<gridstep_runtime::Event>
     match &*lock(&EVENTS.get(handle, name)?.latest) {
         Record::Never => Ok(None),
         Record::Enqueued(marker) => Ok(Some(Arc::clone(marker))),
-        Record::Captured(_) => Err(misuse!(CapturedEvent, "`{name}` was last recorded in a stream that was being captured")),
+        Record::Captured(_) => {
+            Err(misuse!(CapturedEvent, "`{name}` was last recorded in a stream that was being captured"))
+        }
     }
 }
 
@@ -65,7 +67,11 @@ fn make_stream_wait(stream: u64, event: u64, flags: u32) -> Result {
         Record::Never => {}
         Record::Captured(point) => graph::join(&stream, point)?,
         Record::Enqueued(marker) if stream.is_capturing() => {
-            require!(marker.is_seen(), StreamCaptureIsolation, "`stream` is being captured, and `event` is not part of that");
+            require!(
+                marker.is_seen(),
+                StreamCaptureIsolation,
+                "`stream` is being captured, and `event` is not part of that"
+            );
         }
         Record::Enqueued(marker) => drop(schedule::enqueue(&stream, Work::Nothing, vec![marker], false)),
     }

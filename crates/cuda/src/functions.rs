@@ -69,10 +69,16 @@ fn set_attribute(function: &Function, attribute: u32, value: i32) -> Result {
     match attribute {
         MOST_DYNAMIC_MEMORY => {
             let room = most_shared_memory().saturating_sub(function.kernel.local_memory());
-            require!((0..=room as i32).contains(&value), InvalidValue, "`value` is {value}, and a block has room for {room} bytes");
+            require!(
+                (0..=room as i32).contains(&value),
+                InvalidValue,
+                "`value` is {value}, and a block has room for {room} bytes"
+            );
             function.most_dynamic_memory.store(value as u64, Relaxed);
         }
-        CARVEOUT => require!((-1..=100).contains(&value), InvalidValue, "`value` is {value}, and must be a percentage or -1"),
+        CARVEOUT => {
+            require!((-1..=100).contains(&value), InvalidValue, "`value` is {value}, and must be a percentage or -1")
+        }
         _ => return Err(misuse!(InvalidValue, "`attr` is {attribute}, which is no attribute that can be set")),
     }
     Ok(())

@@ -75,7 +75,11 @@ pub(crate) fn destroy_all() {
 
 /// Makes a stream wait for a point, which draws it into that capture.
 pub(crate) fn join(stream: &Stream, point: Capturing) -> Result {
-    require!(!point.capture.has_ended.load(Relaxed), CapturedEvent, "`event` was last recorded in a capture that has ended");
+    require!(
+        !point.capture.has_ended.load(Relaxed),
+        CapturedEvent,
+        "`event` was last recorded in a capture that has ended"
+    );
     require!(stream.handle != Stream::LEGACY, StreamCaptureImplicit, "the default stream cannot be part of a capture");
     let mut own = lock(&stream.capturing);
     let own = own.get_or_insert_with(|| point.clone());
@@ -86,7 +90,11 @@ pub(crate) fn join(stream: &Stream, point: Capturing) -> Result {
 
 fn begin(stream: &Stream, mode: u32) -> Result {
     check_choice(mode, 3, "mode")?;
-    require!(stream.handle != Stream::LEGACY, StreamCaptureUnsupported, "`stream` is the default one, which cannot be captured");
+    require!(
+        stream.handle != Stream::LEGACY,
+        StreamCaptureUnsupported,
+        "`stream` is the default one, which cannot be captured"
+    );
     let mut own = lock(&stream.capturing);
     require!(own.is_none(), IllegalState, "`stream` is being captured already");
     let (nodes, is_invalid, has_ended) = Default::default();
@@ -97,7 +105,8 @@ fn begin(stream: &Stream, mode: u32) -> Result {
 }
 
 fn end(stream: &Stream) -> Result<u64> {
-    let last = lock(&stream.capturing).clone().ok_or_else(|| misuse!(IllegalState, "`stream` is not being captured"))?;
+    let last =
+        lock(&stream.capturing).clone().ok_or_else(|| misuse!(IllegalState, "`stream` is not being captured"))?;
     require!(last.capture.origin == stream.handle, StreamCaptureUnmatched, "the capture began in another stream");
     for member in stream::all() {
         lock(&member.capturing).take_if(|point| Arc::ptr_eq(&point.capture, &last.capture));
@@ -117,7 +126,11 @@ fn status(stream: &Stream) -> u32 {
 }
 
 fn instantiate(graph: u64) -> Result<u64> {
-    Ok(EXECUTABLES.add(Executable { nodes: GRAPHS.get(graph, "graph")?, queue: Queue::new(false), latest: Mutex::default() }))
+    Ok(EXECUTABLES.add(Executable {
+        nodes: GRAPHS.get(graph, "graph")?,
+        queue: Queue::new(false),
+        latest: Mutex::default(),
+    }))
 }
 
 fn list_nodes(graph: u64, list: Pointer<u64>, count: Pointer<u64>) -> Result {

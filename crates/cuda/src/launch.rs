@@ -72,23 +72,49 @@ impl Configuration {
         let (threads, most) = (product(block), traits().group_size);
         let swapped = "the number of blocks comes first, and then the threads in each";
         if threads > most {
-            let error = misuse!(InvalidConfiguration, "a block of `{name}` has {} threads, and can have at most {most}", shown(block));
+            let error = misuse!(
+                InvalidConfiguration,
+                "a block of `{name}` has {} threads, and can have at most {most}",
+                shown(block)
+            );
             return Err(if product(grid) <= most && dimensions == 1 { error.helped(swapped) } else { error });
         }
         for (what, sizes, limits) in [("grid", grid, LARGEST_GRID), ("block", block, largest_block())] {
-            require!(!sizes.contains(&0), InvalidConfiguration, "the {what} of `{name}` is {}, which is empty", shown(sizes));
+            require!(
+                !sizes.contains(&0),
+                InvalidConfiguration,
+                "the {what} of `{name}` is {}, which is empty",
+                shown(sizes)
+            );
             let fits = sizes.iter().zip(limits).all(|(&size, limit)| size <= limit);
-            require!(fits, InvalidConfiguration, "the {what} of `{name}` is {}, and the limit is {}", shown(sizes), shown(limits));
+            require!(
+                fits,
+                InvalidConfiguration,
+                "the {what} of `{name}` is {}, and the limit is {}",
+                shown(sizes),
+                shown(limits)
+            );
         }
         let bound = function.most_threads();
-        require!(threads <= bound, InvalidValue, "a block of `{name}` has {threads} threads, and its __launch_bounds__ allow {bound}");
+        require!(
+            threads <= bound,
+            InvalidValue,
+            "a block of `{name}` has {threads} threads, and its __launch_bounds__ allow {bound}"
+        );
         let (fixed, usual) = (function.kernel.local_memory(), usual_shared_memory());
-        require!(fixed <= usual, InvalidValue, "the __shared__ variables of `{name}` take {fixed} bytes, and the limit is {usual}");
+        require!(
+            fixed <= usual,
+            InvalidValue,
+            "the __shared__ variables of `{name}` take {fixed} bytes, and the limit is {usual}"
+        );
         let (wanted, room) = (self.dynamic_bytes, function.most_dynamic_bytes());
         if wanted > room {
             let most = most_shared_memory() - fixed;
-            return Err(misuse!(InvalidValue, "`{name}` is given {wanted} bytes of dynamic shared memory, and can have {room}")
-                .helped(format!("cudaFuncAttributeMaxDynamicSharedMemorySize can raise that to {most}")));
+            return Err(misuse!(
+                InvalidValue,
+                "`{name}` is given {wanted} bytes of dynamic shared memory, and can have {room}"
+            )
+            .helped(format!("cudaFuncAttributeMaxDynamicSharedMemorySize can raise that to {most}")));
         }
         let (blocks, resident) = (product(grid), PROCESSORS * function.blocks_on_a_processor(threads, wanted));
         require!(

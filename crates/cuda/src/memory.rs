@@ -163,7 +163,8 @@ fn allocate_managed(size: u64, flags: u32) -> Result<u64> {
 pub(crate) fn locate(pointer: Data, name: &str) -> Result<Option<(Arc<Allocation>, u64)>> {
     let is_in_arena = Addresses::include(pointer.0);
     // Past the end of the host's own memory lies more of it.
-    let Some(known) = allocated_at(pointer.0).filter(|known| is_in_arena || pointer.0 < known.address + known.size) else {
+    let Some(known) = allocated_at(pointer.0).filter(|known| is_in_arena || pointer.0 < known.address + known.size)
+    else {
         require!(!is_in_arena, InvalidValue, "`{name}` is {pointer}, which is a device address in no allocation");
         return Ok(None);
     };
@@ -173,7 +174,8 @@ pub(crate) fn locate(pointer: Data, name: &str) -> Result<Option<(Arc<Allocation
 
 pub(crate) fn locate_on_device(pointer: Data, name: &str) -> Result<(Arc<Allocation>, u64)> {
     require!(pointer.0 != 0, InvalidValue, "`{name}` is null");
-    locate(pointer, name)?.ok_or_else(|| misuse!(InvalidValue, "`{name}` points to the host's memory, and must point to the device's"))
+    locate(pointer, name)?
+        .ok_or_else(|| misuse!(InvalidValue, "`{name}` points to the host's memory, and must point to the device's"))
 }
 
 /// Checks that so many bytes from an offset lie in the allocation.
@@ -183,7 +185,8 @@ pub(crate) fn check_fit(allocation: &Allocation, offset: u64, size: u64, name: &
         return Ok(());
     }
     let start = if offset == 0 { String::new() } else { format!(" from offset {offset}") };
-    Err(misuse!(InvalidValue, "the call uses {size} bytes of `{name}`{start}, and there are only {room}").about(&allocation.allocated))
+    Err(misuse!(InvalidValue, "the call uses {size} bytes of `{name}`{start}, and there are only {room}")
+        .about(&allocation.allocated))
 }
 
 /// Takes an allocation from the program, if `function` is the one to free it.
@@ -198,9 +201,12 @@ pub(crate) fn disown(pointer: Data, function: &str, name: &str) -> Result<Arc<Al
     let error = match kind_of(&allocation) {
         None => misuse!(InvalidValue, "`{name}` points to a variable, which is never freed"),
         Some(kind) if kind.released_by() != function => {
-            misuse!(InvalidValue, "`{name}` points to another sort of memory").helped(format!("use {}", kind.released_by()))
+            misuse!(InvalidValue, "`{name}` points to another sort of memory")
+                .helped(format!("use {}", kind.released_by()))
         }
-        Some(_) if offset != 0 => misuse!(InvalidValue, "`{name}` points {offset} bytes into an allocation, and not to its start"),
+        Some(_) if offset != 0 => {
+            misuse!(InvalidValue, "`{name}` points {offset} bytes into an allocation, and not to its start")
+        }
         Some(kind) => {
             let mut owned = lock(&OWNED);
             if owned.by_address.remove(&pointer.0).is_some() {
@@ -240,7 +246,8 @@ fn register(pointer: Data, size: u64, flags: u32) -> Result {
     check_flags(flags, 15)?;
     require!(size != 0, InvalidValue, "`size` is 0");
     let last = pointer.0.saturating_add(size - 1);
-    let nearest = lock(&OWNED).by_address.range(..=last).next_back().map(|(_, (known, _))| Arc::clone(&known.allocated));
+    let nearest =
+        lock(&OWNED).by_address.range(..=last).next_back().map(|(_, (known, _))| Arc::clone(&known.allocated));
     if let Some(known) = nearest.filter(|known| known.is_shared && pointer.0 < known.address + known.size) {
         return Err(misuse!(HostMemoryAlreadyRegistered, "some of the memory at `ptr` is pinned already").about(&known));
     }
@@ -273,7 +280,8 @@ fn attributes(pointer: Data) -> Attributes {
 fn check_hint(pointer: Data, size: u64, device: i32) -> Result {
     check_ordinal(if device == HOST { 0 } else { device }, "device")?;
     let found = locate(pointer, "devPtr")?.filter(|_| attributes(pointer).kind == 3);
-    let (allocation, offset) = found.ok_or_else(|| misuse!(InvalidValue, "`devPtr` does not point to managed memory"))?;
+    let (allocation, offset) =
+        found.ok_or_else(|| misuse!(InvalidValue, "`devPtr` does not point to managed memory"))?;
     check_fit(&allocation, offset, size, "devPtr")
 }
 

@@ -97,7 +97,9 @@ impl Module {
         }
         let outcome = self.translate().map(Arc::new);
         *loaded = Some(outcome.clone().map_err(|_| Code::InvalidKernelImage));
-        outcome.map_err(|cause| Error::unsupported(Code::InvalidKernelImage, format!("gridstep cannot run this device code: {cause}")))
+        outcome.map_err(|cause| {
+            Error::unsupported(Code::InvalidKernelImage, format!("gridstep cannot run this device code: {cause}"))
+        })
     }
 
     fn translate(&self) -> std::result::Result<Loaded, String> {
@@ -139,7 +141,10 @@ pub(crate) fn unload_all() {
     let modules = lock(&MODULES).clone();
     for module in modules.iter().filter(|module| !module.is_retired.load(Relaxed)) {
         let old = lock(&module.loaded).take();
-        old.iter().flatten().flat_map(|loaded| loaded.variables.values()).for_each(|variable| variable.set_released(true));
+        old.iter()
+            .flatten()
+            .flat_map(|loaded| loaded.variables.values())
+            .for_each(|variable| variable.set_released(true));
         let _ = module.prepare();
     }
 }
@@ -152,18 +157,21 @@ fn look_up<T>(entity: Entity, address: Data, find: impl Fn(&Loaded, &str) -> Opt
 
 pub(crate) fn function(address: Data) -> Result<Arc<Function>> {
     look_up(Entity::Kernel, address, |loaded, symbol| loaded.kernels.get(symbol).cloned())?.ok_or_else(|| {
-        misuse!(InvalidDeviceFunction, "`func` is {address}, which is no kernel of the device's code")
-            .helped("a kernel must be compiled for the device too, so `#ifdef __CUDA_ARCH__` must not hide it or its launch")
+        misuse!(InvalidDeviceFunction, "`func` is {address}, which is no kernel of the device's code").helped(
+            "a kernel must be compiled for the device too, so `#ifdef __CUDA_ARCH__` must not hide it or its launch",
+        )
     })
 }
 
 pub(crate) fn variable(address: Data) -> Result<Arc<Allocation>> {
     look_up(Entity::Variable, address, |loaded, symbol| loaded.variables.get(symbol).cloned())?.ok_or_else(|| {
         let is_memory = matches!(memory::locate(address, "symbol"), Ok(Some(_)));
-        misuse!(InvalidSymbol, "`symbol` is not a __device__, __constant__ or __managed__ variable").helped(match is_memory {
-            true => "for memory that you have a pointer to, use cudaMemcpy",
-            false => "pass the variable itself: not its address, an element or its name in quotes",
-        })
+        misuse!(InvalidSymbol, "`symbol` is not a __device__, __constant__ or __managed__ variable").helped(
+            match is_memory {
+                true => "for memory that you have a pointer to, use cudaMemcpy",
+                false => "pass the variable itself: not its address, an element or its name in quotes",
+            },
+        )
     })
 }
 

@@ -85,10 +85,16 @@ fn get_attribute(handle: u64, attribute: u32, value: Data) -> Result {
 
 fn set_attribute(handle: u64, attribute: u32, value: Data) -> Result {
     let pool = POOLS.get(handle, "memPool")?;
-    let number = if attribute < RELEASE_THRESHOLD { value.cast::<u32>().get("value")?.into() } else { value.cast().get("value")? };
+    let number = if attribute < RELEASE_THRESHOLD {
+        value.cast::<u32>().get("value")?.into()
+    } else {
+        value.cast().get("value")?
+    };
     match attribute {
         1..=RELEASE_THRESHOLD => lock(&pool.settings)[attribute as usize - 1] = number,
-        _ if HIGH_MARKS.contains(&attribute) && number == 0 => pool.most_used.store(memory::pooled_bytes(handle), Relaxed),
+        _ if HIGH_MARKS.contains(&attribute) && number == 0 => {
+            pool.most_used.store(memory::pooled_bytes(handle), Relaxed)
+        }
         _ => return Err(misuse!(InvalidValue, "`attr` is {attribute}, which cannot be set to {number}")),
     }
     Ok(())

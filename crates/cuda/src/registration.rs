@@ -9,7 +9,9 @@ use gridstep_bundle::{Error, HEADER_SIZE, Header};
 
 /// Takes clang's wrapper, whose second word points to the code.
 fn read_bundle(wrapper: Pointer<Data>) -> std::result::Result<(Header, Vec<u8>), Error> {
-    let read = |size| wrapper.at(1).get("code").and_then(|code| code.lend(size as u64, false, "code")).map_err(|_| Error::Damaged);
+    let read = |size| {
+        wrapper.at(1).get("code").and_then(|code| code.lend(size as u64, false, "code")).map_err(|_| Error::Damaged)
+    };
     let header = Header::read(&read(HEADER_SIZE)?.to_vec())?;
     Ok((header, read(HEADER_SIZE.saturating_add(header.length))?.to_vec().split_off(HEADER_SIZE)))
 }
@@ -30,7 +32,10 @@ fn refuse_foreign_runtime(function: Pointer<u64>) -> u32 {
     SAID.call_once(|| {
         let program = std::env::args_os().next().unwrap_or_default();
         let cause = Error::Foreign;
-        gridstep_runtime::notice(&format!("gridstep: `{}`, or a library of its, cannot use the GPU: {cause}", program.display()));
+        gridstep_runtime::notice(&format!(
+            "gridstep: `{}`, or a library of its, cannot use the GPU: {cause}",
+            program.display()
+        ));
     });
     let _ = function.set(0, "pfn");
     Code::SymbolNotFound as u32

@@ -34,7 +34,11 @@ impl Operation {
 }
 
 /// Gives an event that ends when `function` has run, which is after `waits`, and on a thread of ours.
-pub(crate) fn call_after(queue: &Queue, mut waits: Vec<Arc<Event>>, function: Arc<dyn Fn() + Send + Sync>) -> Arc<Event> {
+pub(crate) fn call_after(
+    queue: &Queue,
+    mut waits: Vec<Arc<Event>>,
+    function: Arc<dyn Fn() + Send + Sync>,
+) -> Arc<Event> {
     let (gate, done) = (Event::new(), Event::new());
     waits.push(Arc::clone(&gate));
     let end = Arc::clone(&done);

@@ -1,12 +1,12 @@
 //! Streams, and functions of the program's that run in them.
 
 use crate::code::Code;
+use crate::entry;
 use crate::error::{Error, Result, check_flags};
 use crate::graph::{self, Capturing};
 use crate::handle::{Handles, new_handle};
 use crate::pointer::Pointer;
 use crate::schedule::{self, Operation};
-use crate::entry;
 use gridstep_runtime::{Queue, Status, Work, lock};
 use std::cell::Cell;
 use std::sync::{Arc, LazyLock, Mutex};
@@ -80,13 +80,19 @@ impl Stream {
     pub fn check_not_capturing(&self) -> Result {
         if let Some(capturing) = &*lock(&self.capturing) {
             capturing.invalidate();
-            return Err(misuse!(StreamCaptureUnsupported, "the stream is being captured, and a graph cannot hold this"));
+            return Err(misuse!(
+                StreamCaptureUnsupported,
+                "the stream is being captured, and a graph cannot hold this"
+            ));
         }
         if self.handle == Self::LEGACY && graph::is_any_capture_open() {
             for other in STREAMS.all().iter().filter(|other| other.is_blocking) {
                 if let Some(capturing) = &*lock(&other.capturing) {
                     capturing.invalidate();
-                    return Err(misuse!(StreamCaptureImplicit, "the default stream would wait for one that is being captured"));
+                    return Err(misuse!(
+                        StreamCaptureImplicit,
+                        "the default stream would wait for one that is being captured"
+                    ));
                 }
             }
         }

@@ -115,13 +115,20 @@ impl Sampling {
         }
         let is_linear = check_choice(self.filter, 2, "filterMode")? == 1;
         let gives_floats = channel != stored || matches!(stored, Half | Float);
-        require!(!is_linear || gives_floats, InvalidFilterSetting, "`filterMode` is linear, and the texture gives integers");
+        require!(
+            !is_linear || gives_floats,
+            InvalidFilterSetting,
+            "`filterMode` is linear, and the texture gives integers"
+        );
         let is_normalised = self.normalises_coordinates != 0;
         let mut sampler = CUDA_RULES | u64::from(is_normalised) | if is_linear { LINEAR } else { 0 };
         for (mode, shift) in self.addressing.into_iter().zip(AXIS_SHIFTS) {
             let bits = ADDRESSING[check_choice(mode, 4, "addressMode")? as usize];
             if bits == BORDER && self.border != [0.0; 4] {
-                return Err(Error::unsupported(Code::NotSupported, "gridstep's textures have no border colour but zero"));
+                return Err(Error::unsupported(
+                    Code::NotSupported,
+                    "gridstep's textures have no border colour but zero",
+                ));
             }
             // Wrapping and mirroring need normalised coordinates, and clamp without.
             sampler |= (if is_normalised || bits == BORDER { bits } else { CLAMP }) << shift;
@@ -130,7 +137,13 @@ impl Sampling {
     }
 }
 
-fn view(noun: &'static str, memory: &Arc<Allocation>, offset: u64, shape: ImageShape, writable: bool) -> Result<Arc<Allocation>> {
+fn view(
+    noun: &'static str,
+    memory: &Arc<Allocation>,
+    offset: u64,
+    shape: ImageShape,
+    writable: bool,
+) -> Result<Arc<Allocation>> {
     let (backing, access) = (Backing::Within(memory, offset), Access { readable: true, writable });
     Ok(Allocation::of_sort(Sort::View(noun), bytes_in(&shape), backing, access, Some(shape))?)
 }

@@ -43,8 +43,14 @@ impl End {
     pub fn at(pointer: Data, grid: Grid, name: &'static str) -> Result<Self> {
         require!(pointer.0 != 0, InvalidValue, "`{name}` is null");
         Ok(match memory::locate(pointer, name)? {
-            Some((allocation, offset)) => Self::within(allocation, Grid { offset: grid.offset.saturating_add(offset), ..grid }, name),
-            None => Self { name, memory: Memory::Pageable(Data(pointer.0.wrapping_add(grid.offset))), grid: Grid { offset: 0, ..grid } },
+            Some((allocation, offset)) => {
+                Self::within(allocation, Grid { offset: grid.offset.saturating_add(offset), ..grid }, name)
+            }
+            None => Self {
+                name,
+                memory: Memory::Pageable(Data(pointer.0.wrapping_add(grid.offset))),
+                grid: Grid { offset: 0, ..grid },
+            },
         })
     }
 
@@ -61,9 +67,18 @@ impl End {
         Self::at(pointer, Grid { offset: 0, row_pitch: pitch, slice_pitch: 0 }, name)
     }
 
-    pub fn pitched(pitched: Pitched, [x, y, z]: [u64; 3], [width, height, depth]: [u64; 3], name: &'static str) -> Result<Self> {
+    pub fn pitched(
+        pitched: Pitched,
+        [x, y, z]: [u64; 3],
+        [width, height, depth]: [u64; 3],
+        name: &'static str,
+    ) -> Result<Self> {
         let Pitched { pointer, pitch, height: rows, .. } = pitched;
-        require!(x.saturating_add(width) <= pitch, InvalidPitchValue, "the pitch of `{name}` is {pitch}, and a row has {width} bytes from offset {x}");
+        require!(
+            x.saturating_add(width) <= pitch,
+            InvalidPitchValue,
+            "the pitch of `{name}` is {pitch}, and a row has {width} bytes from offset {x}"
+        );
         require!(
             y.saturating_add(height) <= rows || (z, depth) == (0, 1),
             InvalidValue,
@@ -94,7 +109,12 @@ impl End {
         match &self.memory {
             Memory::Known(allocation) => {
                 memory::check_fit(allocation, self.grid.offset, self.size(extent), self.name)?;
-                require!(!(is_written && allocation.is_constant), InvalidValue, "`{}` points to read-only memory", self.name);
+                require!(
+                    !(is_written && allocation.is_constant),
+                    InvalidValue,
+                    "`{}` points to read-only memory",
+                    self.name
+                );
                 Ok(Checked::Known(Arc::clone(allocation)))
             }
             Memory::Pageable(pointer) => pointer.lend(self.size(extent), is_written, self.name).map(Checked::Pageable),
@@ -139,7 +159,12 @@ fn check_apart(to: &End, from: &End, extent: [u64; 3]) {
 }
 
 /// The extent is in bytes, rows and slices. `ends` gives the destination and the source, unless there is nothing to do.
-pub(crate) fn copy(extent: [u64; 3], kind: u32, stream: Asynchronous, ends: impl FnOnce() -> Result<(End, End)>) -> Result {
+pub(crate) fn copy(
+    extent: [u64; 3],
+    kind: u32,
+    stream: Asynchronous,
+    ends: impl FnOnce() -> Result<(End, End)>,
+) -> Result {
     let (is_asynchronous, stream) = (stream.is_some(), Stream::get(stream.unwrap_or(0))?);
     if extent.contains(&0) {
         return Ok(());
@@ -165,18 +190,29 @@ fn copy_flat(to: Data, from: Data, size: u64, kind: u32, stream: Asynchronous) -
     copy([size, 1, 1], kind, stream, || Ok((End::flat(to, "dst")?, End::flat(from, "src")?)))
 }
 
-fn copy_peer((to, to_device): (Data, i32), (from, from_device): (Data, i32), size: u64, stream: Asynchronous) -> Result {
+fn copy_peer(
+    (to, to_device): (Data, i32),
+    (from, from_device): (Data, i32),
+    size: u64,
+    stream: Asynchronous,
+) -> Result {
     check_ordinal(to_device, "dstDevice").and(check_ordinal(from_device, "srcDevice"))?;
     copy_flat(to, from, size, DEFAULT_DIRECTION, stream)
 }
 
 fn copy_rows(to: (Data, u64), from: (Data, u64), [width, height]: [u64; 2], kind: u32, stream: Asynchronous) -> Result {
-    let ends = || Ok((End::rows(to.0, to.1, width, ("dst", "dpitch"))?, End::rows(from.0, from.1, width, ("src", "spitch"))?));
+    let ends =
+        || Ok((End::rows(to.0, to.1, width, ("dst", "dpitch"))?, End::rows(from.0, from.1, width, ("src", "spitch"))?));
     copy([width, height, 1], kind, stream, ends)
 }
 
 fn check_reaches_device(kind: u32, device_bit: u32) -> Result {
-    require!(kind >= DEFAULT_DIRECTION || kind & device_bit != 0, InvalidMemcpyDirection, "`kind` is cudaMemcpy{}, and `symbol` is on the device", DIRECTIONS[kind as usize]);
+    require!(
+        kind >= DEFAULT_DIRECTION || kind & device_bit != 0,
+        InvalidMemcpyDirection,
+        "`kind` is cudaMemcpy{}, and `symbol` is on the device",
+        DIRECTIONS[kind as usize]
+    );
     Ok(())
 }
 

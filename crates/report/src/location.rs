@@ -96,8 +96,16 @@ impl Location {
 
 /// Whether a file is a header of a library such as Thrust, whose lines mean little to its users.
 pub fn is_library(file: &str) -> bool {
-    let folders =
-        ["/usr/include/", "/include/c++/", "/include/cuda/", "/lib/clang/", "/thrust/", "/cub/", "/libcudacxx/", "/gridstep-toolkit-"];
+    let folders = [
+        "/usr/include/",
+        "/include/c++/",
+        "/include/cuda/",
+        "/lib/clang/",
+        "/thrust/",
+        "/cub/",
+        "/libcudacxx/",
+        "/gridstep-toolkit-",
+    ];
     let is_source = [".cu", ".cl", ".c", ".cc", ".cpp", ".cxx"].iter().any(|ending| file.ends_with(ending));
     !is_source && folders.iter().any(|folder| file.contains(folder))
 }

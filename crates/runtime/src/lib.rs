@@ -13,7 +13,9 @@ mod sharing;
 mod sink;
 
 pub use allocation::{Access, Allocated, Allocation, Backing, Sort, allocated_at};
-pub use commands::{Abort, Enqueued, Event, Grid, KernelArgument, KernelCall, Ordering, Queue, Side, Status, Work, now};
+pub use commands::{
+    Abort, Enqueued, Event, Grid, KernelArgument, KernelCall, Ordering, Queue, Side, Status, Work, now,
+};
 pub use device::{start, traits};
 pub use host::{HostBytes, HostCall, in_call};
 pub use managed::shared_memory_behind;

@@ -31,7 +31,9 @@ fn window(allocation: &Allocation) -> Option<&Window> {
 /// Does nothing to other memory. A debugger would stop at each fault, and its launches end before their calls do.
 pub(crate) fn close(allocation: &Arc<Allocation>, (lane, event): &Use) {
     let allocation = allocation.root();
-    let Some(window) = window(allocation).filter(|_| !gridstep_debug::is_attached() && handles_faults()) else { return };
+    let Some(window) = window(allocation).filter(|_| !gridstep_debug::is_attached() && handles_faults()) else {
+        return;
+    };
     let mut guards = lock(&GUARDS);
     let new = || Guard { allocation: Arc::clone(allocation), uses: Vec::new(), is_closed: false };
     let guard = guards.entry(window.start()).or_insert_with(new);

@@ -140,7 +140,8 @@ impl Build {
         } else {
             command = self.host_compiler()?;
             command.args(["-x", if language == Language::C { "c" } else { "c++" }]).arg(source);
-            let standard = self.request.standard.iter().filter(|name| name.contains("++") == (language == Language::Cpp));
+            let standard =
+                self.request.standard.iter().filter(|name| name.contains("++") == (language == Language::Cpp));
             command.args(standard.map(|name| format!("-std={name}"))).args(&self.request.host);
             self.add_common_flags(&mut command);
         }

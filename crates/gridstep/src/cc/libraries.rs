@@ -23,7 +23,9 @@ const CLOSED: &[(&str, &str, &str)] = &[
 ];
 
 fn complaint(library: &str) -> String {
-    format!("{library} is one of NVIDIA's prebuilt libraries, which gridstep cannot run; build without the code that uses it")
+    format!(
+        "{library} is one of NVIDIA's prebuilt libraries, which gridstep cannot run; build without the code that uses it"
+    )
 }
 
 /// Takes what follows `-l`.

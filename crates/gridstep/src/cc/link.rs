@@ -51,7 +51,8 @@ impl Relocatable {
         let (mut chosen, mut symbols, mut defined) = (Vec::new(), Vec::new(), HashSet::new());
         for (index, unit) in self.from_objects.iter().chain(&self.from_archives).enumerate() {
             let own = Symbols::of(unit);
-            let is_needless = index >= self.from_objects.len() && own.sole_definitions().any(|name| defined.contains(name));
+            let is_needless =
+                index >= self.from_objects.len() && own.sole_definitions().any(|name| defined.contains(name));
             if !is_needless && !chosen.contains(unit) {
                 defined.extend(own.sole_definitions());
                 symbols.push(own);
@@ -64,9 +65,12 @@ impl Relocatable {
 
     /// C source that holds the linked code, and registers the objects' kernels and variables as its own.
     fn registration(&self, bundle: &Path) -> String {
-        let octal: String = bundle.as_os_str().as_encoded_bytes().iter().map(|byte| format!("\\\\{byte:03o}")).collect();
+        let octal: String =
+            bundle.as_os_str().as_encoded_bytes().iter().map(|byte| format!("\\\\{byte:03o}")).collect();
         let registrars = self.registrars.iter().map(|name| {
-            format!("__attribute__((weak, visibility(\"hidden\"))) void {name}(void (*names)(void **)) {{ add(names); }}\n")
+            format!(
+                "__attribute__((weak, visibility(\"hidden\"))) void {name}(void (*names)(void **)) {{ add(names); }}\n"
+            )
         });
         format!(
             r#"__asm__(".pushsection .nv_fatbin, \"a\"\n.balign 8\nlinked_code: .incbin \"{octal}\"\n.popsection");
@@ -97,7 +101,9 @@ impl Build {
                     let file = name.strip_prefix(':').map_or_else(|| format!("lib{name}.a"), str::to_owned);
                     self.request.library_folders.iter().map(|folder| folder.join(&file)).find(|path| path.is_file())
                 }
-                Input::ForLinker(word) => Some(PathBuf::from(word)).filter(|path| word.ends_with(".a") && path.is_file()),
+                Input::ForLinker(word) => {
+                    Some(PathBuf::from(word)).filter(|path| word.ends_with(".a") && path.is_file())
+                }
             };
             if let Some(path) = path {
                 code.gather(&path).with_context(|| format!("cannot link {}", path.display()))?;

@@ -106,9 +106,14 @@ impl<'a> Symbols<'a> {
             }
             let mut names = names_in(line);
             if !line.starts_with(' ') && line.contains('@') {
-                let heading = if line.starts_with('@') { line.split_once(" = ").map(|(_, rest)| rest) } else { line.strip_prefix("define ") };
+                let heading = if line.starts_with('@') {
+                    line.split_once(" = ").map(|(_, rest)| rest)
+                } else {
+                    line.strip_prefix("define ")
+                };
                 // Dynamic shared memory is declared and never defined.
-                let heading = heading.filter(|text| !text.starts_with("extern") || text.contains("addrspace(3) global"));
+                let heading =
+                    heading.filter(|text| !text.starts_with("extern") || text.contains("addrspace(3) global"));
                 current = names.next().filter(|_| heading.is_some());
                 let linkage = match heading.and_then(|text| text.split([' ', '_']).next()) {
                     Some("internal" | "private" | "appending" | "external") => Linkage::Private,
@@ -154,7 +159,8 @@ pub fn check_complete(units: &[Symbols], advice: &str) -> Result<()> {
         let exports = |unit: &Symbols| unit.defined.get(name).is_some_and(|found| found.linkage != Linkage::Private);
         units[user].defined.contains_key(name).then_some(user).or_else(|| units.iter().position(exports))
     };
-    let kernels = units.iter().enumerate().flat_map(|(index, unit)| unit.kernels.iter().map(move |&name| (index, name)));
+    let kernels =
+        units.iter().enumerate().flat_map(|(index, unit)| unit.kernels.iter().map(move |&name| (index, name)));
     let (mut pending, mut seen, mut missing) = (Vec::from_iter(kernels), HashSet::new(), Vec::new());
     while let Some((unit, name)) = pending.pop() {
         for &(used, line) in units[unit].defined.get(name).iter().flat_map(|definition| &definition.uses) {

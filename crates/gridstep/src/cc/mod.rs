@@ -100,14 +100,21 @@ impl Build {
         for file in self.request.files() {
             ensure!(file.is_file() || self.request.is_dry_run, "there is no file {}", file.display());
             let is_source = self.request.language_of(file)?.is_some();
-            let is_output = output.as_ref().is_some_and(|output| output.canonicalize().ok() == file.canonicalize().ok());
+            let is_output =
+                output.as_ref().is_some_and(|output| output.canonicalize().ok() == file.canonicalize().ok());
             ensure!(!is_output || !file.exists(), "the output would overwrite the input {}", file.display());
             sources += usize::from(is_source);
         }
-        ensure!(!self.request.inputs.is_empty(), "there is no file to build; `gridstep cc --help` shows how to name one");
+        ensure!(
+            !self.request.inputs.is_empty(),
+            "there is no file to build; `gridstep cc --help` shows how to name one"
+        );
         if matches!(goal, Goal::Compile | Goal::Preprocess(_)) {
             ensure!(sources != 0, "there is no source to compile");
-            ensure!(sources == 1 || output.is_none(), "`-o` names one file, and there are {sources} sources to compile");
+            ensure!(
+                sources == 1 || output.is_none(),
+                "`-o` names one file, and there are {sources} sources to compile"
+            );
         }
         let inputs = self.request.inputs.iter().enumerate().map(|(index, input)| self.prepare(index, input));
         let inputs = inputs.collect::<Result<Vec<_>>>()?;

@@ -101,7 +101,8 @@ impl Request {
         while let Some(word) = rest.pop_front() {
             let word = word.strip_prefix('@').map(|file| format!("--options-file={file}")).unwrap_or(word);
             // gcc's flag of this name takes no value.
-            let is_gccs = word == "-Werror" && rest.front().is_none_or(|next| next.starts_with('-') || next.contains('.'));
+            let is_gccs =
+                word == "-Werror" && rest.front().is_none_or(|next| next.starts_with('-') || next.contains('.'));
             let Some(known) = flags::look_up(&word).filter(|_| !is_gccs) else {
                 if word.starts_with('-') {
                     let is_for_gcc = ["-f", "-W", "-m", "-g", "-pthread"].iter().any(|start| word.starts_with(start));
@@ -171,16 +172,21 @@ impl Request {
                     !name.starts_with(|first: char| first.is_ascii_digit())
                         && name.chars().all(|letter| letter.is_alphanumeric() || letter == '_')
                 };
-                let list = Some(items(&value)).filter(|list| list.iter().all(is_macro) && !value.contains(['"', '(', '<']));
+                let list =
+                    Some(items(&value)).filter(|list| list.iter().all(is_macro) && !value.contains(['"', '(', '<']));
                 let macros = list.unwrap_or_else(|| vec![value.replace("\\,", ",")]);
                 self.preprocessor.extend(macros.iter().map(|definition| format!("-D{definition}")));
             }
-            Flag::Preprocessor => self.preprocessor.extend(items(&value).into_iter().flat_map(|item| [name.into(), item])),
+            Flag::Preprocessor => {
+                self.preprocessor.extend(items(&value).into_iter().flat_map(|item| [name.into(), item]))
+            }
             Flag::Library => items(&value).into_iter().try_for_each(|library| self.add_library(library))?,
             Flag::LibraryFolder => self.library_folders.extend(items(&value).into_iter().map(PathBuf::from)),
             Flag::ForCompiler => self.add_for_compiler(words(&value))?,
             Flag::ForLinker => self.inputs.extend(words(&value).into_iter().map(Input::ForLinker)),
-            Flag::Dependencies => self.dependencies.extend([name.into()].into_iter().chain(known.takes_value.then_some(value))),
+            Flag::Dependencies => {
+                self.dependencies.extend([name.into()].into_iter().chain(known.takes_value.then_some(value)))
+            }
             Flag::Compile => self.aim_for(Goal::Compile),
             Flag::CompileRelocatable => {
                 self.is_relocatable = true;

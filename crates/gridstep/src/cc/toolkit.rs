@@ -29,7 +29,8 @@ impl Toolkit {
         let (home, driver_folder) = (driver::home()?, driver::folder()?);
         let mut hasher = xxhash_rust::xxh3::Xxh3::new();
         hasher.update(driver_folder.as_os_str().as_encoded_bytes());
-        let closed: Vec<_> = libraries::closed_headers().map(|(name, text)| (format!("include/{name}"), text)).collect();
+        let closed: Vec<_> =
+            libraries::closed_headers().map(|(name, text)| (format!("include/{name}"), text)).collect();
         let closed = closed.iter().map(|(name, text)| (name.as_str(), text.as_str()));
         let files: Vec<_> = HEADERS.iter().copied().chain(closed).chain([("bin/nvcc", script.as_str())]).collect();
         files.iter().flat_map(|&(name, text)| [name, text]).for_each(|text| hasher.update(text.as_bytes()));
@@ -38,7 +39,8 @@ impl Toolkit {
             // Another gridstep may be doing the same, and must never see half of it.
             let draft = tempfile::tempdir_in(&home)?;
             toolkit.fill(draft.path(), &files, clang).context("cannot make the stand-in for the CUDA toolkit")?;
-            fs::rename(draft.path(), &toolkit.root).or_else(|error| toolkit.root.exists().then_some(()).ok_or(error))?;
+            fs::rename(draft.path(), &toolkit.root)
+                .or_else(|error| toolkit.root.exists().then_some(()).ok_or(error))?;
         }
         Ok(toolkit)
     }

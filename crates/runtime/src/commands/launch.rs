@@ -120,8 +120,13 @@ impl KernelCall {
             needs_writes: gridstep_debug::is_attached(),
         };
         send_message(Message::Launch { is_checked: device().checks_kernel(name) });
-        let surroundings =
-            Surroundings { kernel: name, call, launch: self, found: Mutex::default(), has_shown_progress: AtomicBool::new(false) };
+        let surroundings = Surroundings {
+            kernel: name,
+            call,
+            launch: self,
+            found: Mutex::default(),
+            has_shown_progress: AtomicBool::new(false),
+        };
         let outcome = gridstep_debug::run(&launch, &surroundings)
             .inspect_err(|error| notice(&format!("gridstep: cannot run `{name}`: {error}")));
         self.on_abort.iter().filter(|_| outcome.is_err()).for_each(|callback| callback(Abort::Failure));

@@ -14,7 +14,8 @@ use std::sync::{Arc, LazyLock, Mutex};
 const MOST_FRAMES: usize = 96;
 const MOST_REPORTED: usize = 8;
 /// Parts of the paths of code that is not the user's, besides the headers of libraries.
-const LIBRARY_PATHS: &[&str] = &["/usr/lib/", "/site-packages/", "/dist-packages/", "/lib/python3", "/rustc/", "/.cargo/registry/"];
+const LIBRARY_PATHS: &[&str] =
+    &["/usr/lib/", "/site-packages/", "/dist-packages/", "/lib/python3", "/rustc/", "/.cargo/registry/"];
 /// In the name of the function by which clang launches a kernel. Its caller has the line that matters.
 const LAUNCH_STUB: &str = "__device_stub__";
 

@@ -167,9 +167,8 @@ extern "C" fn on_crash(signal: c_int, info: *mut libc::siginfo_t, context: *mut 
     };
     let (code, instruction) = (registers[libc::REG_ERR as usize], registers[libc::REG_RIP as usize] as usize);
     let fault = address.map(|address| Fault { address, writes: code & WAS_WRITE != 0, instruction });
-    let admit = |fault: &Fault| {
-        managed::admit_host(fault) || (Addresses::include(fault.address) && sharing::admit_host(fault))
-    };
+    let admit =
+        |fault: &Fault| managed::admit_host(fault) || (Addresses::include(fault.address) && sharing::admit_host(fault));
     let may_go_on = |fault| catch_unwind(|| admit(fault)).unwrap_or(false);
     if signal == libc::SIGSEGV && code & WAS_FETCH == 0 && fault.as_ref().is_some_and(may_go_on) {
         // SAFETY: it is this thread's own, which the interrupted code may be about to read.

@@ -7,7 +7,7 @@ mod places;
 pub use binary::{Binary, BinaryError, Stage};
 pub use headers::Headers;
 
-use crate::{HostCall, device, notice};
+use crate::{Allocation, HostCall, device, notice};
 use gridstep_engine::Program;
 use gridstep_frontend::{Clang, ClangError, Hazards, InvalidOption, Options, SourceMap, Unit};
 use gridstep_ir::{Global, GlobalData};
@@ -128,8 +128,10 @@ pub fn load(
     let module = gridstep_frontend::link(&Vec::from_iter(&units))?;
     let name = |data: &GlobalData| Some(module.debug.variables[data.variable?].name.clone());
     let names: Vec<_> = module.globals.values().map(name).collect();
-    let place = |global: Global, data: &GlobalData| Some(place(data, names[global.as_u32() as usize].as_deref())?.object());
-    let program = Program::placing(module, !device().settings.skips_passes, place).map_err(|error| error.to_string())?;
+    let place =
+        |global: Global, data: &GlobalData| Some(place(data, names[global.as_u32() as usize].as_deref())?.object());
+    let program =
+        Program::placing(module, !device().settings.skips_passes, place).map_err(|error| error.to_string())?;
     gridstep_debug::announce(&program);
     Ok(program)
 }
