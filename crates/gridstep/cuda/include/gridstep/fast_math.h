@@ -15,7 +15,8 @@ __GRIDSTEP_DEVICE float __log10f(float x) { return log10f(x); }
 __GRIDSTEP_DEVICE float __fdividef(float x, float y) { return x / y; }
 __GRIDSTEP_DEVICE float fdividef(float x, float y) { return x / y; }
 __GRIDSTEP_DEVICE double fdivide(double x, double y) { return x / y; }
-__GRIDSTEP_DEVICE float __saturatef(float x) { return fminf(fmaxf(x, 0.0f), 1.0f); }
+// Adding zero turns -0 into +0.
+__GRIDSTEP_DEVICE float __saturatef(float x) { return fminf(fmaxf(x, 0.0f), 1.0f) + 0.0f; }
 __GRIDSTEP_DEVICE void __sincosf(float x, float* sine, float* cosine) {
     *sine = sinf(x);
     *cosine = cosf(x);
