@@ -77,9 +77,10 @@ impl Module {
     }
 
     /// The host may read a `__managed__` variable before it calls anything, so such a module cannot wait.
+    /// Nor can any in which a debugger may have breakpoints.
     pub fn prepare(&self) -> Result {
         let has_managed = self.bundle.as_ref().is_ok_and(|(header, _)| header.has_managed_variables);
-        if has_managed { self.load().map(drop) } else { Ok(()) }
+        if has_managed || gridstep_runtime::is_debugged() { self.load().map(drop) } else { Ok(()) }
     }
 
     /// Its library is going, or the process is. Destructors may yet launch from it, so its names stay until reused.

@@ -6,6 +6,7 @@ mod formula;
 mod builtins;
 mod cache;
 mod clang;
+mod libraries;
 mod llvm;
 mod options;
 mod ptx;
@@ -57,6 +58,7 @@ pub fn link(units: &[&Unit]) -> Result<Module, String> {
     let mut module = translate::translate(&parsed.map_err(unreadable)?)?;
     validate(&module).map_err(|invalid| format!("error: gridstep cannot translate this program: {invalid}"))?;
     passes::inline_hidden(&mut module);
+    libraries::allow_habits(&mut module);
     instrument::instrument(&mut module);
     Ok(module)
 }

@@ -33,6 +33,15 @@ pub struct SlotData {
     pub size: u64,
     pub align: u32,
     pub variable: Option<Variable>,
+    /// Whether each life starts with defined zeros.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_zeroed: bool,
+}
+
+impl SlotData {
+    pub fn new(size: u64, align: u32, variable: Option<Variable>) -> Self {
+        Self { size, align, variable, is_zeroed: false }
+    }
 }
 
 #[derive(Clone, Debug, Default)]

@@ -38,7 +38,7 @@ payload! {
         Narrow(Member),
         /// `pointer`, about to be used as a struct of this size: undoes a [`Op::Narrow`] to a member of that struct.
         Enclose(u64),
-        /// `pointer`: 1 if it points to local memory, 2 if to private, and else 0.
+        /// `pointer`: 1 if it points to local memory, 2 if to private, 3 if to a constant variable, and else 0.
         SpaceOf,
 
         /// `pointer`, giving one result for each part.
@@ -57,7 +57,7 @@ payload! {
         /// `events, count`: the work-item waits for the copies that an array of events stands for.
         WaitForCopies,
         Image(ImageOp),
-        /// Makes the slot accessible and undefined.
+        /// Makes the slot accessible, and undefined unless it is zeroed.
         LifetimeStart(Slot),
         LifetimeEnd(Slot),
 

@@ -4,7 +4,7 @@
 //! have one for each level. So the address of a variable is the same in every lane.
 
 use gridstep_ir::debug::Variable;
-use gridstep_ir::{EntityRef, Function, Slot};
+use gridstep_ir::{EntityRef, Function, Slot, SlotData};
 use std::ops::Range;
 
 /// Keeps the address just past one slot from being the start of the next.
@@ -16,6 +16,7 @@ pub(crate) struct SlotPlace {
     pub offset: u64,
     pub size: u64,
     pub variable: Option<Variable>,
+    pub is_zeroed: bool,
 }
 
 #[derive(Default)]
@@ -47,7 +48,8 @@ impl Frames {
                     // Compilers align arrays generously, and programs that cast them to vectors rely on it.
                     let align = u64::from(slot.align).max(slot.size.clamp(4, 16).next_power_of_two());
                     let offset = end.next_multiple_of(align);
-                    frames.slots.push(SlotPlace { offset, size: slot.size, variable: slot.variable });
+                    let &SlotData { size, variable, is_zeroed, .. } = slot;
+frames.slots.push(SlotPlace { offset, size, variable, is_zeroed });
                     end = offset + slot.size.min(1 << 40) + GAP;
                 }
                 frames.by_routine[routine] = first..frames.slots.len();

@@ -21,7 +21,7 @@ pub enum CallError {
 }
 
 fn new_slot(builder: &mut Builder, size: u64) -> Value {
-    let slot = builder.function.slots.push(SlotData { size, align: 128, variable: None });
+    let slot = builder.function.slots.push(SlotData::new(size, 128, None));
     builder.emit(Op::LifetimeStart(slot), &[], &[]);
     builder.value(Op::SlotAddress(slot), &[], Type::Ptr)
 }

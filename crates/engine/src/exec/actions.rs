@@ -49,6 +49,7 @@ impl Cursor<'_, '_> {
                 {
                     (Some(_), _) => 1,
                     (_, Some(_)) => 2,
+                    _ if self.plan.is_constant(address) => 3,
                     _ => 0,
                 };
                 self.regs.set_each(step.results[0], |regs, lane| space(regs.get(step.args[0], lane)));
@@ -122,13 +123,13 @@ impl Cursor<'_, '_> {
     }
 
     fn set_in_scope(&mut self, slot: Slot, is_in_scope: bool) {
-        let (rows, mask) =
-            (self.plan.code.frames.slot(self.frame.routine, self.frame.level, slot).rows(), self.regs.mask);
+        let place = self.plan.code.frames.slot(self.frame.routine, self.frame.level, slot);
+        let (rows, mask, undefined) = (place.rows(), self.regs.mask, if place.is_zeroed { 0 } else { u32::MAX });
         let ended = &mut self.wave.out_of_scope[rows.start];
         *ended = if is_in_scope { *ended & !mask } else { *ended | mask };
         match is_in_scope {
-            true if mask == self.wave.alive => self.wave.private.reset(rows),
-            true => self.wave.private.reset_lanes(rows, mask),
+            true if mask == self.wave.alive => self.wave.private.reset(rows, undefined),
+            true => self.wave.private.reset_lanes(rows, mask, undefined),
             false => {}
         }
     }

@@ -78,7 +78,7 @@ impl Group {
         (state.order, state.last_barrier) = (Order::new(position, plan.layout, plan.sub_group_size as u32), 0);
         (state.copies, state.log, self.orbit) = Default::default();
         if plan.local_size != 0 {
-            state.local.reset(0..plan.local_size as usize / 4);
+            state.local.reset(0..plan.local_size as usize / 4, u32::MAX);
             state.local.forget_pointers();
             state.shadow.settle(false);
         }

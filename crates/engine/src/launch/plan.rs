@@ -195,6 +195,12 @@ impl<'a> Plan<'a> {
             .or_else(|| self.objects().find(|object| object.reaches(address)))
     }
 
+    pub fn is_constant(&self, address: u64) -> bool {
+        let variables = &self.launch.kernel.program.variables;
+        self.module.dialect() == Dialect::Cuda
+            && variables.values().flatten().any(|object| !object.writable && object.holds(address))
+    }
+
     pub fn local_at(&self, offset: u64) -> Option<LocalObject> {
         self.locals.iter().find(|local| offset.wrapping_sub(local.offset) <= local.size).copied()
     }

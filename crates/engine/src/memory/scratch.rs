@@ -33,11 +33,11 @@ impl<const COLUMNS: usize> Scratch<COLUMNS> {
         (self.data.len() / COLUMNS * 4) as u64
     }
 
-    /// Makes rows undefined in every column.
-    pub fn reset(&mut self, rows: Range<usize>) {
+    /// Makes rows zero in every column, with these bits of each word undefined.
+    pub fn reset(&mut self, rows: Range<usize>, undefined: u32) {
         let words = rows.start * COLUMNS..rows.end * COLUMNS;
         self.data[words.clone()].fill(0);
-        self.undefined[words.clone()].fill(u32::MAX);
+        self.undefined[words.clone()].fill(undefined);
         if let Some(origins) = self.origins.get_mut(words) {
             origins.fill(Origin::HERE);
         }
@@ -127,12 +127,12 @@ impl Scratch<LANES> {
         (&mut self.data.as_chunks_mut().0[row], &mut self.undefined.as_chunks_mut().0[row])
     }
 
-    /// Makes rows undefined in some lanes.
-    pub fn reset_lanes(&mut self, rows: Range<usize>, mask: Mask) {
+    /// Resets rows in some lanes.
+    pub fn reset_lanes(&mut self, rows: Range<usize>, mask: Mask, undefined_bits: u32) {
         for offset in rows.map(|row| row as u64 * 4) {
             let (data, undefined) = self.row_mut(offset);
             lanes::fill_where(data, mask, 0);
-            lanes::fill_where(undefined, mask, u32::MAX);
+            lanes::fill_where(undefined, mask, undefined_bits);
             if !self.origins.is_empty() {
                 lanes::each(mask).for_each(|lane| self.origins[Self::word(lane, offset)] = Origin::HERE);
             }

@@ -6,7 +6,7 @@ use crate::builtins::collectives::operation;
 use gridstep_ir::{BinaryOp, Conversion, Op, Predicate, Rounding, Type, UnaryMath, UnaryOp, Value, Values};
 
 /// The register behind `.cc`, under a name that no other can have.
-const CARRY: &str = " carry";
+const CARRY: &str = "?carry";
 
 impl Assembler<'_> {
     pub(super) fn arithmetic(&mut self, statement: &Statement) -> Option<()> {

@@ -6,7 +6,7 @@
 use super::Unsupported;
 use super::function::Translator;
 use crate::llvm::{Instruction, Operand, Ty, Typed};
-use gridstep_ir::{Access, Function, Mode, Op, Type, Value, Values, passes};
+use gridstep_ir::{Access, Dialect, Function, Mode, Op, Type, Value, Values, passes};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Larger copies stay single operations.
@@ -58,7 +58,12 @@ impl<'a> Translator<'a, '_, '_> {
         let parts =
             parts.into_iter().map(|(offset, ty)| (offset, if ty == Type::Bool { Type::I8 } else { ty })).collect();
         let size = if let Ty::Int(bits) = ty { bits.div_ceil(8) } else { layouts.size(ty) as u32 };
-        Ok(Access { size, align: inst.align.unwrap_or(1), parts, mode })
+        Ok(Access { size, align: self.needed_alignment(inst.align.unwrap_or(1), size), parts, mode })
+    }
+
+    /// NVIDIA's hardware minds only the width of each access, and CUB declares more than it keeps to.
+    fn needed_alignment(&self, declared: u32, size: u32) -> u32 {
+        if self.context.dialect == Dialect::Cuda { declared.min(size.next_power_of_two()).min(16) } else { declared }
     }
 
     pub fn load(&mut self, inst: &Instruction<'a>, pointer: &'a Typed<'a>) -> Result<Values, Unsupported> {
@@ -111,6 +116,7 @@ impl<'a> Translator<'a, '_, '_> {
 
     /// Copies between two addresses, each given with its alignment.
     pub fn copy(&mut self, (to, to_align): (Value, u32), (from, from_align): (Value, u32), size: Value) {
+        let [to_align, from_align] = [to_align, from_align].map(|align| self.needed_alignment(align, align));
         match self.parts_of(&[to, from], size) {
             Some(access) => {
                 let values = self.builder.load(from, Access { align: from_align, ..access.clone() });

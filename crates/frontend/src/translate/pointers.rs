@@ -15,7 +15,7 @@ impl<'a> Translator<'a, '_, '_> {
 
     fn new_slot(&mut self, name: &'a str, ty: &Ty<'a>, align: Option<u32>, variable: Option<Variable>) -> Value {
         let layouts = &self.context.layouts;
-        let data = SlotData { size: layouts.size(ty), align: align.unwrap_or_else(|| layouts.align(ty)), variable };
+        let data = SlotData::new(layouts.size(ty), align.unwrap_or_else(|| layouts.align(ty)), variable);
         let slot = self.builder.function.slots.push(data);
         self.slots.insert(name, slot);
         if !self.has_markers(name) {

@@ -114,7 +114,7 @@ fn taint_choice(function: &mut Function, head: Block, branches: &[Block], join: 
 /// Collects the definedness of several conditions in a slot, since only the first of them dominates the join.
 fn gather_conditions(function: &mut Function, head: Block, branches: &[Block], prologue: &mut Vec<Inst>) -> Value {
     let loc = function.blocks[head].exit.loc;
-    let slot = function.slots.push(SlotData { size: 1, align: 1, variable: None });
+    let slot = function.slots.push(SlotData::new(1, 1, None));
     let access = Access::packed(Type::I8, 1, 1);
     let (address, zero) = (function.new_value(Type::Ptr), function.constant(Type::I8, 0));
     function.blocks[head].insts.extend([

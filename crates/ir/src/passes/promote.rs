@@ -2,7 +2,7 @@
 
 use super::promotable::Promotable;
 use crate::analysis::Flow;
-use crate::{Access, Block, Conversion, Function, Inst, Loc, Op, PrimaryMap, SecondaryMap, Slot, Type, Value};
+use crate::{Access, Block, Conversion, Function, Inst, Loc, Op, PrimaryMap, SecondaryMap, Slot, SlotData, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -147,7 +147,10 @@ impl<'a> Promoter<'a> {
             }
             (&Op::LifetimeStart(slot), _) if self.found.pieces.contains_key(&slot) => {
                 for (piece, ty) in self.pieces_of(slot) {
-                    let value = self.emit(block, Op::Undefined(self.function.slots[slot].variable), &[], ty, inst.loc);
+                    let value = match self.function.slots[slot] {
+                        SlotData { is_zeroed: true, .. } => self.function.constant(ty, 0),
+                        SlotData { variable, .. } => self.emit(block, Op::Undefined(variable), &[], ty, inst.loc),
+                    };
                     self.latest.insert((block, piece), value);
                 }
             }
