@@ -24,7 +24,8 @@ fn split_name(text: &str) -> (&str, &str) {
 }
 
 fn names_in(line: &str) -> impl Iterator<Item = &str> {
-    let code = line.split_once(" c\"").map_or(line, |(before, _)| before);
+    // Strings and inline PTX may hold an `@` too.
+    let code = [" c\"", " asm "].iter().find_map(|start| line.split_once(start)).map_or(line, |(before, _)| before);
     code.split('@').skip(1).map(|rest| split_name(rest).0)
 }
 

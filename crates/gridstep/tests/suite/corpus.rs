@@ -31,37 +31,42 @@ fn check(case: &str) {
         run.assert_clean();
         assert!(!run.stderr.contains("checked 0"));
     }
+    check_variants(&scratch, &run, &FILES);
+}
 
-    let summary = |run: &Run| (run.status, run.stdout.clone(), FILES.map(|file| run.marks(file)));
+/// `./host` must end in the same way on any number of threads, and without the passes.
+pub fn check_variants(scratch: &Scratch, run: &Run, files: &[&str]) {
+    let summary = |run: &Run| (run.status, run.stdout.clone(), Vec::from_iter(files.iter().map(|file| run.marks(file))));
     let rounds = std::env::var("CORPUS_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap());
     let variants = ["--threads=1", "--threads=2", "--threads=8"].repeat(rounds);
     for variant in variants.into_iter().chain(["--no-passes"]) {
-        assert_eq!(summary(&scratch.run(&[variant], &["./host"])), summary(&run), "with {variant}");
+        assert_eq!(summary(&scratch.run(&[variant], &["./host"])), summary(run), "with {variant}");
     }
 }
 
-fn without_host_addresses(report: &str) -> String {
-    report
-        .lines()
-        .map(|line| {
-            line.split_once("address 0x7").map_or(line.to_owned(), |(before, _)| format!("{before}address 0x…")) + "\n"
-        })
-        .collect()
+pub fn without_host_addresses(report: &str) -> String {
+    let shorten = |line: &str| {
+        let found = ["address 0x5", "address 0x7"].iter().find_map(|start| line.split_once(start));
+        found.map_or(line.to_owned(), |(before, _)| format!("{before}address 0x…")) + "\n"
+    };
+    report.lines().map(shorten).collect()
 }
 
 macro_rules! cases {
-    ($($case:ident)*) => {
+    ($folder:literal: $($case:ident)*) => {
         $(#[test] fn $case() { check(stringify!($case)) })*
 
         #[test]
         fn every_folder_is_a_case() {
-            let folders = fixture("corpus").read_dir().unwrap().filter(|entry| entry.as_ref().unwrap().path().is_dir());
+            let folders = fixture($folder).read_dir().unwrap().filter(|entry| entry.as_ref().unwrap().path().is_dir());
             assert_eq!(folders.count(), [$(stringify!($case)),*].len());
         }
     };
 }
+pub(crate) use cases;
 
 cases! {
+    "corpus":
     any_over_limit apply_gains arena_slice_fill atomic_float_sum bias_relu block_distances byte_shift_cipher
     celsius_to_kelvin cluster_means cubes_download decimal_digits delta_encode diamond_pipeline divisor_lists
     float_exponent frame_accumulate gated_square group_variance half_widen image_edge_sum image_mirror

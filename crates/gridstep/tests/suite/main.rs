@@ -3,6 +3,9 @@
 mod api;
 mod command_line;
 mod corpus;
+mod cuda_build;
+mod cuda_corpus;
+mod cuda_host;
 mod gdb;
 mod generated;
 mod images;

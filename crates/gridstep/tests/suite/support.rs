@@ -80,6 +80,14 @@ impl Scratch {
         assert_eq!(built.status, Some(0), "{}", built.stderr);
     }
 
+    /// Runs `gridstep cc`, which must succeed.
+    #[track_caller]
+    pub fn cc(&self, arguments: &[&str]) -> Run {
+        let built = self.gridstep(&[&["cc"], arguments].concat());
+        assert_eq!(built.status, Some(0), "{}", built.stderr);
+        built
+    }
+
     /// A command that is killed if it hangs.
     pub fn command(&self, program: &str) -> Command {
         let (mut command, shared) = (Command::new("timeout"), Path::new(env!("CARGO_TARGET_TMPDIR")));
