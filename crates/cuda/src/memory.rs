@@ -240,6 +240,7 @@ pub(crate) fn release_all() {
 
 pub(crate) fn excuse_all() {
     lock(&OWNED).by_address.values().for_each(|(allocation, _)| allocation.excuse_leak());
+    gridstep_engine::clear_heap();
 }
 
 fn register(pointer: Data, size: u64, flags: u32) -> Result {

@@ -2,10 +2,9 @@
 
 use crate::debugging::{Uses, Writes};
 use crate::sharing::{Shared, Sharing};
-use crate::{HostBytes, HostCall, device, lock, misuse, sink};
+use crate::{HostBytes, HostCall, device, lock};
 use gridstep_engine::{Addresses, History, ImageShape, Mapping, Object, OutOfMemory, Storage};
-use gridstep_report::words::counted;
-use gridstep_report::{Finding, Kind, Location, Role};
+use gridstep_report::{Location, Role};
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, Weak};
@@ -333,6 +332,12 @@ impl Allocated {
         lock(&self.released).is_some()
     }
 
+    /// An interpreter need not free what is still alive at its exit, and its user has no say in that.
+    pub(crate) fn is_leak(&self) -> bool {
+        let is_owned = !self.may_leak.load(Ordering::Relaxed) && self.process == std::process::id();
+        is_owned && !self.is_released() && !self.created.is_from_script()
+    }
+
     /// None once the program has released it.
     pub fn allocation(&self) -> Option<Arc<Allocation>> {
         self.allocation.upgrade().filter(|_| !self.is_released())
@@ -403,28 +408,4 @@ pub fn allocated_at(address: u64) -> Option<Arc<Allocated>> {
         .next_back()
         .map(|(_, known)| Arc::clone(known))
         .filter(|known| address - known.address <= known.size)
-}
-
-/// Reports what was never released, once for each place that created it.
-pub(crate) fn report_leaks() {
-    let all = lock(&device().allocations).all();
-    // An interpreter need not free what is still alive at its exit, and its user has no say in that.
-    let is_leak = |known: &&Arc<Allocated>| {
-        let is_owned = !known.may_leak.load(Ordering::Relaxed) && known.process == std::process::id();
-        is_owned && !known.is_released() && !known.created.is_from_script()
-    };
-    let mut by_place: BTreeMap<_, Vec<&Allocated>> = BTreeMap::new();
-    all.iter().filter(is_leak).for_each(|leak| by_place.entry(leak.created.return_addresses()).or_default().push(leak));
-    let mut groups: Vec<_> = by_place.into_values().collect();
-    groups.sort_by_key(|leaks| leaks[0].address);
-    for leaks in groups {
-        let (count, bytes) = (leaks.len() as u64, leaks.iter().map(|leak| leak.size).sum());
-        let message = format!(
-            "{} created here {} never released",
-            counted(count, leaks[0].noun),
-            if count == 1 { "was" } else { "were" }
-        );
-        let label = format!("{}{}", counted(bytes, "byte"), if count == 1 { "" } else { " in all" });
-        sink::report_once(Finding { count, ..misuse::about(Kind::Leak, &leaks[0].created, "", message, label) });
-    }
 }

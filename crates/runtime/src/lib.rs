@@ -6,6 +6,7 @@ mod commands;
 mod debugging;
 mod device;
 mod host;
+mod leaks;
 mod managed;
 mod misuse;
 mod programs;

@@ -2,7 +2,7 @@
 
 use super::llvm::{self, Symbols};
 use super::request::Language;
-use super::{Build, Reported};
+use super::{Build, Reported, chevrons};
 use anyhow::{Context, Result};
 use gridstep_bundle::Unit;
 use std::io::{IsTerminal, Seek, Write};
@@ -45,6 +45,12 @@ impl Build {
         // The passes run at once: the host's reads the device's code only at its end, from a pipe.
         host.args(["-Xclang", "-fcuda-include-gpubinary", "-Xclang", "/dev/stdin"]);
         let mut device = self.device_side(source);
+        if let Some(mended) = std::fs::read(source).ok().and_then(|text| chevrons::closed_up(&text)) {
+            let copy = self.scratch.path().join("mended.cu");
+            std::fs::write(&copy, mended)?;
+            let remap = ["-Xclang", "-remap-file", "-Xclang", &format!("{};{}", source.display(), copy.display())];
+            [&mut device, &mut host].into_iter().for_each(|command| _ = command.args(remap));
+        }
         if [&device, &host].map(|command| self.announce(command)).contains(&false) {
             return Ok(());
         }

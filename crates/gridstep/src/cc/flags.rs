@@ -7,6 +7,7 @@ pub enum Flag {
     /// It asks for machine code, or for another kind of machine.
     Refused,
     Output,
+    OutputFolder,
     Language,
     Standard,
     Architecture,
@@ -51,6 +52,7 @@ use Flag::*;
 /// The spellings of each, the short one first. One that ends in `=` takes a value.
 const FLAGS: &[(Flag, &str)] = &[
     (Output, "-o= --output-file="),
+    (OutputFolder, "-odir= --output-directory="),
     (Language, "-x= --x="),
     (Standard, "-std= --std="),
     (Architecture, "-arch= --gpu-architecture= -gencode= --generate-code="),
@@ -117,6 +119,7 @@ const FLAGS: &[(Flag, &str)] = &[
          -err-no --display-error-number -no-err-no --no-display-error-number -brief-diag= --brief-diagnostics= \
          -ftemplate-backtrace-limit= --ftemplate-backtrace-limit= -keep-device-functions --keep-device-functions \
          -static-global-template-stub= --static-global-template-stub= -noeh --no-exceptions \
+         -Ofc= --Ofast-compile= -jtd= --jump-table-density= -frandom-seed= --frandom-seed= \
          -device-entity-has-hidden-visibility= --device-entity-has-hidden-visibility=",
     ),
 ];

@@ -10,8 +10,9 @@ use std::path::{Path, PathBuf};
 /// What the front end supplies, by the start or the whole of its name.
 const SUPPLIED_PREFIXES: [&str; 3] = ["llvm.", "__gridstep_", "__atomic_"];
 const SUPPLIED: [&str; 3] = ["vprintf", "__cxa_pure_virtual", "__cxa_deleted_virtual"];
-/// Marks the name of a static variable that a relocatable unit shares with the host.
+/// These mark the names of the static variables and kernels that a relocatable unit shares with the host.
 const STATIC_MARK: &str = "__static__";
+const INTERNAL_MARK: &str = "__intern__";
 
 /// The name at the start of a text, as it is written, and what follows.
 fn split_name(text: &str) -> (&str, &str) {
@@ -41,6 +42,7 @@ fn unescape(text: &str) -> String {
 }
 
 fn demangled(symbol: &str) -> String {
+    let symbol = [STATIC_MARK, INTERNAL_MARK].iter().fold(symbol, |name, mark| name.split(mark).next().unwrap_or(name));
     let readable = cpp_demangle::Symbol::new(symbol).ok().filter(|_| symbol.starts_with("_Z"));
     readable.and_then(|name| name.demangle().ok()).unwrap_or_else(|| symbol.to_owned())
 }

@@ -2,6 +2,7 @@
 //!
 //! clang compiles a CUDA source twice. The device's side stays LLVM text, and is stored in the host's object.
 
+mod chevrons;
 mod compile;
 mod flags;
 mod libraries;
@@ -72,7 +73,8 @@ impl Reported {
 }
 
 pub fn run(arguments: Vec<String>) -> Result<u8> {
-    let request = Request::parse(arguments)?;
+    let flags_in = |name| std::env::var(name).ok().and_then(|text| shlex::split(&text)).unwrap_or_default();
+    let request = Request::parse([flags_in("NVCC_PREPEND_FLAGS"), arguments, flags_in("NVCC_APPEND_FLAGS")].concat())?;
     let list = |prefix: &str| ARCHITECTURES.map(|number| format!("{prefix}_{number}")).join("\n");
     match request.goal {
         Goal::Print(Flag::Version) => return say(VERSION),
@@ -138,7 +140,7 @@ impl Build {
         let name = Path::new(source.file_name().unwrap_or_default()).with_extension("o");
         let object = match self.request.goal {
             Goal::Preprocess(flag) => return self.preprocess(source, language, flag).map(|()| input.clone()),
-            Goal::Compile => self.request.output.clone().unwrap_or(name),
+            Goal::Compile => self.request.output.clone().unwrap_or_else(|| self.request.output_folder.join(name)),
             _ => self.scratch.path().join(format!("{index}-{}", name.display())),
         };
         self.compile(source, language, &object)?;

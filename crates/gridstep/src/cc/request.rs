@@ -46,6 +46,8 @@ pub struct Request {
     pub goal: Goal,
     pub inputs: Vec<Input>,
     pub output: Option<PathBuf>,
+    /// For objects that `-o` does not name.
+    pub output_folder: PathBuf,
     pub standard: Option<String>,
     /// For both sides of a CUDA source, and for other sources.
     pub preprocessor: Vec<String>,
@@ -150,6 +152,7 @@ impl Request {
             ),
             Flag::Machine => ensure!(value == "64", "`-m{value}` cannot be honoured: the virtual GPU has 64 bits"),
             Flag::Output => self.output = Some(value.into()),
+            Flag::OutputFolder => self.output_folder = value.into(),
             Flag::Language => {
                 self.language = Some([Language::Cuda, Language::Cpp, Language::C][choose(&["cu", "c++", "c"])?]);
             }

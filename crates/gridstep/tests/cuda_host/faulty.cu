@@ -15,6 +15,7 @@ __global__ void fill(int* data) { data[threadIdx.x] = 1; }  // expect: host-race
 __global__ void fill_freed(int* data) { data[threadIdx.x] = 1; }  // expect: use-after-free
 __global__ void fill_held(const Holder* holder) { holder->data[threadIdx.x] = 1; }  // expect: host-race
 __global__ void answer() { result = 42; }  // expect: host-race
+__global__ void hoard() { new int[threadIdx.x + 1]; }  // expect: leak
 __global__ void __launch_bounds__(64) bounded() {}
 __global__ void sample(cudaTextureObject_t texture, int* out) {
     *out = tex1Dfetch<int>(texture, 0);  // expect: use-after-free
@@ -101,5 +102,6 @@ int main() {
     stream_ordered_memory();
     texture_outlives_its_memory();
     calls();
+    hoard<<<1, 4>>>();
     puts("the end");
 }

@@ -19,7 +19,6 @@ __global__ void fill(int* data, int value) { data[threadIdx.x] = value; }
 __global__ void add(int* to, const int* from) { to[threadIdx.x] += from[threadIdx.x]; }
 __global__ void sum(const int* begin, const int* end) { atomicAdd(&total, begin[threadIdx.x] + end[-1]); }
 __global__ void bump() { counter++; }
-__global__ void fill_from_one(int* data) { data[threadIdx.x + 1] = 1; }
 __global__ void fill_through(int* const* table) { table[0][threadIdx.x] = 4; }
 __global__ void await(volatile int* flags) {
     while (!flags[0]) {}
@@ -40,6 +39,13 @@ static void managed_variables() {
     sum<<<1, 2>>>(left, left + 8);
     OK(cudaDeviceSynchronize());
     CHECK(left[count - 1] == 3 && right[0] == 2 && total == 19);
+
+    // One of them starts where the other ends.
+    DeviceArray<int*> table(std::vector<int*>{left, right});
+    for (int index : {0, 1}) fill_through<<<1, count>>>(table.data + index);
+    add<<<1, count>>>(right, left);
+    OK(cudaDeviceSynchronize());
+    CHECK(left[0] == 4 && right[0] == 8);
 }
 
 static void managed_memory_in_use() {
@@ -161,7 +167,6 @@ int main() {
     cudaStream_t stream;
     OK(cudaStreamCreate(&stream));
     OK(cudaMalloc(&data, bytes));
-    fill_from_one<<<1, 32>>>(data - 1);
     managed_variables();
     managed_memory_in_use();
     signals();

@@ -162,10 +162,10 @@ fn cmake_finds_the_toolkit_for_a_project_without_cuda_sources() {
 }
 
 #[test]
-fn the_architecture_and_options_files_reach_the_source() {
+fn files_as_users_save_them_build_for_the_chosen_architecture() {
     let source = "\u{feff}#include <cstdio>\r
         __global__ void show() {\r\n#ifdef __CUDA_ARCH__\r\nprintf(\"%d %s\", __CUDA_ARCH__, WORDS);\r\n#endif\r\n}\r
-        int main() { show<<<1, 1>>>(); }\r\n";
+        int main() { show << <1, 1 >> > (); }\r\n";
     let options = "\u{feff}-x cu -arch sm_86\r\n-DWORDS=\"\\\"a, b\\\"\"\r\n";
     let scratch = Scratch::with(&[("à b/main.txt", source), ("options", options)]);
     assert_eq!(scratch.cc(&["--options-file", "options", "à b/main.txt", "-run"]).stdout, "860 a, b");
@@ -195,8 +195,7 @@ fn what_cannot_be_honoured_is_refused_by_name() {
         ("", "there is no file to build"),
     ] {
         let run = scratch.gridstep(&Vec::from_iter(["cc"].into_iter().chain(arguments.split_whitespace())));
-        assert_eq!(run.stderr.matches(complaint).count().min(1), 1, "{arguments}: {}", run.stderr);
-        assert_ne!(run.status, Some(0));
+        assert_ne!(run.assert_says(complaint).status, Some(0));
     }
 }
 

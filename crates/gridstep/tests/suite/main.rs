@@ -6,6 +6,7 @@ mod corpus;
 mod cuda_build;
 mod cuda_corpus;
 mod cuda_host;
+mod cuda_programs;
 mod gdb;
 mod generated;
 mod images;

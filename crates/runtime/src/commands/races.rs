@@ -138,6 +138,7 @@ impl Touch {
             (self.locate(call, Role::OtherCall), memory.allocated.describe());
         locations.extend(others.into_iter().chain(created));
         notes.extend(other_notes);
+        notes.dedup();
         notes.push(format!("both touch byte {} of {description}", at - memory.allocated.backing));
         let user = if self.site.is_some() { "a kernel".to_owned() } else { format!("`{}`", call.name()) };
         let message = format!("the host {verb} managed memory that {user} may still be using");
@@ -243,6 +244,7 @@ impl Clash {
         let (memory, created) = if later.allocated.is_some() { later } else { earlier }.describe(addresses);
         locations.extend(others.into_iter().chain(created));
         notes.extend(other_notes.into_iter().chain([format!("both touch {memory}")]));
+        notes.dedup();
         let message =
             format!("`{}` and `{}` touch the same memory, and nothing orders them", earlier_call.name(), call.name());
         let help = if call.has_streams() {

@@ -71,13 +71,23 @@ fn native_stack() -> Vec<usize> {
     addresses
 }
 
+/// Takes a demangled name of C++'s.
+fn without_parameters(name: &str) -> &str {
+    let (text, mut depth) = (name.trim_end_matches(" const"), 0);
+    let start = text.rfind(|letter| {
+        depth += i32::from(letter == ')') - i32::from(letter == '(');
+        depth == 0
+    });
+    start.filter(|_| text.ends_with(')')).map_or(name, |start| &name[..start])
+}
+
 /// The functions at a return address, the innermost inlined one first.
 fn symbolise(address: usize) -> Vec<Location> {
     static KNOWN: LazyLock<Mutex<FxHashMap<usize, Vec<Location>>>> = LazyLock::new(Mutex::default);
     let look_up = || {
         let mut found = Vec::new();
         backtrace::resolve(address as *mut _, |symbol| {
-            let function = symbol.name().map(|name| format!("{name:#}"));
+            let function = symbol.name().map(|name| without_parameters(&format!("{name:#}")).to_owned());
             let (file, line) = symbol.filename().zip(symbol.lineno().filter(|&line| line != 0)).unzip();
             found.push(in_source(file, line, symbol.colno().filter(|&column| column != 0), function));
         });

@@ -4,7 +4,7 @@
 use super::HostCall;
 use crate::commands::Frozen;
 use crate::sink::{self, Sink};
-use crate::{allocation, device, lock, managed, misuse, sharing};
+use crate::{allocation, device, leaks, lock, managed, misuse, sharing};
 use gridstep_channel::{Crash, Message};
 use gridstep_engine::Addresses;
 use gridstep_report::{Kind, Role};
@@ -109,7 +109,7 @@ static ON_UNLOAD: extern "C" fn() = on_unload;
 extern "C" fn on_unload() {
     extern "C" fn last_of_all(_: *mut c_void) {
         finish_commands();
-        let _ = catch_unwind(allocation::report_leaks);
+        let _ = catch_unwind(leaks::report_leaks);
         if gridstep_debug::is_attached() {
             // gdb may end the process at this last stop, before the C library has flushed.
             write_to_stdout(b"");

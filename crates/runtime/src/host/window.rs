@@ -26,7 +26,8 @@ pub(crate) enum Opening {
 }
 
 impl Window {
-    /// An open window on new pages, and the device's view of those. They may take the place of a variable's own.
+    /// An open window on new pages, and the device's view of those. They may take the place of a variable's own, which
+    /// is then zero.
     pub fn new(size: u64, variable: Option<HostBytes>) -> Result<(Self, MmapRaw), OutOfMemory> {
         let file = memfd_create("gridstep", MemfdFlags::CLOEXEC).map(std::fs::File::from).map_err(|_| OutOfMemory)?;
         let (start, len, addresses) = match variable {
@@ -34,8 +35,7 @@ impl Window {
                 let (start, len) = (variable.addresses().start, (size as usize).next_multiple_of(PAGE));
                 // SAFETY: the variable can be read, and so can the rest of its last page.
                 let pages = unsafe { std::slice::from_raw_parts(start as *const u8, len) };
-                let last = len - PAGE;
-                file.write_all_at(&pages[last..], last as u64).map_err(|_| OutOfMemory)?;
+                file.write_all_at(&pages[size as usize..], size).map_err(|_| OutOfMemory)?;
                 (start, len, None)
             }
             None => Addresses::reserve(size).map(|addresses| (addresses.start(), size as usize, Some(addresses)))?,
