@@ -19,7 +19,9 @@ fn wording(count: u64, bytes: u64, noun: &str) -> (String, String) {
 fn report_allocations() {
     let all = lock(&device().allocations).all();
     let mut by_place: BTreeMap<_, Vec<&Allocated>> = BTreeMap::new();
-    all.iter().filter(|known| known.is_leak()).for_each(|leak| by_place.entry(leak.created.return_addresses()).or_default().push(leak));
+    all.iter()
+        .filter(|known| known.is_leak())
+        .for_each(|leak| by_place.entry(leak.created.return_addresses()).or_default().push(leak));
     let mut groups: Vec<_> = by_place.into_values().collect();
     groups.sort_by_key(|leaks| leaks[0].address);
     for leaks in groups {

@@ -36,7 +36,8 @@ fn check(case: &str) {
 
 /// `./host` must end in the same way on any number of threads, and without the passes.
 pub fn check_variants(scratch: &Scratch, run: &Run, files: &[&str]) {
-    let summary = |run: &Run| (run.status, run.stdout.clone(), Vec::from_iter(files.iter().map(|file| run.marks(file))));
+    let summary =
+        |run: &Run| (run.status, run.stdout.clone(), Vec::from_iter(files.iter().map(|file| run.marks(file))));
     let rounds = std::env::var("CORPUS_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap());
     let variants = ["--threads=1", "--threads=2", "--threads=8"].repeat(rounds);
     for variant in variants.into_iter().chain(["--no-passes"]) {
