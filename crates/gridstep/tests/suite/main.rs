@@ -3,6 +3,10 @@
 mod api;
 mod command_line;
 mod corpus;
+mod cuda_build;
+mod cuda_corpus;
+mod cuda_host;
+mod cuda_programs;
 mod gdb;
 mod generated;
 mod images;
