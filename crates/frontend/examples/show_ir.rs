@@ -1,7 +1,7 @@
-//! Prints the IR of an OpenCL C file, or of CUDA device code in a `.ll` file:
+//! Prints the IR of an OpenCL C file, of a `.spv` file, or of CUDA device code in a `.ll` file:
 //! `cargo run --example show_ir -- FILE [--optimise]`.
 
-use gridstep_frontend::{Clang, Options, SourceMap, Unit, link};
+use gridstep_frontend::{Clang, Options, SourceMap, Spirv, Unit, link};
 use gridstep_ir::{passes, text, validate};
 use std::path::PathBuf;
 
@@ -9,6 +9,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let path = PathBuf::from(std::env::args_os().nth(1).ok_or("name an OpenCL C file")?);
     let unit = if path.extension().is_some_and(|ending| ending == "ll") {
         Unit::from_cuda(std::fs::read_to_string(&path)?, Vec::new(), Default::default())
+    } else if path.extension().is_some_and(|ending| ending == "spv") {
+        Unit::from_spirv(Spirv::new(&std::fs::read(&path)?)?.into(), Default::default(), Default::default())
     } else {
         let sources = SourceMap::search(&std::fs::read(&path)?, [path].into_iter(), &std::env::temp_dir());
         let (unit, log) = Unit::compile(&Clang::find(None)?, sources, &Options::parse("")?)?;

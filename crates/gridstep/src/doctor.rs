@@ -1,8 +1,9 @@
 //! `gridstep doctor` and `gridstep info`.
 
-use crate::{driver, gdb, say};
+use crate::{driver, gdb, oneapi, say};
 use anyhow::{Context, Result, anyhow, ensure};
 use gridstep_frontend::Clang;
+use std::path::Path;
 use std::process::Command;
 
 /// Runs `gridstep probe`, on the virtual GPU or on the machine's own devices.
@@ -36,7 +37,30 @@ pub fn list_devices() -> Result<u8> {
     say(&format!("{}\n\n{own}", virtual_device()?))
 }
 
-/// Fails if `gridstep run` would. gdb and ptrace are not needed for that.
+/// Builds a SYCL program, and runs it on the virtual GPU.
+fn try_sycl(compiler: &Path) -> Result<String> {
+    let folder = tempfile::tempdir()?;
+    std::fs::write(folder.path().join("squares.cpp"), include_str!("doctor.cpp"))?;
+    let run = |command: &mut Command, failure: &str| {
+        let output = command.current_dir(&folder).output().with_context(|| format!("{} {failure}", compiler.display()))?;
+        let [text, problem] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        let cause = problem.lines().find(|line| line.contains("error") || line.contains("what()")).or(problem.lines().next());
+        ensure!(output.status.success(), "{} {failure}: {}", compiler.display(), cause.unwrap_or("it gave no reason").trim());
+        Ok(text)
+    };
+    let version = run(Command::new(compiler).arg("-dumpversion"), "does not run")?;
+    let mut libraries = std::ffi::OsString::from("-Wl,-rpath,");
+    libraries.push(compiler.canonicalize()?.with_file_name("../lib"));
+    let build = ["-fsycl", "-g", "-O0", "squares.cpp", "-o", "squares"];
+    run(Command::new(compiler).args(build).arg(libraries), "cannot build a SYCL program")?;
+    run(
+        Command::new(std::env::current_exe()?).args(["run", "--require-launches", "./squares"]),
+        "built a SYCL program that fails on the virtual GPU (have you sourced oneAPI's setvars.sh?)",
+    )?;
+    Ok(format!("{}, based on clang {}; a SYCL kernel ran, and gave the right result", compiler.display(), version.trim()))
+}
+
+/// Fails if `gridstep run` would. gdb, ptrace and oneAPI are not needed for that.
 pub fn check_all() -> Result<u8> {
     let clang = Clang::find(None)
         .map(|clang| format!("{}, version {}", clang.path.display(), clang.major_version))
@@ -48,12 +72,15 @@ pub fn check_all() -> Result<u8> {
         Err(anyhow!("not tried, for the reasons above"))
     };
     let status = u8::from(kernel.is_err());
+    let compiler = oneapi::find_compiler();
+    let sycl = compiler.as_deref().context("only SYCL needs it; source its setvars.sh, or put icpx on PATH").and_then(try_sycl);
     for (name, outcome, failure) in [
         ("clang", clang, "FAILED"),
         ("OpenCL loader", loader, "FAILED"),
         ("test kernel", kernel, "FAILED"),
         ("gdb", gdb::find().map(|(path, version)| format!("{}, version {version}", path.display())), "missing"),
         ("ptrace", gdb::may_trace(None).map(|()| "gdb may run programs".to_owned()), "refused"),
+        ("oneAPI", sycl, if compiler.is_some() { "unfit" } else { "missing" }),
     ] {
         let (verdict, detail) =
             outcome.map_or_else(|problem| (failure, format!("{problem:#}")), |detail| ("ok", detail));

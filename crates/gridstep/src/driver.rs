@@ -55,7 +55,7 @@ fn decoy_folder(driver: &Path) -> Option<PathBuf> {
     Some(folder)
 }
 
-/// The variables that make the OpenCL loader offer the virtual GPU alone, and CUDA programs use this same copy of it.
+/// The variables that make the OpenCL loader and SYCL offer the virtual GPU alone, and CUDA programs use this same copy.
 pub fn environment() -> Result<Vec<(&'static str, PathBuf)>> {
     let folder = folder()?;
     let mut search = folder.clone().into_os_string();
@@ -64,7 +64,7 @@ pub fn environment() -> Result<Vec<(&'static str, PathBuf)>> {
         search.extend([":".into(), further]);
     }
     let loaders = LOADER_VARIABLES.map(|name| (name, folder.join(NAME)));
-    Ok(loaders.into_iter().chain([(SEARCH_VARIABLE, search.into())]).collect())
+    Ok(loaders.into_iter().chain([(SEARCH_VARIABLE, search.into())]).chain(crate::oneapi::environment()).collect())
 }
 
 pub fn shell_commands() -> Result<String> {

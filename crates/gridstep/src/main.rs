@@ -4,6 +4,7 @@ mod cc;
 mod doctor;
 mod driver;
 mod gdb;
+mod oneapi;
 mod options;
 mod presets;
 mod probe;
@@ -56,7 +57,7 @@ enum Command {
         /// Leave it out to list them all
         kind: Option<KindName>,
     },
-    /// Check that clang, the OpenCL loader and gdb are there, and run a small kernel
+    /// Check that clang, the OpenCL loader, gdb and oneAPI are there, and run a small kernel
     Doctor,
     /// List the virtual GPU and the machine's own OpenCL devices
     Info,

@@ -24,7 +24,7 @@ pub use builder::Builder;
 pub use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 pub use debug::{DebugInfo, Loc};
 pub use function::{Block, BlockData, Edge, Exit, ExitKind, Function, Inst, Slot, SlotData, Value, Values};
-pub use module::{Dialect, Func, Global, GlobalData, Kernel, Module, Parameter, ParameterKind, Relocation, Space};
+pub use module::{Dialect, Func, Global, GlobalData, Kernel, Making, Module, Parameter, ParameterKind, Relocation, Space};
 pub use op::*;
 pub use types::Type;
 pub use validate::{Invalid, validate};

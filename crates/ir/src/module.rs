@@ -26,6 +26,10 @@ impl Module {
     pub fn dialect(&self) -> Dialect {
         self.kernels.first().map(|kernel| kernel.dialect).unwrap_or_default()
     }
+
+    pub fn is_sycl(&self) -> bool {
+        self.kernels.first().is_some_and(|kernel| kernel.making.is_sycl)
+    }
 }
 
 /// Where shared data lives. Private data lives in slots.
@@ -87,6 +91,17 @@ pub struct Kernel {
     /// It constructs the program's variables, in one work-item, before any other is launched.
     #[serde(default)]
     pub is_initialiser: bool,
+    #[serde(default)]
+    pub making: Making,
+}
+
+/// How a kernel that came as SPIR-V was compiled.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Making {
+    /// It keeps to OpenCL's rules, and is shown as C++.
+    pub is_sycl: bool,
+    pub is_optimised: bool,
+    pub lacks_lines: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

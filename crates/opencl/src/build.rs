@@ -59,7 +59,8 @@ impl Job {
 
     fn reach(&mut self, stage: Stage) -> Result {
         if stage == Stage::Executable {
-            self.state.built = Some(self.take(gridstep_runtime::link(&self.state.parts))?);
+            let linked = gridstep_runtime::link(&self.state.parts, &mut self.state.variables);
+            self.state.built = Some(self.take(linked)?);
         }
         self.state.stage = Some(stage);
         Ok(())
@@ -97,7 +98,7 @@ pub(crate) fn build(
         "`program` came from clLinkProgram, and needs no build"
     );
     let mut job = Job::new(options, CL_BUILD_PROGRAM_FAILURE, invalid!(CL_INVALID_BUILD_OPTIONS));
-    let result = job.compile(program.origin.sources(), &[]).and_then(|()| job.reach(Stage::Executable));
+    let result = job.compile(&program.origin.sources(), &[]).and_then(|()| job.reach(Stage::Executable));
     *lock(&program.state) = job.state;
     callback.inspect(|callback| callback(handle, user_data));
     result
@@ -121,7 +122,7 @@ pub(crate) fn compile(
         "`num_input_headers` is {header_count}, and `input_headers` and `header_include_names` must be null just if it is 0"
     );
     check_rebuild(&program, (count, devices), (callback, user_data))?;
-    require!(matches!(program.origin, Origin::Text(_)), CL_INVALID_OPERATION, "`program` was not created from source");
+    require!(matches!(program.origin, Origin::Text(_) | Origin::Il(_)), CL_INVALID_OPERATION, "`program` was not created from source or SPIR-V");
     let (handles, names) = match headers.list(header_count as usize).zip(names.list(header_count as usize)) {
         Some(lists) => lists,
         None if header_count == 0 => Default::default(),
@@ -139,7 +140,7 @@ pub(crate) fn compile(
         ));
     }
     let mut job = Job::new(options, CL_COMPILE_PROGRAM_FAILURE, invalid!(CL_INVALID_COMPILER_OPTIONS));
-    let result = job.compile(program.origin.sources(), &named).and_then(|()| job.reach(Stage::Object));
+    let result = job.compile(&program.origin.sources(), &named).and_then(|()| job.reach(Stage::Object));
     *lock(&program.state) = job.state;
     callback.inspect(|callback| callback(handle, user_data));
     result
@@ -148,7 +149,7 @@ pub(crate) fn compile(
 fn stage_asked_for(options: &str) -> Result<Stage> {
     let (words, library) = (Vec::from_iter(options.split_whitespace()), "-create-library");
     for word in &words {
-        let is_known = MATH_LINK_OPTIONS.contains(word) || ["-g", library].contains(word);
+        let is_known = MATH_LINK_OPTIONS.contains(word) || ["-g", library].contains(word) || crate::sycl::is_loaded();
         require!(
             is_known || (*word == "-enable-link-options" && words.contains(&library)),
             CL_INVALID_LINKER_OPTIONS,
@@ -187,7 +188,7 @@ pub(crate) fn link(
             );
             let parts = lock(&input.state).parts.clone();
             result =
-                result.and_then(|()| job.compile(if parts.is_empty() { input.origin.sources() } else { &[] }, &[]));
+                result.and_then(|()| job.compile(&if parts.is_empty() { input.origin.sources() } else { Vec::new() }, &[]));
             job.state.parts.extend(parts);
         }
         let result = result.and_then(|()| job.reach(stage));

@@ -12,7 +12,7 @@ use std::sync::Mutex;
 pub(crate) type Notify<T> = Option<extern "C" fn(Handle<T>, usize)>;
 
 pub(crate) struct Context {
-    pub device: Handle<Device>,
+    pub devices: Vec<Handle<Device>>,
     properties: Vec<u64>,
     destructors: Mutex<Vec<Box<dyn FnOnce() + Send>>>,
 }
@@ -39,7 +39,7 @@ pub(crate) fn check_callback(has_callback: bool, user_data: usize) -> Result {
     Ok(())
 }
 
-fn new(device: Handle<Device>, properties: In<u64>, callback: usize, user_data: usize) -> Result<Handle<Context>> {
+fn new(devices: Vec<Handle<Device>>, properties: In<u64>, callback: usize, user_data: usize) -> Result<Handle<Context>> {
     let properties = properties.properties();
     let pairs = properties.as_chunks::<2>().0;
     for (index, &[name, setting]) in pairs.iter().enumerate() {
@@ -56,7 +56,7 @@ fn new(device: Handle<Device>, properties: In<u64>, callback: usize, user_data: 
         }
     }
     check_callback(callback != 0, user_data)?;
-    Ok(Handle::new(Context { device, properties, destructors: Mutex::default() }))
+    Ok(Handle::new(Context { devices, properties, destructors: Mutex::default() }))
 }
 
 pub(crate) fn create(
@@ -68,7 +68,10 @@ pub(crate) fn create(
 ) -> Result<Handle<Context>> {
     require!(count > 0, CL_INVALID_VALUE, "`num_devices` is 0");
     device::check_list(count, devices)?;
-    new(devices.required("devices")?, properties, callback, user_data)
+    devices.required("devices")?;
+    let mut devices = devices.list(count as usize).unwrap_or_default();
+    devices.dedup_by_key(|device| device.address());
+    new(devices, properties, callback, user_data)
 }
 
 pub(crate) fn create_from_type(
@@ -91,8 +94,8 @@ pub(crate) fn get_info(handle: Handle<Context>, name: cl_context_info) -> Result
     let context = handle.get("context")?;
     match name {
         CL_CONTEXT_REFERENCE_COUNT => value(handle.count()),
-        CL_CONTEXT_NUM_DEVICES => value(1u32),
-        CL_CONTEXT_DEVICES => value(context.device.address()),
+        CL_CONTEXT_NUM_DEVICES => value(context.devices.len() as u32),
+        CL_CONTEXT_DEVICES => device::addresses(&context.devices),
         CL_CONTEXT_PROPERTIES => list(&context.properties),
         _ => info::unknown(),
     }

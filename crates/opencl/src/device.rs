@@ -5,7 +5,8 @@ use crate::handle::{Handle, Resource, invalid};
 use crate::info::{self, Reply, flag, list, names_with_versions, text, value, version};
 use crate::platform::{self, PLATFORM, Platform};
 use crate::pointer::{In, Out};
-use gridstep_frontend::{extensions, features};
+use crate::{sycl, usm};
+use gridstep_frontend::{Spirv, extensions, features};
 use gridstep_runtime::traits;
 use opencl_sys::*;
 use std::sync::LazyLock;
@@ -35,7 +36,7 @@ impl Resource for Device {
     const INVALID: (cl_int, &'static str) = invalid!(CL_INVALID_DEVICE);
 }
 
-/// The second is only for programs that ask for a CPU and nothing else. The two differ in their type alone.
+/// The second is for programs that ask for a CPU and nothing else, and for SYCL. The two differ in their type alone.
 static DEVICES: LazyLock<[Handle<Device>; 2]> = LazyLock::new(|| {
     gridstep_runtime::start();
     [CL_DEVICE_TYPE_GPU, CL_DEVICE_TYPE_CPU].map(|kind| Handle::new(Device(kind)))
@@ -50,14 +51,27 @@ pub(crate) fn has(extension: &str) -> bool {
     extensions(&traits().missing_extensions).any(|name| name == extension)
 }
 
-pub(crate) fn of_type(wanted: cl_device_type) -> Result<Handle<Device>> {
+pub(crate) fn of_type(wanted: cl_device_type) -> Result<Vec<Handle<Device>>> {
     let served = CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_CPU;
     let known = served | CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CUSTOM;
     require!(wanted & known != 0, CL_INVALID_DEVICE_TYPE, "`device_type` is {wanted:#x}, which names no type");
     match wanted & served {
         0 => Err(Error::innocent(CL_DEVICE_NOT_FOUND)),
-        found => Ok(DEVICES[usize::from(found == CL_DEVICE_TYPE_CPU)]),
+        // Its runtime asks for all, and chooses by itself.
+        found if found == served && sycl::is_loaded() => Ok(DEVICES.to_vec()),
+        found => Ok(vec![DEVICES[usize::from(found == CL_DEVICE_TYPE_CPU)]]),
     }
+}
+
+pub(crate) fn addresses(devices: &[Handle<Device>]) -> Result<Reply> {
+    list(&Vec::from_iter(devices.iter().map(|device| device.address())))
+}
+
+/// Those of OpenCL C, and then those that only the host or SPIR-V sees.
+fn all_extensions() -> impl Iterator<Item = &'static str> {
+    let of_host = ["cl_khr_il_program", "cl_khr_spirv_no_integer_wrap_decoration", "cl_khr_spirv_linkonce_odr", usm::EXTENSION];
+    let of_sycl = sycl::EXTENSIONS.into_iter().filter(|_| sycl::is_loaded());
+    extensions(&traits().missing_extensions).chain(of_host).chain(of_sycl)
 }
 
 /// A list may be absent, if its length says so.
@@ -84,7 +98,7 @@ pub(crate) fn get_ids(
 ) -> Result {
     platform::check(platform)?;
     count.set(0);
-    platform::list_one(of_type(wanted)?, room, devices, count)
+    platform::list(&of_type(wanted)?, room, devices, count)
 }
 
 /// The host's clock is the device's.
@@ -123,11 +137,13 @@ fn identity(device: &Device, name: cl_device_info) -> Result<Reply> {
             [(1, 0), (1, 1), (1, 2), (3, 0)].map(|(major, minor)| ("OpenCL C", version(major, minor))),
         ),
         CL_DEVICE_OPENCL_C_FEATURES => names_with_versions(features(missing).map(|name| (name, version(3, 0)))),
-        CL_DEVICE_EXTENSIONS => text(Vec::from_iter(extensions(missing)).join(" ")),
-        CL_DEVICE_EXTENSIONS_WITH_VERSION => names_with_versions(extensions(missing).map(|name| (name, version(1, 0)))),
+        CL_DEVICE_EXTENSIONS => text(Vec::from_iter(all_extensions()).join(" ")),
+        CL_DEVICE_EXTENSIONS_WITH_VERSION => names_with_versions(all_extensions().map(|name| (name, version(1, 0)))),
         CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => text("v0000-01-01-00"),
-        CL_DEVICE_BUILT_IN_KERNELS | CL_DEVICE_IL_VERSION => text(""),
-        CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION | CL_DEVICE_ILS_WITH_VERSION => names_with_versions([]),
+        CL_DEVICE_BUILT_IN_KERNELS => text(""),
+        CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => names_with_versions([]),
+        CL_DEVICE_IL_VERSION => text(Vec::from_iter(Spirv::minor_versions().map(|minor| format!("SPIR-V_1.{minor}"))).join(" ")),
+        CL_DEVICE_ILS_WITH_VERSION => names_with_versions(Spirv::minor_versions().map(|minor| ("SPIR-V", version(1, minor)))),
         _ => info::unknown(),
     }
 }
@@ -202,6 +218,8 @@ fn capability(name: cl_device_info) -> Result<Reply> {
         | CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT
         | CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => flag(true),
         CL_DEVICE_SVM_CAPABILITIES => value(crate::svm::CAPABILITIES),
+        CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL..=CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL => value(usm::CAPABILITIES),
+        CL_DEVICE_SUB_GROUP_SIZES_INTEL => list(&[1u64, 2, 4, 8, 16, 32, 64]),
         CL_DEVICE_PARTITION_TYPE => list::<usize>(&[]),
         // What the device lacks, by the size of the answer.
         CL_DEVICE_ERROR_CORRECTION_SUPPORT
@@ -214,6 +232,7 @@ fn capability(name: cl_device_info) -> Result<Reply> {
         CL_DEVICE_PARTITION_PROPERTIES
         | CL_DEVICE_PARTITION_AFFINITY_DOMAIN
         | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
+        | CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL
         | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => value(0u64),
         _ => info::unknown(),
     }

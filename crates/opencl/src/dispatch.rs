@@ -5,7 +5,7 @@ use crate::handle::Handle;
 use crate::pointer::Text;
 use crate::{
     absent, buffer, build, context, device, event, image, image_transfer, kernel, launch, mapping, platform, program,
-    queue, sampler, svm, transfer,
+    queue, sampler, svm, sycl, transfer, usm,
 };
 use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::*;
@@ -125,6 +125,8 @@ static TABLE: LazyLock<[usize; ENTRIES]> = LazyLock::new(|| {
 
         clCreateProgramWithSource: create(program::create_with_source),
         clCreateProgramWithBinary: create(program::create_with_binary),
+        clCreateProgramWithIL: create(program::create_with_il),
+        clSetProgramSpecializationConstant: status(program::specialise),
         clBuildProgram: status(build::build),
         clRetainProgram: status(Handle::<program::Program>::retain),
         clReleaseProgram: status(Handle::<program::Program>::release),
@@ -150,7 +152,6 @@ static TABLE: LazyLock<[usize; ENTRIES]> = LazyLock::new(|| {
         clEnqueueTask: status(launch::task),
 
         clCreateProgramWithBuiltInKernels: create(absent::no_built_in_kernels),
-        clCreateProgramWithIL: create(absent::optional_after_3),
         clCreatePipe: create(absent::optional_after_5),
         clCreateFromGLBuffer: create(absent::optional_after_3),
         clCreateFromGLRenderbuffer: create(absent::optional_after_3),
@@ -177,13 +178,39 @@ pub(crate) fn table_address() -> usize {
     TABLE.as_ptr().expose_provenance()
 }
 
-/// What `clGetExtensionFunctionAddress` gives. The loader starts with these two.
+/// The address of the entry point with a given name, or 0.
+macro_rules! by_name {
+    ($wanted:expr; $($name:ident: $form:ident($function:expr),)*) => {
+        match $wanted {
+            $(stringify!($name) => entry!($name, $form, $function),)*
+            _ => 0,
+        }
+    };
+}
+
+/// What `clGetExtensionFunctionAddress` gives. The loader starts with the first two.
 pub extern "C" fn function_address(name: Text) -> usize {
-    match name.string().as_deref() {
-        Some("clIcdGetPlatformIDsKHR") => entry!(clGetPlatformIDs, status, platform::get_ids),
-        Some("clGetPlatformInfo") => entry!(clGetPlatformInfo, query, platform::get_info),
-        Some("clGetKernelSubGroupInfoKHR") => entry!(clGetKernelSubGroupInfo, status, kernel::get_sub_group_info),
-        _ => 0,
+    by_name! {
+        name.string().unwrap_or_default().as_str();
+        clIcdGetPlatformIDsKHR: status(platform::get_ids),
+        clGetPlatformInfo: query(platform::get_info),
+        clGetKernelSubGroupInfoKHR: status(kernel::get_sub_group_info),
+        clCreateProgramWithILKHR: create(program::create_with_il),
+
+        clHostMemAllocINTEL: create(usm::allocate_on_host),
+        clDeviceMemAllocINTEL: create(usm::allocate::<CL_MEM_TYPE_DEVICE_INTEL>),
+        clSharedMemAllocINTEL: create(usm::allocate::<CL_MEM_TYPE_SHARED_INTEL>),
+        clMemFreeINTEL: status(usm::free::<false>),
+        clMemBlockingFreeINTEL: status(usm::free::<true>),
+        clGetMemAllocInfoINTEL: query(usm::get_info),
+        clSetKernelArgMemPointerINTEL: status(kernel::set_pointer),
+        clEnqueueMemcpyINTEL: status(usm::copy),
+        clEnqueueMemFillINTEL: status(usm::fill),
+        clEnqueueMigrateMemINTEL: status(usm::hint::<CL_COMMAND_MIGRATEMEM_INTEL>),
+        clEnqueueMemAdviseINTEL: status(usm::hint::<CL_COMMAND_MEMADVISE_INTEL>),
+
+        clEnqueueReadGlobalVariableINTEL: status(sycl::transfer_variable::<false>),
+        clEnqueueWriteGlobalVariableINTEL: status(sycl::transfer_variable::<true>),
     }
 }
 

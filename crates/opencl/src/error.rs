@@ -1,4 +1,6 @@
+use gridstep_runtime::Allocated;
 use opencl_sys::{CL_MEM_OBJECT_ALLOCATION_FAILURE, cl_int};
+use std::sync::Arc;
 
 pub(crate) type Result<T = ()> = std::result::Result<T, Error>;
 
@@ -14,6 +16,7 @@ enum Cause {
         code_name: &'static str,
         rule: String,
         help: Option<String>,
+        memory: Option<Arc<Allocated>>,
     },
 }
 
@@ -38,7 +41,7 @@ impl Error {
     }
 
     pub fn misuse(code: cl_int, code_name: &'static str, rule: String) -> Self {
-        Self { code, cause: Cause::Misuse { code_name, rule, help: None } }
+        Self { code, cause: Cause::Misuse { code_name, rule, help: None, memory: None } }
     }
 
     pub fn with_code(mut self, (code, name): (cl_int, &'static str)) -> Self {
@@ -55,11 +58,19 @@ impl Error {
         self
     }
 
+    /// Has the report tell where this memory was allocated and freed.
+    pub fn about(mut self, allocated: Arc<Allocated>) -> Self {
+        if let Cause::Misuse { memory, .. } = &mut self.cause {
+            *memory = Some(allocated);
+        }
+        self
+    }
+
     /// Tells the user, if there is anything to tell, and gives the code.
     pub fn report(self) -> cl_int {
         match self.cause {
             Cause::Innocent => {}
-            Cause::Misuse { code_name, rule, help } => gridstep_runtime::report_misuse(&rule, code_name, help),
+            Cause::Misuse { code_name, rule, help, memory } => gridstep_runtime::report_misuse_of(memory.as_deref(), &rule, code_name, help),
         }
         self.code
     }

@@ -9,6 +9,7 @@ use crate::info::{self, Reply, list, text, value};
 use crate::pointer::{Data, In, Out, Text};
 use crate::program::Program;
 use crate::sampler::Sampler;
+use crate::usm;
 use gridstep_engine::{self as engine, Argument};
 use gridstep_ir::{Parameter, ParameterKind, Space};
 use gridstep_runtime::{Allocated, KernelArgument, lock, traits};
@@ -76,7 +77,7 @@ pub(crate) fn create(program: Handle<Program>, name: Text) -> Result<Handle<Kern
     let program = program.get("program")?;
     let (kernels, name) =
         (program.kernels()?, name.string().ok_or_else(|| misuse!(CL_INVALID_VALUE, "`kernel_name` is null"))?);
-    let Some(kernel) = kernels.iter().find(|kernel| kernel.signature().name == name) else {
+    let Some(kernel) = kernels.iter().find(|kernel| kernel.signature().symbol == name) else {
         // Bindings that offer kernels as attributes look their own private attributes up this way too.
         if name.starts_with('_') {
             return Err(Error::innocent(CL_INVALID_KERNEL_NAME));
@@ -168,7 +169,7 @@ fn shared_memory(pointer: u64, name: &str) -> Result<Arc<Allocated>> {
     })
 }
 
-pub(crate) fn set_shared_argument(kernel: Handle<Kernel>, index: cl_uint, pointer: u64) -> Result {
+pub(crate) fn set_pointer(kernel: Handle<Kernel>, index: cl_uint, pointer: u64) -> Result {
     let kernel = kernel.get("kernel")?;
     let parameter = kernel.parameter(index)?;
     require!(
@@ -177,15 +178,16 @@ pub(crate) fn set_shared_argument(kernel: Handle<Kernel>, index: cl_uint, pointe
         "argument {index} (`{}`) is not a pointer to global or constant memory",
         parameter.name
     );
-    if pointer == 0 {
-        kernel.set(index, KernelArgument::Plain(Argument::Address(0)));
-        return Ok(());
-    }
-    let allocated =
-        shared_memory(pointer, "arg_value").map_err(|error| error.with_code(invalid!(CL_INVALID_ARG_VALUE)))?;
-    let offset = pointer - allocated.address;
-    kernel.set(index, KernelArgument::Memory(allocated, offset));
+    kernel.set(index, usm::as_argument(pointer));
     Ok(())
+}
+
+pub(crate) fn set_shared_argument(kernel: Handle<Kernel>, index: cl_uint, pointer: u64) -> Result {
+    kernel.get("kernel")?.parameter(index)?;
+    if pointer != 0 {
+        shared_memory(pointer, "arg_value").map_err(|error| error.with_code(invalid!(CL_INVALID_ARG_VALUE)))?;
+    }
+    set_pointer(kernel, index, pointer)
 }
 
 pub(crate) fn set_exec_info(
@@ -208,6 +210,8 @@ pub(crate) fn set_exec_info(
                 pointers.map(|pointer| shared_memory(pointer, "param_value")).collect::<Result<_>>()?;
             Ok(())
         }
+        // A kernel may always follow a pointer to unified shared memory.
+        CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL..=CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL => Ok(()),
         CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => match setting.cast::<cl_bool>().get().filter(|_| size == 4) {
             Some(CL_FALSE) => Ok(()),
             Some(_) => Err(Error::innocent(CL_INVALID_OPERATION)),
@@ -271,7 +275,7 @@ pub(crate) fn get_info(handle: Handle<Kernel>, name: cl_kernel_info) -> Result<R
     let kernel = handle.get("kernel")?;
     let signature = kernel.inner.signature();
     match name {
-        CL_KERNEL_FUNCTION_NAME => text(&signature.name),
+        CL_KERNEL_FUNCTION_NAME => text(&signature.symbol),
         CL_KERNEL_NUM_ARGS => value(signature.parameters.len() as u32),
         CL_KERNEL_REFERENCE_COUNT => value(handle.count()),
         CL_KERNEL_CONTEXT => value(kernel.program.context.handle.address()),
@@ -334,6 +338,7 @@ pub(crate) fn get_sub_group_info(
             list(&extent[..if reply.is_null() { 3 } else { (room / 8).clamp(1, 3) }])
         }
         CL_KERNEL_MAX_NUM_SUB_GROUPS => value(traits().group_size.div_ceil(full)),
+        CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL => value(kernel.inner.sub_group_size(0)),
         CL_KERNEL_COMPILE_NUM_SUB_GROUPS => value(0u64),
         _ => info::unknown(),
     };

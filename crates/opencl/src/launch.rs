@@ -103,10 +103,12 @@ fn enqueue(submission: Submission, kind: cl_command_type, kernel: &Kernel, geome
             );
         }
     }
+    let behind: Vec<_> = given.iter().flatten().flat_map(crate::usm::behind).collect();
     let call = KernelCall::new(kernel.inner.clone(), geometry, given.into_iter().flatten().collect());
     let mut call =
         call.map_err(|error| misuse!(CL_OUT_OF_RESOURCES, "kernel `{}` cannot run: {error}", signature.name))?;
-    lock(&kernel.indirect).iter().for_each(|allocated| call.also_uses(allocated));
+    lock(&kernel.indirect).iter().chain(&behind).for_each(|allocated| call.also_uses(allocated));
+    lock(&kernel.program.state).variables.values().for_each(|variable| call.also_uses(&variable.allocated));
     submission.submit(kind, Work::Launch(call))
 }
 

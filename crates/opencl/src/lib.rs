@@ -26,7 +26,9 @@ mod program;
 mod queue;
 mod sampler;
 mod svm;
+mod sycl;
 mod transfer;
+mod usm;
 
 pub use dispatch::function_address;
 pub use pointer::Text;

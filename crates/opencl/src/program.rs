@@ -4,8 +4,9 @@ use crate::error::{Error, Result};
 use crate::handle::{Handle, Ref, Resource, invalid};
 use crate::info::{self, Reply, flag, text, value};
 use crate::pointer::{Data, In, Out, Text};
+use crate::sycl;
 use gridstep_engine as engine;
-use gridstep_runtime::{Binary, Compiled, Source, Stage, lock};
+use gridstep_runtime::{Binary, BinaryError, Compiled, Source, Stage, Variables, lock};
 use opencl_sys::*;
 use std::sync::{Arc, Mutex};
 
@@ -19,6 +20,8 @@ pub(crate) struct Program {
 
 pub(crate) enum Origin {
     Text(Source),
+    /// Its specialization constants can be set at any time.
+    Il(Mutex<Source>),
     /// With its bytes.
     Binary(Binary, Vec<u8>),
     Link,
@@ -33,15 +36,17 @@ pub(crate) struct State {
     pub stage: Option<Stage>,
     pub parts: Vec<Arc<Compiled>>,
     pub built: Option<Arc<engine::Program>>,
+    pub variables: Variables,
     pub binary: Option<Vec<u8>>,
 }
 
 impl Origin {
-    pub fn sources(&self) -> &[Source] {
+    pub fn sources(&self) -> Vec<Source> {
         match self {
-            Self::Text(source) => std::slice::from_ref(source),
-            Self::Binary(binary, _) => &binary.sources,
-            Self::Link => &[],
+            Self::Text(source) => vec![source.clone()],
+            Self::Il(source) => vec![lock(source).clone()],
+            Self::Binary(binary, _) => binary.sources.clone(),
+            Self::Link => Vec::new(),
         }
     }
 }
@@ -106,6 +111,27 @@ pub(crate) fn create_with_source(
     Ok(Program::new(context, Origin::Text(Source::new(source)), State::default()))
 }
 
+pub(crate) fn create_with_il(context: Handle<Context>, il: Data, length: u64) -> Result<Handle<Program>> {
+    let context = context.get("context")?;
+    require!(length > 0, CL_INVALID_VALUE, "`length` is 0");
+    let source = Source::of_spirv(il.lend(length, false, "il")?.to_vec(), Default::default());
+    let source = source.map_err(|fault| misuse!(CL_INVALID_VALUE, "`il` is not valid SPIR-V: {fault}"))?;
+    Ok(Program::new(context, Origin::Il(source.into()), State::default()))
+}
+
+pub(crate) fn specialise(program: Handle<Program>, id: cl_uint, size: u64, given: Data) -> Result {
+    let program = program.get("program")?;
+    let mut source = if let Origin::Il(source) = &program.origin { Some(lock(source)) } else { None };
+    let Some((spirv, specializations)) = source.as_mut().and_then(|source| source.spirv.as_mut()) else {
+        return Err(misuse!(CL_INVALID_PROGRAM, "`program` was not created from SPIR-V"));
+    };
+    let wanted = spirv.specialization_size(id);
+    let wanted = wanted.ok_or_else(|| misuse!(CL_INVALID_SPEC_ID, "`spec_id` is {id}, and the module has no such constant"))?;
+    require!(size == wanted, CL_INVALID_VALUE, "`spec_size` is {size}, and constant {id} takes {wanted} bytes");
+    specializations.insert(id, given.lend(size, false, "spec_value")?.to_vec());
+    Ok(())
+}
+
 pub(crate) fn create_with_binary(
     context: Handle<Context>,
     count: cl_uint,
@@ -124,8 +150,14 @@ pub(crate) fn create_with_binary(
     let source = Binary::read(&bytes);
     statuses.set_all(&vec![if source.is_ok() { CL_SUCCESS } else { CL_INVALID_BINARY }; count as usize]);
     // A program may try a cached binary first, and fall back on its source.
-    let source = source
-        .inspect_err(|error| gridstep_runtime::notice(&format!("gridstep: a program binary was refused: {error}")));
+    let source = source.inspect_err(|error| {
+        gridstep_runtime::notice(&match error {
+            BinaryError::Foreign if sycl::is_loaded() => {
+                format!("gridstep: a kernel was compiled ahead of time for another device; {}", sycl::AHEAD_OF_TIME_ADVICE)
+            }
+            _ => format!("gridstep: a program binary was refused: {error}"),
+        });
+    });
     Ok(Program::new(
         context,
         Origin::Binary(source.map_err(|_| Error::innocent(CL_INVALID_BINARY))?, bytes),
@@ -145,18 +177,19 @@ pub(crate) fn get_info(
         return info::deliver(describe(&program, name)?, room, reply, size);
     }
     // The reply is an array that the program has filled with places to put each binary.
-    if let Some(place) = reply.as_input::<Data>().get() {
+    let count = program.context.devices.len();
+    if !reply.is_null() {
         require!(
-            room >= size_of::<Data>(),
+            room >= count * size_of::<Data>(),
             CL_INVALID_VALUE,
             "`param_value_size` is {room}, and must be that of an array of pointers"
         );
         let binary = program.binary();
-        if !place.is_null() {
+        for place in reply.as_input::<Data>().list(count).into_iter().flatten().filter(|place| !place.is_null()) {
             place.lend(binary.len() as u64, true, "param_value[0]")?.fill_from(&binary);
         }
     }
-    size.set(size_of::<Data>());
+    size.set(count * size_of::<Data>());
     Ok(())
 }
 
@@ -165,14 +198,14 @@ fn describe(program: &Ref<Program>, name: cl_program_info) -> Result<Reply> {
     match name {
         CL_PROGRAM_REFERENCE_COUNT => value(program.handle.count()),
         CL_PROGRAM_CONTEXT => value(program.context.handle.address()),
-        CL_PROGRAM_NUM_DEVICES => value(1u32),
-        CL_PROGRAM_DEVICES => value(program.context.device.address()),
+        CL_PROGRAM_NUM_DEVICES => value(program.context.devices.len() as u32),
+        CL_PROGRAM_DEVICES => device::addresses(&program.context.devices),
         CL_PROGRAM_SOURCE => text(if let Origin::Text(source) = &program.origin { &source.text[..] } else { &[] }),
-        CL_PROGRAM_IL => info::list::<u8>(&[]),
-        CL_PROGRAM_BINARY_SIZES => value(program.binary().len()),
+        CL_PROGRAM_IL => info::list(&if let Origin::Il(source) = &program.origin { lock(source).text.clone() } else { Vec::new() }),
+        CL_PROGRAM_BINARY_SIZES => info::list(&vec![program.binary().len(); program.context.devices.len()]),
         CL_PROGRAM_NUM_KERNELS => value(kernels()?.len()),
         CL_PROGRAM_KERNEL_NAMES => {
-            text(kernels()?.iter().map(|kernel| &*kernel.signature().name).collect::<Vec<_>>().join(";"))
+            text(kernels()?.iter().map(|kernel| &*kernel.signature().symbol).collect::<Vec<_>>().join(";"))
         }
         CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT => {
             flag(lock(&program.state).built.as_ref().is_some_and(|built| built.has_initialisers()))

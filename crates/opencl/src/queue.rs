@@ -13,6 +13,7 @@ use std::sync::Arc;
 
 pub(crate) struct Queue {
     pub context: Ref<Context>,
+    device: Handle<Device>,
     pub flags: cl_command_queue_properties,
     properties: Vec<u64>,
     inner: runtime::Queue,
@@ -94,7 +95,7 @@ fn new(
         return Err(Error::innocent(CL_INVALID_QUEUE_PROPERTIES));
     }
     let inner = runtime::Queue::new(flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0);
-    Ok(Handle::new(Queue { context, flags, properties, inner }))
+    Ok(Handle::new(Queue { context, device, flags, properties, inner }))
 }
 
 pub(crate) fn create(
@@ -126,7 +127,7 @@ pub(crate) fn get_info(handle: Handle<Queue>, name: cl_command_queue_info) -> Re
     let queue = handle.get("command_queue")?;
     match name {
         CL_QUEUE_CONTEXT => value(queue.context.handle.address()),
-        CL_QUEUE_DEVICE => value(queue.context.device.address()),
+        CL_QUEUE_DEVICE => value(queue.device.address()),
         CL_QUEUE_REFERENCE_COUNT => value(handle.count()),
         CL_QUEUE_PROPERTIES => value(queue.flags),
         CL_QUEUE_PROPERTIES_ARRAY => list(&queue.properties),

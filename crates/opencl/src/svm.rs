@@ -137,6 +137,13 @@ pub(crate) fn copy(
     event: NewEvent,
 ) -> Result {
     let submission = Submission::new(queue, count, waits, event)?.blocking(blocking);
+    submission.submit(CL_COMMAND_SVM_MEMCPY, copying(to, from, size, locate)?)
+}
+
+/// Finds the allocation that holds so many bytes from a pointer, which has this name.
+type Locate = fn(Data, u64, &str) -> Result<Option<(Arc<Allocation>, Grid)>>;
+
+pub(crate) fn copying(to: Data, from: Data, size: u64, locate: Locate) -> Result<Work> {
     let side = |pointer: Data, is_written, name| -> Result<_> {
         Ok(match locate(pointer, size, name)? {
             Some((allocation, grid)) => (Side::Device(allocation), grid),
@@ -149,7 +156,7 @@ pub(crate) fn copy(
         CL_MEM_COPY_OVERLAP,
         "the source and the destination overlap"
     );
-    submission.submit(CL_COMMAND_SVM_MEMCPY, if size == 0 { Work::Nothing } else { work })
+    Ok(if size == 0 { Work::Nothing } else { work })
 }
 
 pub(crate) fn fill(

@@ -105,6 +105,10 @@ pub fn is_library(file: &str) -> bool {
         "/cub/",
         "/libcudacxx/",
         "/gridstep-toolkit-",
+        "/include/sycl/",
+        "/include/oneapi/",
+        "/include/dpct/",
+        "/include/syclcompat/",
     ];
     let is_source = [".cu", ".cl", ".c", ".cc", ".cpp", ".cxx"].iter().any(|ending| file.ends_with(ending));
     !is_source && folders.iter().any(|folder| file.contains(folder))

@@ -2,7 +2,7 @@
 
 use crate::debugging::{Uses, Writes};
 use crate::sharing::{Shared, Sharing};
-use crate::{HostBytes, HostCall, device, lock};
+use crate::{Event, HostBytes, HostCall, device, lock};
 use gridstep_engine::{Addresses, History, ImageShape, Mapping, Object, OutOfMemory, Storage};
 use gridstep_report::{Location, Role};
 use std::collections::{BTreeMap, VecDeque};
@@ -60,6 +60,7 @@ pub struct Allocation {
     parent: Option<Arc<Allocation>>,
     destructors: Mutex<Vec<Box<dyn FnOnce() + Send>>>,
     pub(crate) shared: Option<Shared>,
+    pub(crate) last_use: Mutex<Option<(Arc<Event>, HostCall)>>,
     _addresses: Option<Addresses>,
 }
 
@@ -188,6 +189,7 @@ impl Allocation {
                 parent,
                 destructors: Mutex::default(),
                 shared,
+                last_use: Mutex::default(),
                 _addresses: addresses,
             }
         });

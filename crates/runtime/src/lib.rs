@@ -21,7 +21,7 @@ pub use device::{start, traits};
 pub use host::{HostBytes, HostCall, in_call};
 pub use managed::shared_memory_behind;
 pub use misuse::{report_internal_error, report_misuse, report_misuse_of, report_unsupported};
-pub use programs::{Binary, BinaryError, Build, BuildError, Compiled, Headers, Source, Stage, link, load};
+pub use programs::{Binary, BinaryError, Build, BuildError, Compiled, Headers, Source, Stage, Variables, link, load};
 pub use sharing::Sharing;
 pub use sink::notice;
 

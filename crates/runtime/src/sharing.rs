@@ -6,7 +6,7 @@ use crate::{Allocation, Event, HostBytes, HostCall, device, lock, misuse, sink};
 use gridstep_engine::{OutOfMemory, Storage};
 use gridstep_report::{Finding, Kind, Location, Role};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 /// When the host may touch shared memory.
 #[derive(Clone, Copy, PartialEq)]
@@ -25,7 +25,6 @@ pub(crate) struct Shared {
     pub window: Window,
     /// Whether the window is closed while nothing is mapped.
     is_guarded: AtomicBool,
-    last_use: Mutex<Option<(Arc<Event>, HostCall)>>,
 }
 
 impl Shared {
@@ -39,7 +38,7 @@ impl Shared {
         } else {
             storage.define(0, size);
         }
-        Ok((Self { sharing, window, is_guarded: is_guarded.into(), last_use: Mutex::default() }, storage))
+        Ok((Self { sharing, window, is_guarded: is_guarded.into() }, storage))
     }
 
     /// Takes whether any of the mappings that there are now is for writing.
@@ -48,10 +47,6 @@ impl Shared {
             self.window
                 .set(for_writing.map_or(Opening::Closed, |writes| [Opening::Read, Opening::Write][writes as usize]));
         }
-    }
-
-    pub fn note_use(&self, event: &Arc<Event>, call: &HostCall) {
-        *lock(&self.last_use) = Some((Arc::clone(event), call.clone()));
     }
 }
 
@@ -63,11 +58,21 @@ impl Allocation {
         Some((allocation, offset))
     }
 
+    pub(crate) fn note_use(&self, event: &Arc<Event>, call: &HostCall) {
+        *lock(&self.last_use) = Some((Arc::clone(event), call.clone()));
+    }
+
+    /// The latest command that was given this memory.
+    pub fn last_use(&self) -> Option<Arc<Event>> {
+        lock(&self.last_use).as_ref().map(|(event, _)| Arc::clone(event))
+    }
+
     /// For a release that does not wait. Reports the last command that used the memory, unless the host waited for it.
     pub fn check_unused(&self) {
-        let last_use = self.shared.as_ref().and_then(|shared| lock(&shared.last_use).take());
+        let last_use = lock(&self.last_use).take();
         let Some((_, user)) = last_use.filter(|(event, _)| !device().scheduler.is_host_after(event)) else { return };
-        let message = "shared memory is freed while a command may still be using it".to_owned();
+        let sort = if self.shared.is_some() { "shared" } else { "device" };
+        let message = format!("{sort} memory is freed while a command may still be using it");
         let mut finding =
             misuse::about(Kind::UseAfterFree, &HostCall::here(), "", message, "this does not wait".into());
         let locations = user.locations(Role::OtherCall);
@@ -79,7 +84,7 @@ impl Allocation {
 
     /// A command has been enqueued that frees it in its turn.
     pub fn forget_uses(&self) {
-        self.shared.iter().for_each(|shared| *lock(&shared.last_use) = None);
+        *lock(&self.last_use) = None;
     }
 }
 

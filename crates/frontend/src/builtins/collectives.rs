@@ -189,7 +189,7 @@ pub fn lanes_in_relation(b: &mut Builder, relation: &str) -> Option<Value> {
 }
 
 /// As a `uint4`.
-fn split_mask(b: &mut Builder, mask: Value) -> Values {
+pub(super) fn split_mask(b: &mut Builder, mask: Value) -> Values {
     let (high, zero) = (b.binary_with(Lshr, mask, 32.0), b.int(Type::I32, 0));
     Values::from([b.resize(mask, Type::I32, false), b.resize(high, Type::I32, false), zero, zero])
 }

@@ -1,4 +1,4 @@
-//! The built-in functions of OpenCL C and CUDA, written in terms of the IR's operations.
+//! The built-in functions of OpenCL C, CUDA and SPIR-V, written in terms of the IR's operations.
 
 mod atomics;
 pub mod collectives;
@@ -14,11 +14,12 @@ mod math;
 mod memory;
 mod names;
 mod relational;
+mod spirv;
 mod work_items;
 
 pub use atomics::Ordering;
 pub use conversions::saturate;
-pub use names::PRIMITIVE;
+pub use names::{PRIMITIVE, SPIRV};
 
 use gridstep_ir::{Builder, Predicate, Type, Value, Values};
 
@@ -59,6 +60,9 @@ impl<'a> Call<'a> {
 
 /// None if the function is not supported.
 pub fn expand(builder: &mut Builder, call: &Call) -> Option<Values> {
+    if call.params == SPIRV {
+        return spirv::expand(builder, call);
+    }
     let on_floats =
         call.args.first().and_then(|arg| arg.first()).is_some_and(|&first| builder.type_of(first).is_float());
     let everywhere = [

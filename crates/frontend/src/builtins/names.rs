@@ -23,9 +23,15 @@ const INTRINSICS: &[(&str, &str, bool)] = &[
 /// With this before its name, CUDA's headers can use any built-in.
 pub const PRIMITIVE: &str = "__gridstep_";
 
+/// This goes before the name of an instruction of SPIR-V, and stands for its parameters.
+pub const SPIRV: &str = "llvm.spirv.";
+
 /// The source's name, whether the first parameter is signed, and the mangled parameters. None for a plain C name,
 /// which is the user's own.
 pub(super) fn source_name(symbol: &str) -> Option<(&str, bool, &str)> {
+    if let Some(instruction) = symbol.strip_prefix(SPIRV) {
+        return Some((instruction, false, SPIRV));
+    }
     if symbol.starts_with("llvm.nvvm.") {
         return Some((symbol.trim_start_matches("llvm."), false, ""));
     }

@@ -10,5 +10,5 @@ mod values;
 
 pub use layout::Layouts;
 pub use lexer::unescape;
-pub use parser::{SyntaxError, parse};
+pub use parser::parse;
 pub use syntax::*;

@@ -9,6 +9,7 @@ pub struct Module<'a> {
     /// Each other name, and what it stands for.
     pub aliases: Vec<(&'a str, &'a str)>,
     pub metadata: FxHashMap<u32, Meta<'a>>,
+    pub making: gridstep_ir::Making,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -3,7 +3,7 @@
 use rspirv::grammar::{INSTRUCTION_TABLE, OperandKind, OperandQuantifier};
 use rspirv::spirv::{Decoration, MAGIC_NUMBER, Op};
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 const HEADER_WORDS: usize = 5;
 /// The specification's own limit.
@@ -21,6 +21,7 @@ pub struct InvalidSpirv(pub(crate) String);
 
 pub struct Spirv {
     words: Vec<u32>,
+    specialization_sizes: OnceLock<FxHashMap<u32, u64>>,
 }
 
 pub(super) struct Inst<'a> {
@@ -57,8 +58,8 @@ pub(super) fn invalid<T>(fault: impl Into<String>) -> Lifted<T> {
 }
 
 impl Spirv {
-    /// Checks the header. Either byte order will do.
-    pub fn new(bytes: &[u8]) -> Result<Self, InvalidSpirv> {
+    /// Checks the header.
+    pub(super) fn from_bytes(bytes: &[u8]) -> Result<Self, InvalidSpirv> {
         let (words, rest) = bytes.as_chunks();
         let orders: [fn([u8; 4]) -> u32; 2] = [u32::from_le_bytes, u32::from_be_bytes];
         let Some(read) = orders.into_iter().find(|read| words.first().is_some_and(|&first| read(first) == MAGIC_NUMBER))
@@ -72,7 +73,7 @@ impl Spirv {
         if !rest.is_empty() || words.len() < HEADER_WORDS {
             return invalid(format!("it is cut short after {} bytes, in the middle of a word or of its header", bytes.len()));
         }
-        let spirv = Self { words: words.iter().map(|&word| read(word)).collect() };
+        let spirv = Self { words: words.iter().map(|&word| read(word)).collect(), specialization_sizes: OnceLock::new() };
         match spirv.words[1].to_be_bytes() {
             _ if spirv.bound() > LARGEST_BOUND => {
                 invalid(format!("its ids go up to {}, and the limit is {LARGEST_BOUND}", spirv.bound()))
@@ -87,18 +88,21 @@ impl Spirv {
         0..=NEWEST_MINOR.into()
     }
 
-    /// The size in bytes of each specialization constant, by its number.
-    pub fn specialization_sizes(&self) -> FxHashMap<u32, usize> {
-        let insts = self.instructions().unwrap_or_default();
-        let defined: FxHashMap<Id, &Inst> = insts.iter().map(|inst| (inst.id, inst)).collect();
-        let size = |inst: &Inst| match (inst.op, inst.operands) {
-            (Op::Decorate, &[target, decoration, number]) if decoration == Decoration::SpecId as u32 => {
-                let bits = defined.get(&defined.get(&target)?.ty)?.operands.first().copied().unwrap_or(8);
-                Some((number, bits as usize / 8))
-            }
-            _ => None,
-        };
-        insts.iter().filter_map(size).collect()
+    /// In bytes. None if no specialization constant has this number.
+    pub fn specialization_size(&self, number: u32) -> Option<u64> {
+        let sizes = self.specialization_sizes.get_or_init(|| {
+            let insts = self.instructions().unwrap_or_default();
+            let defined: FxHashMap<Id, &Inst> = insts.iter().map(|inst| (inst.id, inst)).collect();
+            let size = |inst: &Inst| match (inst.op, inst.operands) {
+                (Op::Decorate, &[target, decoration, number]) if decoration == Decoration::SpecId as u32 => {
+                    let bits = defined.get(&defined.get(&target)?.ty)?.operands.first().copied().unwrap_or(8);
+                    Some((number, u64::from(bits / 8)))
+                }
+                _ => None,
+            };
+            insts.iter().filter_map(size).collect()
+        });
+        sizes.get(&number).copied()
     }
 
     pub(super) fn bound(&self) -> Id {

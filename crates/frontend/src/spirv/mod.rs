@@ -51,6 +51,14 @@ struct Lifter<'a, 'i> {
     module: llvm::Module<'a>,
 }
 
+impl Spirv {
+    /// Checks all but what depends on other modules. Either byte order will do.
+    pub fn new(bytes: &[u8]) -> Result<Self, InvalidSpirv> {
+        let spirv = Self::from_bytes(bytes)?;
+        lift(&spirv, &Specializations::new(), &Strings::default()).map(drop).map(|()| spirv)
+    }
+}
+
 pub(crate) fn lift<'a>(
     spirv: &'a Spirv,
     specializations: &Specializations,

@@ -8,6 +8,9 @@ use gridstep_ir::debug::{
 use gridstep_ir::{DebugInfo, Loc};
 use rustc_hash::FxHashMap;
 
+/// Owners and types are followed no further, since a module that we did not compile may have any chain of them.
+const DEEPEST: usize = 200;
+
 pub(super) struct DebugReader<'a> {
     pub info: DebugInfo,
     syntax: &'a llvm::Module<'a>,
@@ -16,6 +19,8 @@ pub(super) struct DebugReader<'a> {
     scopes: FxHashMap<u32, Scope>,
     types: FxHashMap<u32, SourceType>,
     locations: FxHashMap<u32, Loc>,
+    /// The types that are being read.
+    depth: usize,
 }
 
 impl<'a> DebugReader<'a> {
@@ -23,7 +28,7 @@ impl<'a> DebugReader<'a> {
     pub fn new(info: DebugInfo, syntax: &'a llvm::Module<'a>, sources: &'a SourceMap) -> Self {
         let (scopes, types, locations) = Default::default();
         let files = info.files.iter().map(|(file, data)| (data.path.clone(), file)).collect();
-        Self { info, syntax, sources, files, scopes, types, locations }
+        Self { info, syntax, sources, files, scopes, types, locations, depth: 0 }
     }
 
     fn node(&self, id: u32) -> Option<&'a Meta<'a>> {
@@ -54,9 +59,10 @@ impl<'a> DebugReader<'a> {
             return Some(loc);
         }
         let node = self.node(id)?;
-        let at = self.position(self.child(node, "scope")?, node);
+        let at = self.position(if node.field("file").is_some() { node } else { self.child(node, "scope")? }, node);
+        let inlined_at = node.reference("inlinedAt").and_then(|call| self.location(call));
         let scope = self.scope(node.reference("scope")?);
-        let loc = self.info.locations.push(Location { at, scope, inlined_at: None });
+        let loc = self.info.locations.push(Location { at, scope, inlined_at });
         self.locations.insert(id, loc);
         Some(loc)
     }
@@ -105,6 +111,7 @@ impl<'a> DebugReader<'a> {
     fn owners(&self, function: &'a Meta<'a>) -> Vec<String> {
         let around = std::iter::successors(self.child(function, "scope"), |owner| self.child(owner, "scope"));
         let named = around.take_while(|owner| matches!(owner.kind(), "DINamespace" | "DICompositeType"));
+        let named = named.take(DEEPEST);
         let mut owners: Vec<String> =
             named.map(|owner| owner.text("name").to_owned()).filter(|name| !name.is_empty()).collect();
         owners.reverse();
@@ -140,9 +147,11 @@ impl<'a> DebugReader<'a> {
         // Entered before its parts are read, since they may point back to it.
         let ty = self.info.types.push(TypeData::Opaque { name: node.text("name").to_owned() });
         self.types.insert(id, ty);
-        if let Some(data) = self.type_data(node) {
+        self.depth += 1;
+        if let Some(data) = (self.depth < DEEPEST).then(|| self.type_data(node)).flatten() {
             self.info.types[ty] = data;
         }
+        self.depth -= 1;
         Some(ty)
     }
 

@@ -17,8 +17,8 @@ pub(super) struct Translator<'a, 't, 'd> {
     pub slots: FxHashMap<&'a str, Slot>,
     /// Slots without lifetime markers of their own, which last for the whole call.
     pub unscoped: Vec<Slot>,
-    /// The variable that each address holds, as a metadata node.
-    declared: FxHashMap<&'a str, u32>,
+    /// The variable that each address holds, as a metadata node, and whether it only holds its address.
+    declared: FxHashMap<&'a str, (u32, bool)>,
     scoped: FxHashSet<&'a str>,
     locals: FxHashMap<&'a str, Values>,
     blocks: FxHashMap<&'a str, (Block, &'a llvm::Block<'a>)>,
@@ -125,7 +125,8 @@ impl<'a> Translator<'a, '_, '_> {
         for inst in syntax.blocks.iter().flat_map(|block| &block.instructions) {
             match (inst.callee(), &inst.operands[..]) {
                 (Some("llvm.dbg.declare"), [address, Typed { operand: Operand::Meta(variable), .. }, ..]) => {
-                    self.declared.extend(local_name(address).zip(Meta::as_ref(variable)));
+                    let declared = Meta::as_ref(variable).map(|variable| (variable, inst.flags.contains(&"indirect")));
+                    self.declared.extend(local_name(address).zip(declared));
                 }
                 (Some(callee), _) if callee.starts_with("llvm.lifetime.start") => self.scoped.extend(marked_name(inst)),
                 _ => {}
@@ -134,7 +135,8 @@ impl<'a> Translator<'a, '_, '_> {
     }
 
     pub fn variable_at(&mut self, name: &str, indirect: bool) -> Option<Variable> {
-        self.debug.variable(*self.declared.get(name)?, indirect)
+        let (variable, is_held) = *self.declared.get(name)?;
+        self.debug.variable(variable, indirect || is_held)
     }
 
     pub fn has_markers(&self, name: &str) -> bool {

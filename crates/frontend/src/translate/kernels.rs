@@ -60,7 +60,8 @@ pub(super) fn describe<'a>(
             kernel.name
         ));
     }
-    let described = kernel.attachment("dbg").and_then(|id| context.syntax.metadata.get(&id)).filter(|_| is_cuda);
+    let (described, making) = (kernel.attachment("dbg").and_then(|id| context.syntax.metadata.get(&id)), context.syntax.making);
+    let described = described.filter(|_| is_cuda || making.is_sycl);
     Ok(Kernel {
         name: described.map_or(kernel.name, |node| node.text("name")).to_owned(),
         symbol: kernel.name.to_owned(),
@@ -69,6 +70,7 @@ pub(super) fn describe<'a>(
         largest_group: kernel.largest_group,
         allows_uneven_groups: unit.allows_uneven_groups,
         is_initialiser: kernel.name.starts_with("_GLOBAL__sub_I"),
+        making,
         function,
         parameters,
         required_group_size: sizes("reqd_work_group_size"),

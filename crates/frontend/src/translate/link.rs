@@ -63,7 +63,7 @@ pub(super) fn mismatches(module: &Module) -> impl Iterator<Item = (Loc, String)>
 }
 
 /// A symbol as the source has it.
-pub(super) fn readable(symbol: &str) -> String {
+pub fn readable(symbol: &str) -> String {
     // With separate compilation, the name of something static ends in a hash of its file.
     let symbol =
         ["__intern__", "__static__"].iter().fold(symbol, |symbol, mark| symbol.split(mark).next().unwrap_or(symbol));

@@ -52,6 +52,8 @@ impl<'a> Translator<'a, '_, '_> {
         let mode = match layouts.resolve(ty) {
             _ if inst.flags.contains(&"volatile") => Mode::Volatile,
             Ty::Struct { .. } | Ty::Array(..) => Mode::Copy,
+            // An optimiser copies small structs, padding and all, as integers.
+            Ty::Int(16..) if self.context.syntax.making.is_optimised => Mode::Copy,
             _ => Mode::Plain,
         };
         // A single bit takes a byte in memory.

@@ -16,6 +16,7 @@ mod wide;
 
 pub use arithmetic::compare;
 pub use hazards::Hazards;
+pub use link::readable;
 
 use crate::Unit;
 use crate::llvm::{self, Layouts, Linkage};

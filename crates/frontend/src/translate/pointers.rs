@@ -113,7 +113,9 @@ impl<'a> Translator<'a, '_, '_> {
         let (offset, ty) = (layouts.elements(record).nth(index)?.0, &fields[index]);
         let distance = self.builder.int(Type::I64, offset as i64);
         let mut pointer = self.builder.offset(pointer, distance, 1);
-        if let Ty::Array(count, _) = ty {
+        // An optimiser may reach one member by way of another.
+        if let (Ty::Array(count, _), false) = (ty, self.context.syntax.making.is_optimised) {
+            let hint = hint.filter(|hint| !hint.starts_with(|letter: char| letter.is_ascii_digit()));
             // Explicit padding may follow the last member, as an array of bytes.
             let is_padding = |field: &Ty| matches!(field, Ty::Array(_, byte) if **byte == Ty::Int(8));
             let name =

@@ -79,8 +79,7 @@ impl Queue {
             }
             tail.loose.push(Arc::clone(&event));
         }
-        let shared = work.allocations().into_iter().filter_map(|allocation| allocation.root_shared());
-        shared.for_each(|shared| shared.note_use(&event, &call));
+        work.allocations().into_iter().for_each(|allocation| allocation.root().note_use(&event, &call));
         let lane = if self.is_in_order { std::ptr::from_ref(self).addr() } else { Arc::as_ptr(&event).addr() };
         let this_use = (lane, Arc::clone(&event));
         if !ordering.is_blocking {

@@ -1,12 +1,12 @@
 //! Program binaries, which programs keep in caches. docs/formats.md describes them.
 //!
-//! A binary holds source, not code. So it keeps its lines for reports, and stays valid whatever becomes of the IR.
+//! A binary holds source or SPIR-V, not our code. So it keeps its lines for reports, and stays valid whatever becomes of the IR.
 
 use super::{Compiled, Source, clang};
 use std::sync::Arc;
 
 const MAGIC: &[u8; 16] = b"gridstep program";
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 
 #[derive(Debug, thiserror::Error)]
 pub enum BinaryError {
@@ -49,9 +49,11 @@ impl Binary {
         let mut binary =
             [&MAGIC[..], [VERSION, stage as u32, parts.len() as u32].map(u32::to_le_bytes).as_flattened()].concat();
         for Compiled { source, options: (given, options), .. } in parts.iter().map(Arc::as_ref) {
-            let may_include = source.fixed_options.is_none() && source.text.windows(7).any(|word| word == b"include");
+            let is_whole = source.fixed_options.is_some() || source.spirv.is_some();
+            let may_include = !is_whole && source.text.windows(7).any(|word| word == b"include");
+            let constants = source.spirv.as_ref().and_then(|(_, constants)| serde_json::to_vec(constants).ok());
             let inlined = may_include.then(|| clang().ok()?.inline_includes(&source.text, options).ok()?).flatten();
-            for part in [given.as_bytes(), inlined.as_ref().unwrap_or(&source.text)] {
+            for part in [given.as_bytes(), inlined.as_ref().unwrap_or(&source.text), &constants.unwrap_or_default()] {
                 binary.extend((part.len() as u64).to_le_bytes());
                 binary.extend(part);
             }
@@ -63,20 +65,28 @@ impl Binary {
     /// Bytes after the end are ignored, as some caches pad what they store.
     pub fn read(binary: &[u8]) -> Result<Self, BinaryError> {
         let mut rest = binary.strip_prefix(MAGIC).ok_or(BinaryError::Foreign)?;
-        let (stage, count) = match take_word(&mut rest).ok_or(BinaryError::Damaged)? {
+        let version = take_word(&mut rest).ok_or(BinaryError::Damaged)?;
+        let (stage, count) = match version {
             1 => (Stage::Executable as u32, 1),
-            version if version > VERSION => return Err(BinaryError::TooNew(version)),
+            _ if version > VERSION => return Err(BinaryError::TooNew(version)),
             _ => take_word(&mut rest).zip(take_word(&mut rest)).ok_or(BinaryError::Damaged)?,
         };
-        let parts: Option<Vec<_>> = (0..count).map(|_| take_part(&mut rest).zip(take_part(&mut rest))).collect();
+        let take_source = |_| {
+            let (options, text) = (take_part(&mut rest)?, take_part(&mut rest)?);
+            Some([options, text, if version < 3 { &[] } else { take_part(&mut rest)? }])
+        };
+        let parts: Option<Vec<_>> = (0..count).map(take_source).collect();
         let is_whole =
             rest.starts_with(&xxhash_rust::xxh3::xxh3_64(&binary[..binary.len() - rest.len()]).to_le_bytes());
         let stage = [Stage::Object, Stage::Library, Stage::Executable].into_iter().find(|&known| known as u32 == stage);
         let (stage, parts) = stage.zip(parts).filter(|_| is_whole).ok_or(BinaryError::Damaged)?;
-        let source = |(options, text): (&[u8], &[u8])| Source {
-            fixed_options: Some(String::from_utf8_lossy(options).into_owned()),
-            ..Source::new(text.to_vec())
+        let source = |[options, text, constants]: [&[u8]; 3]| {
+            let source = match constants {
+                [] => Source::new(text.to_vec()),
+                _ => Source::of_spirv(text.to_vec(), serde_json::from_slice(constants).ok()?).ok()?,
+            };
+            Some(Source { fixed_options: Some(String::from_utf8_lossy(options).into_owned()), ..source })
         };
-        Ok(Self { stage, sources: parts.into_iter().map(source).collect() })
+        Ok(Self { stage, sources: parts.into_iter().map(source).collect::<Option<_>>().ok_or(BinaryError::Damaged)? })
     }
 }

@@ -1,4 +1,4 @@
-//! From source text to a program that can be launched.
+//! From source text or SPIR-V to a program that can be launched.
 
 mod binary;
 mod headers;
@@ -7,11 +7,12 @@ mod places;
 pub use binary::{Binary, BinaryError, Stage};
 pub use headers::Headers;
 
-use crate::{Allocation, HostCall, device, notice};
+use crate::{Access, Allocation, Backing, HostCall, Sort, device, notice};
 use gridstep_engine::Program;
-use gridstep_frontend::{Clang, ClangError, Hazards, InvalidOption, Options, SourceMap, Unit};
-use gridstep_ir::{Global, GlobalData};
+use gridstep_frontend::{Clang, ClangError, Hazards, InvalidOption, InvalidSpirv, Options, SourceMap, Specializations, Spirv, Unit};
+use gridstep_ir::{Global, GlobalData, Module, Space};
 use gridstep_report::Kind;
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 
@@ -22,7 +23,12 @@ pub struct Source {
     /// Those of the binary that the text came out of. They stand in for any that a later build is given.
     fixed_options: Option<String>,
     call: HostCall,
+    /// If the text is SPIR-V.
+    pub spirv: Option<(Arc<Spirv>, Specializations)>,
 }
+
+/// Those of a program's variables that the host can reach, by their symbols.
+pub type Variables = BTreeMap<String, Arc<Allocation>>;
 
 /// A source that has been compiled.
 pub struct Compiled {
@@ -69,7 +75,11 @@ fn announce(error: &impl std::fmt::Display) {
 
 impl Source {
     pub fn new(text: Vec<u8>) -> Self {
-        Self { text, fixed_options: None, call: HostCall::here() }
+        Self { text, fixed_options: None, call: HostCall::here(), spirv: None }
+    }
+
+    pub fn of_spirv(bytes: Vec<u8>, specializations: Specializations) -> Result<Self, InvalidSpirv> {
+        Ok(Self { spirv: Some((Spirv::new(&bytes)?.into(), specializations)), ..Self::new(bytes) })
     }
 
     fn find_files(&self, options: &Options) -> SourceMap {
@@ -81,6 +91,12 @@ impl Source {
     /// The compiler's errors are shown to the user too, since many programs never ask for the log.
     pub fn compile(&self, options: &str, headers: &Headers) -> Result<Build<Compiled>, BuildError> {
         let given = self.fixed_options.as_deref().unwrap_or(options);
+        let compiled = |options, unit| Arc::new(Compiled { source: self.clone(), options: (given.to_owned(), options), unit });
+        if let Some((spirv, specializations)) = self.spirv.clone() {
+            // No option changes what such a module means.
+            let product = compiled(Options::parse("")?, Unit::from_spirv(spirv, specializations, hazards()));
+            return Ok(Build { product: Some(product), log: String::new() });
+        }
         let mut options = Options::parse(given)?;
         options.hazards = hazards();
         options.missing_extensions.clone_from(&device().settings.device.missing_extensions);
@@ -94,16 +110,32 @@ impl Source {
         if unit.is_none() {
             notice(&format!("gridstep: a kernel did not compile:\n{log}"));
         }
-        let compiled = |unit| Arc::new(Compiled { source: self.clone(), options: (given.to_owned(), options), unit });
-        Ok(Build { product: unit.map(compiled), log })
+        Ok(Build { product: unit.map(|unit| compiled(options, unit)), log })
     }
 }
 
-pub fn link(parts: &[Arc<Compiled>]) -> Result<Build<Program>, BuildError> {
+fn place_variables(
+    module: Module,
+    mut place: impl FnMut(&GlobalData, Option<&str>) -> Option<Arc<Allocation>>,
+) -> Result<Arc<Program>, gridstep_engine::OutOfMemory> {
+    let name = |data: &GlobalData| Some(module.debug.variables[data.variable?].name.clone());
+    let names: Vec<_> = module.globals.values().map(name).collect();
+    let place =
+        |global: Global, data: &GlobalData| Some(place(data, names[global.as_u32() as usize].as_deref())?.object());
+    Program::placing(module, !device().settings.skips_passes, place).inspect(gridstep_debug::announce)
+}
+
+pub fn link(parts: &[Arc<Compiled>], variables: &mut Variables) -> Result<Build<Program>, BuildError> {
     match gridstep_frontend::link(&parts.iter().map(|part| &part.unit).collect::<Vec<_>>()) {
         Ok(module) => {
-            let program = Program::new(module, !device().settings.skips_passes)?;
-            gridstep_debug::announce(&program);
+            let (is_sycl, access) = (module.is_sycl(), Access { readable: true, writable: true });
+            let program = place_variables(module, |data, name| {
+                let size = Some(data.size).filter(|_| is_sycl && data.space == Space::Global)?;
+                let allocation = Allocation::of_sort(Sort::Variable, size, Backing::Fresh, access, None).ok()?;
+                allocation.allocated.set_flags(name.unwrap_or(&data.symbol).to_owned());
+                variables.insert(data.symbol.clone(), Arc::clone(&allocation));
+                Some(allocation)
+            })?;
             Ok(Build { product: Some(program), log: String::new() })
         }
         Err(errors) => {
@@ -119,19 +151,11 @@ pub fn link(parts: &[Arc<Compiled>]) -> Result<Build<Program>, BuildError> {
 /// Makes a program of device code that was compiled earlier. `place` may supply the memory of each variable.
 pub fn load(
     units: Vec<gridstep_bundle::Unit>,
-    mut place: impl FnMut(&GlobalData, Option<&str>) -> Option<Arc<Allocation>>,
+    place: impl FnMut(&GlobalData, Option<&str>) -> Option<Arc<Allocation>>,
 ) -> Result<Arc<Program>, String> {
     let adopt = |unit: gridstep_bundle::Unit| {
         Unit::from_cuda(unit.llvm, unit.files.into_iter().map(|(path, text)| (path, text.into())).collect(), hazards())
     };
     let units: Vec<Unit> = units.into_iter().map(adopt).collect();
-    let module = gridstep_frontend::link(&Vec::from_iter(&units))?;
-    let name = |data: &GlobalData| Some(module.debug.variables[data.variable?].name.clone());
-    let names: Vec<_> = module.globals.values().map(name).collect();
-    let place =
-        |global: Global, data: &GlobalData| Some(place(data, names[global.as_u32() as usize].as_deref())?.object());
-    let program =
-        Program::placing(module, !device().settings.skips_passes, place).map_err(|error| error.to_string())?;
-    gridstep_debug::announce(&program);
-    Ok(program)
+    place_variables(gridstep_frontend::link(&Vec::from_iter(&units))?, place).map_err(|error| error.to_string())
 }
