@@ -41,7 +41,14 @@ fn refuse_foreign_runtime(function: Pointer<u64>) -> u32 {
     Code::SymbolNotFound as u32
 }
 
+/// For `gridstep gdb`, which has no process yet. Prints a path on each line.
+fn print_previews(executable: Data) {
+    let bytes = executable.text().ok().and_then(|path| std::fs::read(path).ok()).unwrap_or_default();
+    gridstep_runtime::previews(&bytes).iter().for_each(|path| println!("{}", path.display()));
+}
+
 exports! {
+    gridstep_print_previews(executable: Data) -> () => print_previews(executable);
     __cudaRegisterFatBinary(wrapper: Pointer<Data>) -> usize => Module::add(read_bundle(wrapper));
     __cudaRegisterFunction(module: usize, stub: Data, symbol: Data) -> () => name(module, Entity::Kernel, stub, symbol);
     __cudaRegisterVar(module: usize, variable: Data, symbol: Data) -> () => name(module, Entity::Variable, variable, symbol);

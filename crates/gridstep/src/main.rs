@@ -21,7 +21,7 @@ use std::process::ExitCode;
 /// The status when gridstep itself could not do what was asked, as for a mistake on the command line.
 const TROUBLE: u8 = 2;
 
-/// A virtual GPU that finds the bugs in OpenCL kernels.
+/// A virtual GPU that finds the bugs in OpenCL and CUDA kernels.
 #[derive(Parser)]
 #[command(version)]
 struct Arguments {
@@ -69,6 +69,9 @@ enum Command {
         task: probe::Task,
         process: Option<i32>,
     },
+    /// List files that tell gdb of an executable's kernels
+    #[command(hide = true)]
+    Previews { executable: std::path::PathBuf },
 }
 
 fn main() -> ExitCode {
@@ -83,6 +86,7 @@ fn main() -> ExitCode {
         Command::Info => doctor::list_devices(),
         Command::Env => driver::shell_commands().and_then(|commands| say(&commands)),
         Command::Probe { task, process } => probe::perform(task, process).and_then(|text| say(&text)),
+        Command::Previews { executable } => probe::print_previews(executable).map(|()| 0),
     };
     ExitCode::from(result.unwrap_or_else(|error| {
         let _ = writeln!(std::io::stderr(), "gridstep: {error:#}");

@@ -1,6 +1,7 @@
 //! Uses OpenCL or ptrace as any program would. It runs in a process of its own, since the loader reads its variables
 //! only once, and tracing cannot be undone.
 
+use crate::driver;
 use anyhow::{Context as _, Result, anyhow, ensure};
 use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
@@ -8,6 +9,9 @@ use opencl3::device::{CL_DEVICE_TYPE_ALL, Device, get_all_devices};
 use opencl3::kernel::{ExecuteKernel, Kernel};
 use opencl3::memory::{Buffer, CL_MEM_WRITE_ONLY};
 use opencl3::program::Program;
+use std::ffi::{CString, c_char};
+use std::os::unix::ffi::OsStringExt;
+use std::path::PathBuf;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Task {
@@ -26,6 +30,20 @@ pub fn perform(task: Task, process: Option<i32>) -> Result<String> {
         Task::Kernel => run_squares(devices()?.first().context("the loader offers no device")?)
             .map(|()| "ran, and gave the right result".to_owned()),
     }
+}
+
+/// Has the driver list files with the symbols of an executable's kernels.
+#[allow(unsafe_code)]
+pub fn print_previews(executable: PathBuf) -> Result<()> {
+    let c_path = |path: PathBuf| CString::new(path.into_os_string().into_vec());
+    let (library, executable) = (c_path(driver::folder()?.join(driver::NAME))?, c_path(executable)?);
+    // SAFETY: the library is our own, and has the function with this type.
+    unsafe {
+        let function = libc::dlsym(libc::dlopen(library.as_ptr(), libc::RTLD_NOW), c"gridstep_print_previews".as_ptr());
+        let function: Option<extern "C" fn(*const c_char)> = std::mem::transmute(function);
+        function.context("cannot load the driver")?(executable.as_ptr());
+    }
+    Ok(())
 }
 
 /// Seizes a process without stopping it, or has this one traced. Either ends when this one does.

@@ -17,11 +17,12 @@ pub use allocation::{Access, Allocated, Allocation, Backing, Sort, allocated_at}
 pub use commands::{
     Abort, Enqueued, Event, Grid, KernelArgument, KernelCall, Ordering, Queue, Side, Status, Work, now,
 };
+pub use gridstep_debug::is_attached as is_debugged;
 pub use device::{start, traits};
 pub use host::{HostBytes, HostCall, in_call};
 pub use managed::shared_memory_behind;
 pub use misuse::{report_internal_error, report_misuse, report_misuse_of, report_unsupported};
-pub use programs::{Binary, BinaryError, Build, BuildError, Compiled, Headers, Source, Stage, link, load};
+pub use programs::{Binary, BinaryError, Build, BuildError, Compiled, Headers, Source, Stage, link, load, previews};
 pub use sharing::Sharing;
 pub use sink::notice;
 

@@ -117,6 +117,8 @@ impl<'a> Parser<'a> {
         if self.eat_word("metadata") {
             return Ok(Typed::new(Ty::Void, Operand::Meta(self.meta()?.into())));
         }
+        // Before clang 19, this marks an index into a table of virtual functions.
+        self.eat_word("inrange");
         let ty = self.ty()?;
         let mut attributes = Attributes::default();
         while let Token::Word(word) = self.token

@@ -12,6 +12,7 @@ from . import (
     expressions,
     items,
     markers,
+    previews,
     printers,
     processes,
     reverse,
@@ -41,6 +42,7 @@ def start(socket: str, script: str) -> None:
         buffers,
         backtrace,
         sources,
+        previews,
     ):
         module.install()
     processes.install(socket, script or None)

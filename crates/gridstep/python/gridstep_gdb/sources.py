@@ -13,6 +13,8 @@ from .commands import say
 from .driver import Message
 
 KERNEL = re.compile(r"\b(?:__)?kernel\b[^;{]*\bvoid\b")
+STAND_IN = re.compile(r"/debug/kernels-[0-9a-f]{16}\.so$")
+ITEM_ID = re.compile(r"\bget_(?:global|local|group)_id\b|\$(?:global|local|group)_id|Idx\.")
 LITERAL_LINE = re.compile(r'\s*".*|.*\\\s*')
 
 
@@ -98,10 +100,16 @@ def _is_embedded(path: str, line: int) -> bool:
 
 def _is_namesake(point: gdb.Breakpoint, place: gdb.BreakpointLocation) -> bool:
     """Whether a function only shares a kernel's name: it is the driver's, or the condition is about work-items."""
-    is_about_items = re.search(r"\bget_(?:global|local|group)_id\b|\$(?:global|local|group)_id|Idx\.", point.condition or "")
+    is_about_items = ITEM_ID.search(point.condition or "")
     return (point.location or "").isidentifier() and bool(
         is_about_items or driver.is_driver(gdb.solib_name(place.address))
     )
+
+
+def _is_in_kernel(place: gdb.BreakpointLocation) -> bool:
+    # While gdb is loading a library, it finds no line at that library's addresses.
+    is_stand_in = STAND_IN.search(gdb.solib_name(place.address) or "") is not None
+    return is_stand_in or driver.is_kernel_code(gdb.find_pc_line(place.address))
 
 
 def _review(point: gdb.Breakpoint) -> None:
@@ -112,7 +120,7 @@ def _review(point: gdb.Breakpoint) -> None:
     wanted = _file_and_line(point)
     for place in point.locations:
         has_slid = wanted is not None and place.source is not None and place.source[1] != wanted[1]
-        if driver.is_kernel_code(gdb.find_pc_line(place.address)):
+        if _is_in_kernel(place):
             _run.in_kernels.add(point.number)
             if wanted and place.source and has_slid:
                 _run.say_once(

@@ -24,7 +24,7 @@ macro_rules! modules {
 }
 
 const SCRIPT: &[(&str, &[u8])] = modules! {
-    "__init__" "backtrace" "buffers" "commands" "cuda" "driver" "expressions" "items" "markers" "printers" "processes" "reverse" "sources"
+    "__init__" "backtrace" "buffers" "commands" "cuda" "driver" "expressions" "items" "markers" "previews" "printers" "processes" "reverse" "sources"
     "stops" "wishes"
 };
 
@@ -55,6 +55,7 @@ pub fn run(arguments: Vec<OsString>) -> Result<u8> {
     let mut command = Command::new(&gdb);
     command.args(["-iex", &start]).args(words).envs(driver::environment()?);
     command.env(SETTINGS_VARIABLE, serde_json::to_string(&settings)?);
+    command.env("GRIDSTEP_GDB_LAUNCHER", if process.is_none() { std::env::current_exe()? } else { "".into() });
     command.envs(START_VARIABLES.into_iter().zip([
         folder.into(),
         socket.into(),

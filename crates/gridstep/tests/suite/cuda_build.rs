@@ -47,7 +47,7 @@ fn project(header: &str) -> Scratch {
 }
 
 #[track_caller]
-fn succeed(scratch: &Scratch, script: &str) {
+pub fn succeed(scratch: &Scratch, script: &str) {
     let run = Run::of(scratch.command("sh").args(["-ec", script]).env("GRIDSTEP", GRIDSTEP));
     assert_eq!(run.status, Some(0), "{}{}", run.stdout, run.stderr);
 }
@@ -125,7 +125,7 @@ fn a_shared_library_can_be_loaded_and_unloaded() {
     assert_eq!(scratch.run(&[], &["./loader"]).assert_clean().stdout, "961 961 ");
 }
 
-const CONFIGURE: &str = r#"PATH="$("$GRIDSTEP" cc --toolkit)/bin:$PATH" cmake -S . -B build; cmake --build build"#;
+pub const CONFIGURE: &str = r#"PATH="$("$GRIDSTEP" cc --toolkit)/bin:$PATH" cmake -S . -B build; cmake --build build"#;
 
 #[test]
 fn a_cmake_project_builds_unedited() {

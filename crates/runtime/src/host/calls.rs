@@ -37,7 +37,13 @@ pub fn in_call<R>(name: &'static str, body: impl FnOnce() -> R) -> R {
 
 /// The program's frame that this thread was called from.
 pub(crate) fn caller() -> Option<gridstep_debug::Caller> {
-    gridstep_debug::Caller::here(&|address| module_of(address) == Module::Program)
+    let may_be_in_stub = API_FUNCTION.get() == Some("cudaLaunchKernel");
+    let is_in_stub = |address| may_be_in_stub && symbolise(address).last().is_some_and(is_launch_stub);
+    gridstep_debug::Caller::here(&|address| module_of(address) == Module::Program && !is_in_stub(address))
+}
+
+fn is_launch_stub(at: &Location) -> bool {
+    at.function.as_ref().is_some_and(|name| name.contains(LAUNCH_STUB))
 }
 
 /// Runs a command on a thread of ours, so that a crash there can be put down to the call that enqueued it.
@@ -178,7 +184,7 @@ impl HostCall {
         let mut frames: Vec<Location> = addresses
             .flat_map(|&address| symbolise(address))
             .filter(|at| at.function.is_some() || at.line.is_some())
-            .filter(|at| at.function.as_ref().is_none_or(|name| !name.contains(LAUNCH_STUB)))
+            .filter(|at| !is_launch_stub(at))
             .collect();
         if let Some(main) = frames.iter().position(|at| at.function.as_deref() == Some("main")) {
             frames.truncate(main + 1);

@@ -10,7 +10,7 @@ pub use headers::Headers;
 use crate::{Allocation, HostCall, device, notice};
 use gridstep_engine::Program;
 use gridstep_frontend::{Clang, ClangError, Hazards, InvalidOption, Options, SourceMap, Unit};
-use gridstep_ir::{Global, GlobalData};
+use gridstep_ir::{Global, GlobalData, Module};
 use gridstep_report::Kind;
 use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
@@ -116,16 +116,27 @@ pub fn link(parts: &[Arc<Compiled>]) -> Result<Build<Program>, BuildError> {
     }
 }
 
+fn link_bundled(units: Vec<gridstep_bundle::Unit>, hazards: Hazards) -> Result<Module, String> {
+    let adopt = |unit: gridstep_bundle::Unit| {
+        Unit::from_cuda(unit.llvm, unit.files.into_iter().map(|(path, text)| (path, text.into())).collect(), hazards)
+    };
+    let units: Vec<Unit> = units.into_iter().map(adopt).collect();
+    gridstep_frontend::link(&Vec::from_iter(&units))
+}
+
+/// Files with the symbols of an executable's device code. What is wrong with that is left for its run to report.
+pub fn previews(executable: &[u8]) -> Vec<PathBuf> {
+    let linked = gridstep_bundle::find_all(executable).flatten().filter(|(header, _)| !header.is_relocatable);
+    let modules = linked.filter_map(|(header, rest)| link_bundled(header.unpack(rest).ok()?, Hazards::default()).ok());
+    modules.filter_map(|module| gridstep_debug::preview(&module).ok()).collect()
+}
+
 /// Makes a program of device code that was compiled earlier. `place` may supply the memory of each variable.
 pub fn load(
     units: Vec<gridstep_bundle::Unit>,
     mut place: impl FnMut(&GlobalData, Option<&str>) -> Option<Arc<Allocation>>,
 ) -> Result<Arc<Program>, String> {
-    let adopt = |unit: gridstep_bundle::Unit| {
-        Unit::from_cuda(unit.llvm, unit.files.into_iter().map(|(path, text)| (path, text.into())).collect(), hazards())
-    };
-    let units: Vec<Unit> = units.into_iter().map(adopt).collect();
-    let module = gridstep_frontend::link(&Vec::from_iter(&units))?;
+    let module = link_bundled(units, hazards())?;
     let name = |data: &GlobalData| Some(module.debug.variables[data.variable?].name.clone());
     let names: Vec<_> = module.globals.values().map(name).collect();
     let place =

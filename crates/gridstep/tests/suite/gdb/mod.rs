@@ -1,6 +1,7 @@
 //! Real gdb, driven by sessions as a user would type them. `GRIDSTEP_GDB` picks another gdb.
 
 mod backwards;
+mod cuda;
 mod errors;
 mod memory;
 mod processes;
