@@ -13,6 +13,7 @@ use gridstep_engine::{Argument, Geometry};
 use gridstep_ir::ParameterKind;
 use gridstep_report::words::extent;
 use gridstep_runtime::{KernelArgument, KernelCall, Work, allocated_at, shared_memory_behind, traits};
+use smallvec::SmallVec;
 use std::cell::RefCell;
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
@@ -53,8 +54,9 @@ struct Attribute {
 }
 
 thread_local! {
-    /// A stack, since working out a kernel's arguments may launch another. It outlives the thread's destructors.
-    static PUSHED: ManuallyDrop<RefCell<Vec<Configuration>>> = const { ManuallyDrop::new(RefCell::new(Vec::new())) };
+    /// A stack, since working out a kernel's arguments may launch another. It outlives the thread's destructors, so
+    /// it keeps off the heap, where it would leak.
+    static PUSHED: ManuallyDrop<RefCell<SmallVec<[Configuration; 8]>>> = const { ManuallyDrop::new(RefCell::new(SmallVec::new_const())) };
 }
 
 impl Configuration {

@@ -107,10 +107,10 @@ impl Build {
         command.args(std::io::stderr().is_terminal().then_some("-fcolor-diagnostics"));
         self.add_common_flags(&mut command);
         if self.request.is_relocatable {
-            // It tells this unit's static names from those of others.
+            // It tells this unit's static names from those of others. Older clangs would tell only the device's pass.
             let identity = (std::path::absolute(source).ok(), &self.request.preprocessor, &self.request.output);
             let identity = xxhash_rust::xxh3::xxh3_64(format!("{identity:?}").as_bytes());
-            command.args(["-fgpu-rdc", &format!("-cuid={identity:x}")]);
+            command.args(["-fgpu-rdc", "-fuse-cuid=none", "-Xclang", &format!("-cuid={identity:x}")]);
         }
         if self.uses_openmp() {
             command.arg("-idirafter").arg(self.toolkit.root.join("openmp"));

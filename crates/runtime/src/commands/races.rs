@@ -245,8 +245,12 @@ impl Clash {
         locations.extend(others.into_iter().chain(created));
         notes.extend(other_notes.into_iter().chain([format!("both touch {memory}")]));
         notes.dedup();
-        let message =
-            format!("`{}` and `{}` touch the same memory, and nothing orders them", earlier_call.name(), call.name());
+        let name = |call: &HostCall, touch: &Touch| match touch.site.as_ref().filter(|_| call.has_streams()) {
+            Some((kernel, _)) => format!("kernel `{}`", kernel.signature().name),
+            None => format!("`{}`", call.name()),
+        };
+        let (first, second) = (name(earlier_call, earlier), name(call, later));
+        let message = format!("{first} and {second} touch the same memory, and nothing orders them");
         let help = if call.has_streams() {
             "record an event after the first and make the second's stream wait for it, or put both in one stream"
         } else {

@@ -200,7 +200,7 @@ fn report_crash(signal: c_int, fault: Option<&Fault>) -> bool {
         let known = allocation::allocated_at(address);
         let (kind, message) = match &known {
             Some(known) if known.is_shared && known.is_released() => {
-                (Kind::UseAfterFree, "the host touches shared memory that has been freed")
+                (Kind::UseAfterFree, "the host touches memory that has been freed")
             }
             _ => (Kind::AccessViolation, "the host follows a pointer to device memory"),
         };
