@@ -110,6 +110,18 @@ static void host_functions(cudaStream_t stream) {
     OK(cudaFree(data));
 }
 
+// Each one makes the driver start or end a thread, which must lose no command.
+static void many_host_functions(cudaStream_t stream, int* data) {
+    int calls = 0;
+    for (int round = 0; round < 2000; round++) {
+        OK(cudaLaunchHostFunc(stream, [](void* calls) { ++*(int*)calls; }, &calls));
+        OK(cudaMemsetAsync(data, 0, bytes, stream));
+        OK(cudaMemsetAsync(data, 1, bytes, stream));
+        OK(cudaStreamSynchronize(stream));
+    }
+    CHECK(calls == 2000);
+}
+
 static void stream_ordered_memory(cudaStream_t stream) {
     int *data, **table;
     OK(cudaMallocAsync(&data, bytes, stream));
@@ -172,6 +184,7 @@ int main() {
     signals();
     pageable_memory_is_staged(stream, data);
     host_functions(stream);
+    many_host_functions(stream, data);
     stream_ordered_memory(stream);
     graphs(stream, data);
     threads();

@@ -179,7 +179,8 @@ impl Scheduler {
             state = self.state();
             if state.idle_threads > 1 {
                 state.idle_threads -= 1;
-                return;
+                // The thread that stays may be asleep, and know nothing of what this command has made ready.
+                return self.dispatch(&mut state);
             }
         }
     }
