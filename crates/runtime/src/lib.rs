@@ -18,6 +18,7 @@ pub use commands::{
     Abort, Enqueued, Event, Grid, KernelArgument, KernelCall, Ordering, Queue, Side, Status, Work, now,
 };
 pub use device::{start, traits};
+pub use gridstep_debug::is_attached as is_debugged;
 pub use host::{HostBytes, HostCall, in_call};
 pub use managed::shared_memory_behind;
 pub use misuse::{report_internal_error, report_misuse, report_misuse_of, report_unsupported};
