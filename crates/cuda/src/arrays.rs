@@ -208,7 +208,8 @@ device_entries! {
     cudaArrayGetInfo(format: Pointer<Format>, extent: Pointer<Extent>, flags: Pointer<u32>, array: u64)
         => describe(&*ARRAYS.get(array, "array")?, format, extent, flags);
     cudaGetChannelDesc(format: Pointer<Format>, array: u64) => format.set(ARRAYS.get(array, "array")?.format, "desc");
-    cudaMemcpyToArray(to: u64, x: u64, y: u64, from: Data, size: u64, kind: u32) => copy_in((to, x, y), from, size, kind, None);
+    cudaMemcpyToArray(to: u64, x: u64, y: u64, from: Data, size: u64, kind: u32)
+        => copy_in((to, x, y), from, size, kind, None);
     cudaMemcpyToArrayAsync(to: u64, x: u64, y: u64, from: Data, size: u64, kind: u32, stream: u64)
         => copy_in((to, x, y), from, size, kind, Some(stream));
     cudaMemcpyFromArray(to: Data, from: u64, x: u64, y: u64, size: u64, kind: u32)
@@ -217,13 +218,19 @@ device_entries! {
         => copy_out(to, (from, x, y), size, kind, Some(stream));
     cudaMemcpy2DToArray(to: u64, x: u64, y: u64, from: Data, pitch: u64, width: u64, height: u64, kind: u32)
         => copy_rows_in((to, x, y), (from, pitch), [width, height], kind, None);
-    cudaMemcpy2DToArrayAsync(to: u64, x: u64, y: u64, from: Data, pitch: u64, width: u64, height: u64, kind: u32, stream: u64)
+    cudaMemcpy2DToArrayAsync(
+        to: u64, x: u64, y: u64, from: Data, pitch: u64, width: u64, height: u64, kind: u32, stream: u64
+    )
         => copy_rows_in((to, x, y), (from, pitch), [width, height], kind, Some(stream));
     cudaMemcpy2DFromArray(to: Data, pitch: u64, from: u64, x: u64, y: u64, width: u64, height: u64, kind: u32)
         => copy_rows_out((to, pitch), (from, x, y), [width, height], kind, None);
-    cudaMemcpy2DFromArrayAsync(to: Data, pitch: u64, from: u64, x: u64, y: u64, width: u64, height: u64, kind: u32, stream: u64)
+    cudaMemcpy2DFromArrayAsync(
+        to: Data, pitch: u64, from: u64, x: u64, y: u64, width: u64, height: u64, kind: u32, stream: u64
+    )
         => copy_rows_out((to, pitch), (from, x, y), [width, height], kind, Some(stream));
-    cudaMemcpy2DArrayToArray(to: u64, to_x: u64, to_y: u64, from: u64, x: u64, y: u64, width: u64, height: u64, kind: u32)
+    cudaMemcpy2DArrayToArray(
+        to: u64, to_x: u64, to_y: u64, from: u64, x: u64, y: u64, width: u64, height: u64, kind: u32
+    )
         => copy_between((to, to_x, to_y), (from, x, y), [width, height], kind);
     cudaMemcpy3D(parameters: Pointer<BoxCopy>) => copy_box(parameters.get("p")?, None);
     cudaMemcpy3DAsync(parameters: Pointer<BoxCopy>, stream: u64) => copy_box(parameters.get("p")?, Some(stream));

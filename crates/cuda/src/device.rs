@@ -82,13 +82,14 @@ entries! {
     cudaDeviceGetLimit(value: Pointer<u64>, limit: u32) => value.set(with_limit(limit, |value| *value)?, "pValue");
     cudaDeviceSetLimit(limit: u32, value: u64) => with_limit(limit, |old| *old = value);
     cudaDeviceGetCacheConfig(config: Pointer<u32>) => config.set(preferred(|set| set.cache), "pCacheConfig");
-    cudaDeviceSetCacheConfig(config: u32) => prefer(|set| check_choice(config, 4, "cacheConfig").map(|new| set.cache = new));
+    cudaDeviceSetCacheConfig(config: u32)
+        => prefer(|set| check_choice(config, 4, "cacheConfig").map(|new| set.cache = new));
     cudaDeviceGetSharedMemConfig(config: Pointer<u32>) => config.set(FOUR_BYTE_BANKS, "pConfig");
     cudaDeviceSetSharedMemConfig(config: u32) => check_choice(config, 3, "config").map(drop);
     cudaDeviceGetStreamPriorityRange(least: Pointer<i32>, greatest: Pointer<i32>)
         => least.offer(0, "leastPriority").and(greatest.offer(stream::GREATEST_PRIORITY, "greatestPriority"));
     cudaDeviceCanAccessPeer(can: Pointer<u32>, device: i32, peer: i32)
-        => can.fill("canAccessPeer", || check_ordinal(device, "device").and(check_ordinal(peer, "peerDevice")).map(|()| 0));
+        => check_ordinal(device, "device").and(check_ordinal(peer, "peerDevice")).and(can.set(0, "canAccessPeer"));
     cudaDeviceEnablePeerAccess(peer: i32, _flags: u32) => no_peer(peer);
     cudaDeviceDisablePeerAccess(peer: i32) => no_peer(peer);
     cudaDeviceSynchronize() => schedule::synchronise_device();

@@ -24,7 +24,9 @@ macro_rules! exports {
 /// Exports functions that return an error code, from bodies that give a `Result`.
 macro_rules! entries {
     ($($name:ident ($($parameter:ident: $type:ty),*) => $body:expr;)*) => {
-        exports!($($name($($parameter: $type),*) -> u32 => $crate::entry::guarded(stringify!($name), false, || $body);)*);
+        exports! {
+            $($name($($parameter: $type),*) -> u32 => $crate::entry::guarded(stringify!($name), false, || $body);)*
+        }
     };
 }
 

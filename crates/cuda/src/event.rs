@@ -98,7 +98,8 @@ device_entries! {
     cudaEventCreateWithFlags(event: Pointer<u64>, flags: u32) => event.fill("event", || create(flags));
     cudaEventDestroy(event: u64) => EVENTS.remove(event, "event").map(drop);
     cudaEventRecord(event: u64, stream: u64) => record(event, stream);
-    cudaEventRecordWithFlags(event: u64, stream: u64, flags: u32) => check_flags(flags, 1).and_then(|()| record(event, stream));
+    cudaEventRecordWithFlags(event: u64, stream: u64, flags: u32)
+        => check_flags(flags, 1).and_then(|()| record(event, stream));
     cudaEventQuery(event: u64) => marker(event, "event")?.map_or(Ok(()), |marker| check_reached(&marker));
     cudaEventSynchronize(event: u64) => schedule::wait_for(marker(event, "event")?.as_slice());
     cudaEventElapsedTime(time: Pointer<f32>, start: u64, end: u64) => time.set(milliseconds_between(start, end)?, "ms");

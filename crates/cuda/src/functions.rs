@@ -107,7 +107,9 @@ device_entries! {
         => modules::function(function).and(check_choice(config, 3, "config")).map(drop);
     cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks: Pointer<u32>, function: Data, threads: i32, bytes: u64)
         => blocks.set(occupancy(function, threads, bytes, 0)?, "numBlocks");
-    cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks: Pointer<u32>, function: Data, threads: i32, bytes: u64, flags: u32)
+    cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
+        blocks: Pointer<u32>, function: Data, threads: i32, bytes: u64, flags: u32
+    )
         => blocks.set(occupancy(function, threads, bytes, flags)?, "numBlocks");
     cudaOccupancyAvailableDynamicSMemPerBlock(bytes: Pointer<u64>, function: Data, blocks: i32, threads: i32)
         => bytes.set(dynamic_room(&*modules::function(function)?, blocks, threads)?, "dynamicSmemSize");

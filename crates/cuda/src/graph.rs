@@ -165,9 +165,11 @@ fn launch(executable: u64, stream: &Stream) -> Result {
 device_entries! {
     cudaStreamBeginCapture(stream: u64, mode: u32) => begin(&*Stream::get(stream)?, mode);
     cudaStreamEndCapture(stream: u64, graph: Pointer<u64>) => graph.fill("pGraph", || end(&*Stream::get(stream)?));
-    cudaStreamIsCapturing(stream: u64, answer: Pointer<u32>) => answer.set(status(&*Stream::get(stream)?), "pCaptureStatus");
+    cudaStreamIsCapturing(stream: u64, answer: Pointer<u32>)
+        => answer.set(status(&*Stream::get(stream)?), "pCaptureStatus");
     cudaGraphInstantiate(made: Pointer<u64>, graph: u64, _flags: u64) => made.fill("pGraphExec", || instantiate(graph));
-    cudaGraphInstantiateWithFlags(made: Pointer<u64>, graph: u64, _flags: u64) => made.fill("pGraphExec", || instantiate(graph));
+    cudaGraphInstantiateWithFlags(made: Pointer<u64>, graph: u64, _flags: u64)
+        => made.fill("pGraphExec", || instantiate(graph));
     cudaGraphGetNodes(graph: u64, nodes: Pointer<u64>, count: Pointer<u64>) => list_nodes(graph, nodes, count);
     cudaGraphLaunch(executable: u64, stream: u64) => launch(executable, &*Stream::get(stream)?);
     cudaGraphExecDestroy(executable: u64) => EXECUTABLES.remove(executable, "graphExec").map(drop);

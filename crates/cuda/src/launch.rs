@@ -56,7 +56,8 @@ struct Attribute {
 thread_local! {
     /// A stack, since working out a kernel's arguments may launch another. It outlives the thread's destructors, so
     /// it keeps off the heap, where it would leak.
-    static PUSHED: ManuallyDrop<RefCell<SmallVec<[Configuration; 8]>>> = const { ManuallyDrop::new(RefCell::new(SmallVec::new_const())) };
+    static PUSHED: ManuallyDrop<RefCell<SmallVec<[Configuration; 8]>>> =
+        const { ManuallyDrop::new(RefCell::new(SmallVec::new_const())) };
 }
 
 impl Configuration {
@@ -200,14 +201,16 @@ exports! {
         => push(Configuration { grid, block, dynamic_bytes, stream });
     __cudaPushCallConfiguration "_ptsz" (grid: Dim3, block: Dim3, dynamic_bytes: u64, stream: u64) -> u32
         => push(Configuration { grid, block, dynamic_bytes, stream: Stream::per_thread(stream) });
-    __cudaPopCallConfiguration(grid: Pointer<Dim3>, block: Pointer<Dim3>, bytes: Pointer<u64>, stream: Pointer<u64>) -> u32
-        => pop(grid, block, bytes, stream).is_err().into();
+    __cudaPopCallConfiguration(grid: Pointer<Dim3>, block: Pointer<Dim3>, bytes: Pointer<u64>, stream: Pointer<u64>)
+        -> u32 => pop(grid, block, bytes, stream).is_err().into();
 }
 
 device_entries! {
     cudaLaunchKernel(function: Data, grid: Dim3, block: Dim3, arguments: Pointer<Data>, dynamic_bytes: u64, stream: u64)
         => launch(function, Configuration { grid, block, dynamic_bytes, stream }, arguments, false);
-    cudaLaunchCooperativeKernel(function: Data, grid: Dim3, block: Dim3, arguments: Pointer<Data>, dynamic_bytes: u64, stream: u64)
+    cudaLaunchCooperativeKernel(
+        function: Data, grid: Dim3, block: Dim3, arguments: Pointer<Data>, dynamic_bytes: u64, stream: u64
+    )
         => launch(function, Configuration { grid, block, dynamic_bytes, stream }, arguments, true);
     cudaLaunchKernelExC(configuration: Pointer<Extended>, function: Data, arguments: Pointer<Data>)
         => launch_extended(configuration.get("config")?, function, arguments);

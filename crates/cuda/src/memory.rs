@@ -295,8 +295,10 @@ device_entries! {
     cudaMalloc(pointer: Pointer<u64>, size: u64) => pointer.fill("devPtr", || allocate_address(size, Kind::Device));
     cudaMallocPitch(pointer: Pointer<Data>, pitch: Pointer<u64>, width: u64, height: u64)
         => allocate_rows(pointer, pitch, width, height);
-    cudaMalloc3D(pointer: Pointer<Pitched>, extent: Extent) => pointer.fill("pitchedDevPtr", || allocate_pitched(extent));
-    cudaMallocManaged(pointer: Pointer<u64>, size: u64, flags: u32) => pointer.fill("devPtr", || allocate_managed(size, flags));
+    cudaMalloc3D(pointer: Pointer<Pitched>, extent: Extent)
+        => pointer.fill("pitchedDevPtr", || allocate_pitched(extent));
+    cudaMallocManaged(pointer: Pointer<u64>, size: u64, flags: u32)
+        => pointer.fill("devPtr", || allocate_managed(size, flags));
     cudaMallocHost(pointer: Pointer<u64>, size: u64) => pointer.fill("ptr", || allocate_address(size, Kind::Pinned(0)));
     cudaHostAlloc(pointer: Pointer<u64>, size: u64, flags: u32)
         => pointer.fill("pHost", || check_flags(flags, 7).and_then(|()| allocate_address(size, Kind::Pinned(flags))));
@@ -307,10 +309,13 @@ device_entries! {
     cudaHostGetDevicePointer(same: Pointer<Data>, pointer: Data, flags: u32)
         => same.fill("pDevice", || check_flags(flags, 0).and(pinned_flags(pointer)).map(|_| pointer));
     cudaHostGetFlags(flags: Pointer<u32>, pointer: Data) => flags.set(pinned_flags(pointer)?, "pFlags");
-    cudaMemGetInfo(free: Pointer<u64>, total: Pointer<u64>) => free.offer(free_bytes(), "free").and(total.offer(total_memory(), "total"));
-    cudaPointerGetAttributes(answer: Pointer<Attributes>, pointer: Data) => answer.set(attributes(pointer), "attributes");
+    cudaMemGetInfo(free: Pointer<u64>, total: Pointer<u64>)
+        => free.offer(free_bytes(), "free").and(total.offer(total_memory(), "total"));
+    cudaPointerGetAttributes(answer: Pointer<Attributes>, pointer: Data)
+        => answer.set(attributes(pointer), "attributes");
     cudaMemAdvise(pointer: Data, size: u64, advice: u32, device: i32) => advise(pointer, size, advice, device);
-    cudaMemPrefetchAsync(pointer: Data, size: u64, device: i32, stream: u64) => Stream::get(stream).and(check_hint(pointer, size, device));
+    cudaMemPrefetchAsync(pointer: Data, size: u64, device: i32, stream: u64)
+        => Stream::get(stream).and(check_hint(pointer, size, device));
     cudaStreamAttachMemAsync(stream: u64, pointer: Data, size: u64, flags: u32)
         => Stream::get(stream).and(check_flags(flags, 7)).and(check_hint(pointer, size, 0));
 }

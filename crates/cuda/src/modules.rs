@@ -177,6 +177,7 @@ pub(crate) fn variable(address: Data) -> Result<Arc<Allocation>> {
 }
 
 device_entries! {
-    cudaGetSymbolAddress(address: Pointer<u64>, symbol: Data) => address.set(variable(symbol)?.allocated.address, "devPtr");
+    cudaGetSymbolAddress(address: Pointer<u64>, symbol: Data)
+        => address.set(variable(symbol)?.allocated.address, "devPtr");
     cudaGetSymbolSize(size: Pointer<u64>, symbol: Data) => size.set(variable(symbol)?.allocated.size, "size");
 }

@@ -112,7 +112,8 @@ device_entries! {
         => pool.fill("memPool", || check_ordinal(device, "device").map(|()| CURRENT_POOL.load(Relaxed)));
     cudaDeviceSetMemPool(device: i32, pool: u64)
         => check_ordinal(device, "device").and(POOLS.get(pool, "memPool")).map(|_| CURRENT_POOL.store(pool, Relaxed));
-    cudaMemPoolCreate(pool: Pointer<u64>, properties: Pointer<u32>) => pool.fill("memPool", || properties.get("poolProps").map(|_| create()));
+    cudaMemPoolCreate(pool: Pointer<u64>, properties: Pointer<u32>)
+        => pool.fill("memPool", || properties.get("poolProps").map(|_| create()));
     cudaMemPoolDestroy(pool: u64) => destroy(pool);
     cudaMemPoolTrimTo(pool: u64, _bytes: u64) => POOLS.get(pool, "memPool").map(drop);
     cudaMemPoolGetAttribute(pool: u64, attribute: u32, value: Data) => get_attribute(pool, attribute, value);

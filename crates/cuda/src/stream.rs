@@ -159,8 +159,10 @@ device_entries! {
     cudaStreamCreateWithPriority(stream: Pointer<u64>, flags: u32, priority: i32)
         => stream.fill("pStream", || create(flags, priority));
     cudaStreamDestroy(stream: u64) => destroy(stream);
-    cudaStreamGetFlags(stream: u64, flags: Pointer<u32>) => flags.set((!Stream::get(stream)?.is_blocking).into(), "flags");
-    cudaStreamGetPriority(stream: u64, priority: Pointer<i32>) => priority.set(Stream::get(stream)?.priority, "priority");
+    cudaStreamGetFlags(stream: u64, flags: Pointer<u32>)
+        => flags.set((!Stream::get(stream)?.is_blocking).into(), "flags");
+    cudaStreamGetPriority(stream: u64, priority: Pointer<i32>)
+        => priority.set(Stream::get(stream)?.priority, "priority");
     cudaStreamGetId(stream: u64, id: Pointer<u64>) => id.set(Stream::get(stream)?.handle, "streamId");
     cudaStreamQuery(stream: u64) => query(&*Stream::get(stream)?);
     cudaStreamSynchronize(stream: u64) => synchronise(&*Stream::get(stream)?);

@@ -254,14 +254,17 @@ fn fill_box(to: Pitched, value: i32, Extent(extent): Extent, stream: Asynchronou
 
 device_entries! {
     cudaMemcpy(to: Data, from: Data, size: u64, kind: u32) => copy_flat(to, from, size, kind, None);
-    cudaMemcpyAsync(to: Data, from: Data, size: u64, kind: u32, stream: u64) => copy_flat(to, from, size, kind, Some(stream));
+    cudaMemcpyAsync(to: Data, from: Data, size: u64, kind: u32, stream: u64)
+        => copy_flat(to, from, size, kind, Some(stream));
     cudaMemcpyPeer(to: Data, to_device: i32, from: Data, from_device: i32, size: u64)
         => copy_peer((to, to_device), (from, from_device), size, None);
     cudaMemcpyPeerAsync(to: Data, to_device: i32, from: Data, from_device: i32, size: u64, stream: u64)
         => copy_peer((to, to_device), (from, from_device), size, Some(stream));
     cudaMemcpy2D(to: Data, to_pitch: u64, from: Data, from_pitch: u64, width: u64, height: u64, kind: u32)
         => copy_rows((to, to_pitch), (from, from_pitch), [width, height], kind, None);
-    cudaMemcpy2DAsync(to: Data, to_pitch: u64, from: Data, from_pitch: u64, width: u64, height: u64, kind: u32, stream: u64)
+    cudaMemcpy2DAsync(
+        to: Data, to_pitch: u64, from: Data, from_pitch: u64, width: u64, height: u64, kind: u32, stream: u64
+    )
         => copy_rows((to, to_pitch), (from, from_pitch), [width, height], kind, Some(stream));
     cudaMemcpyToSymbol(symbol: Data, from: Data, size: u64, offset: u64, kind: u32)
         => copy_to_symbol(symbol, from, size, offset, kind, None);
@@ -274,9 +277,11 @@ device_entries! {
     cudaMemset(to: Data, value: i32, size: u64) => fill(value, [size, 1, 1], None, || End::flat(to, "devPtr"));
     cudaMemsetAsync(to: Data, value: i32, size: u64, stream: u64)
         => fill(value, [size, 1, 1], Some(stream), || End::flat(to, "devPtr"));
-    cudaMemset2D(to: Data, pitch: u64, value: i32, width: u64, height: u64) => fill_rows(to, pitch, value, [width, height], None);
+    cudaMemset2D(to: Data, pitch: u64, value: i32, width: u64, height: u64)
+        => fill_rows(to, pitch, value, [width, height], None);
     cudaMemset2DAsync(to: Data, pitch: u64, value: i32, width: u64, height: u64, stream: u64)
         => fill_rows(to, pitch, value, [width, height], Some(stream));
     cudaMemset3D(to: Pitched, value: i32, extent: Extent) => fill_box(to, value, extent, None);
-    cudaMemset3DAsync(to: Pitched, value: i32, extent: Extent, stream: u64) => fill_box(to, value, extent, Some(stream));
+    cudaMemset3DAsync(to: Pitched, value: i32, extent: Extent, stream: u64)
+        => fill_box(to, value, extent, Some(stream));
 }

@@ -24,7 +24,8 @@ const CLOSED: &[(&str, &str, &str)] = &[
 
 fn complaint(library: &str) -> String {
     format!(
-        "{library} is one of NVIDIA's prebuilt libraries, which gridstep cannot run; build without the code that uses it"
+        "{library} is one of NVIDIA's prebuilt libraries, which gridstep cannot run; \
+         build without the code that uses it"
     )
 }
 

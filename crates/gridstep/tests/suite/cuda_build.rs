@@ -65,7 +65,8 @@ fn a_makefile_builds_with_the_flags_that_it_has_for_nvcc() {
     let scratch = project(INLINE_SCALE);
     let makefile = "NVCC = nvcc
 FLAGS = -O3 -std=c++14 -m64 -arch=sm_60 -gencode arch=compute_70,code=sm_70 --use_fast_math -lineinfo -Xptxas -v \\
-    -Xcompiler -Wall,-fPIC -Xcompiler \"-g0 -fopenmp\" -I/usr/local/cuda/include -DNAME=\\\"a,b\\\" -Werror all-warnings -MMD
+    -Xcompiler -Wall,-fPIC -Xcompiler \"-g0 -fopenmp\" -I/usr/local/cuda/include -DNAME=\\\"a,b\\\" \\
+    -Werror all-warnings -MMD
 app: kernel.o main.o
 \t$(NVCC) $(FLAGS) $^ -o $@ -L/usr/local/cuda/lib64 -lcudart -lcuda -lm
 %.o: %.cu
