@@ -17,7 +17,6 @@ pub use allocation::{Access, Allocated, Allocation, Backing, Sort, allocated_at}
 pub use commands::{
     Abort, Enqueued, Event, Grid, KernelArgument, KernelCall, Ordering, Queue, Side, Status, Work, now,
 };
-pub use gridstep_debug::is_attached as is_debugged;
 pub use device::{start, traits};
 pub use gridstep_debug::is_attached as is_debugged;
 pub use host::{HostBytes, HostCall, in_call};
