@@ -5,6 +5,7 @@ mod causes;
 mod ordering;
 mod others;
 mod replay;
+mod spirv;
 mod subject;
 mod terms;
 mod values;
@@ -170,6 +171,7 @@ fn word(attempt: &Attempt, id: Id, cause: &Cause, values: Vec<(String, String)>)
     let (plan, fault) = (attempt.plan, cause.lead);
     let (debug, geometry, kernel) = (&plan.module.debug, &plan.launch.geometry, &plan.launch.kernel.signature().name);
     let mut locations = call_stack(debug, &fault.trail, Role::Fault);
+    locations[0].function = locations[0].function.take().or(debug.function_name(fault.trail[0]).map(str::to_owned));
     let dialect = plan.module.dialect();
     let scene =
         Scene { attempt, plan, fault, at: &locations[0], terms: terms::of(dialect), is_cuda: dialect == Dialect::Cuda };
@@ -178,9 +180,10 @@ fn word(attempt: &Attempt, id: Id, cause: &Cause, values: Vec<(String, String)>)
     let group = plan.schedule.group_id(fault.group);
     let more = if cause.count > 1 { format!(", and {} more", cause.count - 1) } else { String::new() };
     let mut notes = vec![format!("in kernel `{}`, {}{more}", brief_name(kernel), scene.place_in_launch())];
-    notes.extend(call_notes(debug, &fault.trail, &locations));
+    notes.extend(call_notes(debug, &fault.trail, &locations, plan.module.is_sycl().then_some(kernel)));
     notes.extend(list_values(values, &locations[0]));
     notes.extend(wording.notes);
+    notes.extend(spirv::notes(&scene));
     notes.extend(cause.was_abandoned.then(|| "the launch then stopped making progress, and was abandoned".to_owned()));
     let launch_call = attempt.host.launch_call();
     let launched = Location::describe_call(&launch_call, Role::Launched).map(|place| format!("launched {place}"));
@@ -218,12 +221,12 @@ fn brief_name(name: &str) -> String {
         .map_or_else(|| name.to_owned(), |(template, _)| format!("{template}<…>"))
 }
 
-/// How the fault was reached. Of a library's frames, only the innermost is named.
-fn call_notes(debug: &DebugInfo, trail: &[Loc], stack: &[Location]) -> Vec<String> {
+/// How the fault was reached. Of a library's frames, only the innermost is named. Nobody wrote the `wrapper`.
+fn call_notes(debug: &DebugInfo, trail: &[Loc], stack: &[Location], wrapper: Option<&str>) -> Vec<String> {
     let name = |at: &Location| brief_name(at.function.as_deref().unwrap_or_default());
     let innermost = frames(debug, trail).next().map(|(_, loc)| location(debug, loc)).filter(|at| !at.is_users());
     let inside = innermost.map(|at| format!("it happens inside a library, in `{}` at {at}", name(&at)));
-    let own: Vec<&Location> = stack.iter().filter(|at| at.is_users()).collect();
+    let own: Vec<&Location> = stack.iter().filter(|at| at.is_users() && at.function.as_deref() != wrapper).collect();
     let calls =
         own.windows(2).map(|pair| format!("`{}` was called from `{}` at {}", name(pair[0]), name(pair[1]), pair[1]));
     inside.into_iter().chain(calls).collect()

@@ -1,9 +1,11 @@
 //! The values of variables, as a report shows them.
 
 use crate::code::SlotPlace;
+use crate::memory::Window;
 use gridstep_ir::debug::{Encoding, SourceType, TypeData};
 use gridstep_ir::{DebugInfo, Loc, Type, eval};
 use gridstep_report::identifiers;
+use gridstep_report::words::coordinates;
 
 const MOST_VARIABLES: usize = 8;
 const MOST_FIELDS: usize = 4;
@@ -28,15 +30,18 @@ pub(crate) fn variables_on_line(
                 variable.scope == Some(scope) && variable.name == name && variable.at.line <= at.line
             })
         };
-        let Some(&(offset, variable)) =
-            debug.scopes_around(loc).find_map(in_scope).filter(|(_, variable)| !variable.indirect)
-        else {
-            continue;
+        let Some(&(mut offset, variable)) = debug.scopes_around(loc).find_map(in_scope) else { continue };
+        if variable.indirect {
+            let (address, undefined) = read(offset, 8);
+            let Some(held) = Window::Private.offset_of(address).filter(|_| undefined == 0) else { continue };
+            offset = held;
+        }
+        let show = |ty| match super::spirv::coordinate_words(debug, ty) {
+            Some(words) => Some(coordinates(&Vec::from_iter(words.map(|word| read(offset + 8 * word, 8).0)))),
+            None => show(debug, ty, offset, &read),
         };
         if values.len() < MOST_VARIABLES && values.iter().all(|(known, _)| known != name) {
-            values.extend(
-                variable.ty.and_then(|ty| show(debug, ty, offset, &read)).map(|value| (name.to_owned(), value)),
-            );
+            values.extend(variable.ty.and_then(show).map(|value| (name.to_owned(), value)));
         }
     }
     values

@@ -1,7 +1,7 @@
 //! The line and scope of each instruction.
 
 use super::binary::{Id, Inst};
-use super::debug::{Format, number};
+use super::debug::{Format, MANGLED_TYPE, number};
 use super::{Lifter, names};
 use crate::llvm::Meta;
 use gridstep_report::is_library;
@@ -16,6 +16,8 @@ pub(super) struct FunctionScope {
     pub id: Id,
     /// Whether the module says nothing of it, so that its instructions name no scope either.
     is_made_up: bool,
+    /// Of a SYCL kernel, which is made of a header's code: the user's source and line, where that code is put.
+    home: Option<(Id, u32)>,
 }
 
 /// Where the instructions that follow are.
@@ -26,12 +28,14 @@ pub(super) struct Cursor {
     column: u32,
     scope: Id,
     inlined_at: Id,
+    home: Option<(Id, u32)>,
 }
 
 impl Cursor {
     /// At the start of a block.
     pub fn new(function: Option<FunctionScope>) -> Self {
-        Self { scope: function.filter(|scope| scope.is_made_up).map_or(0, |scope| scope.id), ..Self::default() }
+        let scope = function.filter(|scope| scope.is_made_up).map_or(0, |scope| scope.id);
+        Self { scope, home: function.and_then(|scope| scope.home), ..Self::default() }
     }
 }
 
@@ -41,7 +45,9 @@ impl<'a> Lifter<'a, '_> {
         let (head, first_line) = (&insts[0], insts.iter().find(|inst| inst.op == Op::Line));
         if let Some(&id) = self.debug.functions.get(&head.id) {
             let is_function = self.module.metadata.get(&id)?.kind() == "DISubprogram";
-            return is_function.then_some(FunctionScope { id, is_made_up: false });
+            let kernel = self.entry(id).filter(|entry| self.text(entry.operand(0)).starts_with(MANGLED_TYPE));
+            let home = kernel.map(|kernel| (kernel.operand(2), self.literal(kernel, 3) as u32));
+            return is_function.then_some(FunctionScope { id, is_made_up: false, home });
         }
         if !self.debug.functions.is_empty() {
             return None;
@@ -51,7 +57,7 @@ impl<'a> Lifter<'a, '_> {
         if let Some(&[file, line, ..]) = first_line.map(|inst| inst.operands) {
             fields.extend([("file", Meta::Ref(self.file(file))), ("line", number(line))]);
         }
-        Some(FunctionScope { id: self.add_node("DISubprogram", fields), is_made_up: true })
+        Some(FunctionScope { id: self.add_node("DISubprogram", fields), is_made_up: true, home: None })
     }
 
     /// Tells whether the instruction does nothing else.
@@ -85,7 +91,7 @@ impl<'a> Lifter<'a, '_> {
         let has_column = call.format == Format::NonSemantic200;
         let [scope, inlined_at] = [1, 2].map(|index| call.operand(index + usize::from(has_column)));
         let (line, column) = (self.literal(call, 0) as u32, if has_column { self.literal(call, 1) as u32 } else { 0 });
-        Some(Cursor { source: self.source_of(scope), line, column, scope, inlined_at })
+        Some(Cursor { source: self.source_of(scope), line, column, scope, inlined_at, home: None })
     }
 
     pub fn location(&mut self, cursor: &Cursor) -> Option<Id> {
@@ -96,7 +102,10 @@ impl<'a> Lifter<'a, '_> {
         let mut chain: Vec<Cursor> =
             std::iter::successors(Some(*cursor), |inner| self.inlined_call(inner)).take(MOST_INLINED).collect();
         // What a library has had inlined takes the position of its call, so that stepping passes over it.
-        let outermost = chain.pop();
+        let outermost = chain.pop().map(|at| match cursor.home.filter(|_| self.is_in_library(at.source)) {
+            Some((source, line)) => Cursor { source, line, column: 0, ..at },
+            None => at,
+        });
         chain.retain(|at| at.line != 0 && !self.is_in_library(at.source));
         let location = outermost.iter().chain(chain.iter().rev()).fold(None, |outer, at| {
             let mut fields = vec![

@@ -12,11 +12,13 @@ from . import (
     expressions,
     items,
     markers,
+    previews,
     printers,
     processes,
     reverse,
     sources,
     stops,
+    sycl,
     wishes,
 )
 
@@ -40,7 +42,9 @@ def start(socket: str, script: str) -> None:
         printers,
         buffers,
         backtrace,
+        sycl,
         sources,
+        previews,
     ):
         module.install()
     processes.install(socket, script or None)

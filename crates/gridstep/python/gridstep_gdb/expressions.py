@@ -18,7 +18,7 @@ TOKEN = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|&&|\|\||[=!]=|(?:<<|>
 WEAKER_THAN_AND = re.compile(r"\|\||[?:,]|(?:<<|>>|[-+*/%&|^])?=")
 # Its options or its format.
 PRINT_PREFIX = re.compile(r"(?:-.*?\s--\s)?\s*(?:/\w+)?")
-NEEDS_WRAPPER = re.compile(r"&&|\.\s*[A-Za-z]|\$(?:global|local|group)_id")
+NEEDS_WRAPPER = re.compile(r"&&|\.\s*[A-Za-z]|\$(?:global|local|group)_id|\$_workitem_|\$_thread_workgroup")
 WRAPPED = re.compile(r'\$_in_kernel\((".*")\)')
 
 

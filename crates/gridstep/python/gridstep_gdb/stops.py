@@ -17,8 +17,10 @@ listeners: dict[str, list[Callable[[Message], None]]] = {}
 # Called when the user is about to get the prompt, with the launch if that is in a kernel.
 on_prompt: list[Callable[[Message | None], None]] = []
 
-LIBRARY = re.compile(r"^/usr/|/include/(?:thrust|cub|cuda)/")
+LIBRARY = re.compile(r"^/usr/|/include/(?:thrust|cub|cuda|sycl|oneapi|c\+\+)/")
 ID_VARIABLES = ("global_id", "local_id", "group_id")
+# What gdb-oneapi calls them.
+ONEAPI_VARIABLES = ("_workitem_global_id", "_workitem_local_id", "_thread_workgroup")
 
 # The thread, the launch and the work-item that the user was last told of.
 _announced: tuple[int, int, list[int]] | None = None
@@ -54,12 +56,13 @@ def describe_focus(launch: Message) -> str:
 
 
 def set_id_variables(launch: Message | None) -> None:
-    for name in ID_VARIABLES:
+    for name, other_name in zip(ID_VARIABLES, ONEAPI_VARIABLES):
         value = None
         if launch is not None:
             vector = gdb.selected_inferior().architecture().integer_type(64, False).vector(2)
             value = gdb.Value(b"".join(number.to_bytes(8, "little") for number in launch["queries"][name]), vector)
         gdb.set_convenience_variable(name, value)
+        gdb.set_convenience_variable(other_name, value)
 
 
 def announce(launch: Message, always: bool = False) -> None:

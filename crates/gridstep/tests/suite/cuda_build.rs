@@ -47,7 +47,7 @@ fn project(header: &str) -> Scratch {
 }
 
 #[track_caller]
-fn succeed(scratch: &Scratch, script: &str) {
+pub fn succeed(scratch: &Scratch, script: &str) {
     let run = Run::of(scratch.command("sh").args(["-ec", script]).env("GRIDSTEP", GRIDSTEP));
     assert_eq!(run.status, Some(0), "{}{}", run.stdout, run.stderr);
 }
@@ -65,7 +65,8 @@ fn a_makefile_builds_with_the_flags_that_it_has_for_nvcc() {
     let scratch = project(INLINE_SCALE);
     let makefile = "NVCC = nvcc
 FLAGS = -O3 -std=c++14 -m64 -arch=sm_60 -gencode arch=compute_70,code=sm_70 --use_fast_math -lineinfo -Xptxas -v \\
-    -Xcompiler -Wall,-fPIC -Xcompiler \"-g0 -fopenmp\" -I/usr/local/cuda/include -DNAME=\\\"a,b\\\" -Werror all-warnings -MMD
+    -Xcompiler -Wall,-fPIC -Xcompiler \"-g0 -fopenmp\" -I/usr/local/cuda/include -DNAME=\\\"a,b\\\" \\
+    -Werror all-warnings -MMD
 app: kernel.o main.o
 \t$(NVCC) $(FLAGS) $^ -o $@ -L/usr/local/cuda/lib64 -lcudart -lcuda -lm
 %.o: %.cu
@@ -125,7 +126,7 @@ fn a_shared_library_can_be_loaded_and_unloaded() {
     assert_eq!(scratch.run(&[], &["./loader"]).assert_clean().stdout, "961 961 ");
 }
 
-const CONFIGURE: &str = r#"PATH="$("$GRIDSTEP" cc --toolkit)/bin:$PATH" cmake -S . -B build; cmake --build build"#;
+pub const CONFIGURE: &str = r#"PATH="$("$GRIDSTEP" cc --toolkit)/bin:$PATH" cmake -S . -B build; cmake --build build"#;
 
 #[test]
 fn a_cmake_project_builds_unedited() {
