@@ -1,15 +1,16 @@
 //! The benchmark. docs/performance.md gives its method and its figures.
 
-use crate::{bench_debugger, build_gridstep, built, install, succeed};
+use crate::{bench_debugger, bench_sycl, build_gridstep, built, install, succeed};
 use anyhow::{Context, Result, ensure};
 use std::process::Command;
 
 const WORKLOADS: [&str; 9] = ["saxpy", "matmul", "reduce", "blur", "histogram", "collatz", "nbody", "spmv", "median"];
 const DEBUGGER: &str = "debugger";
+const SYCL: &str = "sycl";
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Only these. One more is `debugger`
+    /// Only these. Two more are `debugger` and `sycl`
     workloads: Vec<String>,
     /// Multiplies the work
     #[arg(long, default_value = "1")]
@@ -19,15 +20,15 @@ pub struct Options {
     no_oclgrind: bool,
 }
 
-struct Timing {
+pub struct Timing {
     /// Inside launches.
-    seconds: f64,
-    build_seconds: f64,
+    pub seconds: f64,
+    pub build_seconds: f64,
     peak_megabytes: f64,
 }
 
 /// The fastest of several runs. Each must get the right result and, under a checker, no finding.
-fn measure(launcher: &[&str], job: &[&str], repeats: usize) -> Result<Timing> {
+pub fn measure(launcher: &[&str], job: &[&str], repeats: usize) -> Result<Timing> {
     let once = |_| {
         let mut command = Command::new("/usr/bin/time");
         let output = command
@@ -63,11 +64,15 @@ pub fn run(options: &Options) -> Result<()> {
     let gridstep = build_gridstep()?.to_string_lossy().into_owned();
     let mut names: Vec<&str> = options.workloads.iter().map(String::as_str).collect();
     if names.is_empty() {
-        names.extend(WORKLOADS.into_iter().chain([DEBUGGER]));
+        names.extend(WORKLOADS.into_iter().chain([DEBUGGER, SYCL]));
     }
     let times_debugger = names.extract_if(.., |name| *name == DEBUGGER).count() != 0;
+    let times_sycl = names.extract_if(.., |name| *name == SYCL).count() != 0;
     if !names.is_empty() {
         compare(options, &names, &gridstep, &build_host("clbench")?)?;
+    }
+    if times_sycl {
+        bench_sycl::run(&gridstep, &build_host("clbench")?, &options.scale)?;
     }
     if times_debugger { bench_debugger::run(&gridstep, &build_host("debugged")?) } else { Ok(()) }
 }

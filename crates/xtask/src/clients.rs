@@ -10,11 +10,13 @@ use std::process::Command;
 use std::time::Instant;
 
 const SUITES: [&str; 8] = ["piglit", "pyopencl", "ocl", "clblast", "clfft", "viennacl", "ffmpeg", "opencv"];
+/// It has no script, since its findings are checked one by one.
+const SYCL: &str = "sycl";
 
 #[derive(clap::Args)]
 pub struct Options {
     /// Only these
-    #[arg(value_parser = SUITES)]
+    #[arg(value_parser = [&SUITES[..], &[SYCL]].concat())]
     suites: Vec<String>,
     /// Run them on PoCL too, and fail if a test passes only there
     #[arg(long)]
@@ -82,6 +84,12 @@ impl Outcome {
 
 pub fn run(options: &Options) -> Result<()> {
     let gridstep = build_gridstep()?.to_string_lossy().into_owned();
+    if options.suites.is_empty() || options.suites.iter().any(|name| name == SYCL) {
+        println!("{}\n", crate::sycl::run(&gridstep)?);
+    }
+    if options.suites == [SYCL] {
+        return Ok(());
+    }
     let peers = [
         ("PoCL", "pocl-opencl-icd", options.pocl, "OCL_ICD_VENDORS=pocl.icd"),
         ("Oclgrind", "oclgrind", options.oclgrind, "oclgrind"),

@@ -2,7 +2,10 @@
 
 mod bench;
 mod bench_debugger;
+mod bench_sycl;
 mod clients;
+mod oneapi;
+mod sycl;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;

@@ -15,5 +15,7 @@ mod linking;
 mod race_model;
 mod shared_memory;
 mod sources;
+mod spirv;
 mod support;
 mod test_suites;
+mod unified_memory;

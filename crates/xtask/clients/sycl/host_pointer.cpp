@@ -6,6 +6,6 @@ int main() {
     std::vector<int> values(32);
     int *data = values.data();
     queue.parallel_for(32, [=](sycl::id<1> i) {
-        data[i] = 1; // expect: access-violation
+        data[i] = 1; // expect: out-of-bounds
     }).wait();
 }

@@ -71,7 +71,7 @@ fn compare(session: &str, output: &str) {
 }
 
 #[track_caller]
-fn check_in(scratch: &Scratch, arguments: &[&str], session: &str) -> String {
+pub fn check_in(scratch: &Scratch, arguments: &[&str], session: &str) -> String {
     let output = Run::of(&mut gdb_command(scratch, session, arguments)).stdout;
     compare(session, &output);
     output
