@@ -191,7 +191,10 @@ fn word(attempt: &Attempt, id: Id, cause: &Cause, values: Vec<(String, String)>)
         wording.subject.into_iter().chain(launched).reduce(|subject, launched| format!("{subject}; {launched}")),
     );
 
-    locations[0].label = Some(wording.label);
+    match (&locations[0].line, &locations[0].function) {
+        (None, Some(function)) => notes.insert(1, format!("in `{function}`: {}", wording.label)),
+        _ => locations[0].label = Some(wording.label),
+    }
     locations.extend(wording.locations);
     add_echoes(plan, cause, &mut locations);
     // A kernel that is all a library's is put down to the host's call into that library.

@@ -84,6 +84,7 @@ impl Scene<'_> {
                     .to_owned()
             }
             () if self.is_cuda => "put __syncthreads() between the two".to_owned(),
+            () if self.plan.module.is_sycl() => "put sycl::group_barrier(item.get_group()) between the two".to_owned(),
             () if race.crossed_barrier => format!("add {flag} to the barrier's flags"),
             () => format!("put barrier({flag}) between the two; running in lockstep orders nothing"),
         };

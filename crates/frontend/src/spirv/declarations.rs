@@ -266,7 +266,7 @@ impl<'a> Lifter<'a, '_> {
 
     fn declare_variable(&mut self, inst: &Inst<'a>) -> Lifted<()> {
         let (class, target) = self.pointer_type(inst, inst.ty)?;
-        if self.decoration(inst.id, Decoration::BuiltIn).is_some() {
+        if self.is_kept_private(inst) {
             return Ok(());
         }
         let (ty, visibility) = (self.shape(inst, target)?.ty.clone(), self.visibility(inst)?);

@@ -55,8 +55,7 @@ impl<'a, 'i> Lifter<'a, 'i> {
             (Some((constant, _)), _) => Ok(constant.clone()),
             (_, Op::Function) => Ok(Typed::new(Ty::Ptr, Operand::Global(name))),
             (_, Op::Variable) if is_outside => {
-                let is_built_in = self.decoration(inst.id, Decoration::BuiltIn).is_some();
-                Ok(Typed::new(Ty::Ptr, if is_built_in { Operand::Local(name) } else { Operand::Global(name) }))
+                Ok(Typed::new(Ty::Ptr, if self.is_kept_private(inst) { Operand::Local(name) } else { Operand::Global(name) }))
             }
             _ if inst.ty != 0 && self.current.contains(&index) => {
                 Ok(Typed::new(self.shape(user, inst.ty)?.ty.clone(), Operand::Local(name)))

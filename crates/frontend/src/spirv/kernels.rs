@@ -74,7 +74,11 @@ impl<'a> Lifter<'a, '_> {
         let keys = ["name", "type", "base_type", "addr_space", "type_qual", "access_qual"];
         let mut lists = keys.map(|_| Vec::new());
         for (parameter, place) in self.parameters(self.current.start).zip(1..) {
-            let described = function.attachment("dbg").and_then(|scope| self.debug.parameters.get(&(scope, place)).copied());
+            // An optimiser drops the parameters that are not used, which moves the others.
+            let described = match self.module.making.is_optimised {
+                true => self.variable_with_value(parameter.id),
+                false => function.attachment("dbg").and_then(|scope| self.debug.parameters.get(&(scope, place)).copied()),
+            };
             let facts = self.describe_parameter(parameter, place, described)?;
             lists.iter_mut().zip(facts).for_each(|(list, fact)| list.push(fact));
         }
@@ -93,6 +97,11 @@ impl<'a> Lifter<'a, '_> {
             function.attachments.push((key, self.add_tuple(sizes)));
         }
         Ok(())
+    }
+
+    fn variable_with_value(&self, value: Id) -> Option<Id> {
+        let mut entries = self.insts[self.current.clone()].iter().filter_map(|inst| self.as_entry(inst));
+        Some(entries.find(|entry| entry.kind == Some(Kind::DebugValue) && entry.operand(1) == value)?.operand(0))
     }
 
     fn describe_parameter(&self, parameter: &Inst, place: u64, described: Option<Id>) -> Lifted<[Meta<'a>; 6]> {

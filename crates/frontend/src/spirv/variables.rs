@@ -8,11 +8,12 @@ use crate::builtins::SPIRV;
 use crate::llvm::{Instruction, Meta, Operand, Ty, Typed};
 use rspirv::spirv::FunctionParameterAttribute::{ByVal, Sret};
 use rspirv::spirv::{BuiltIn, Decoration, NonsemanticShaderDebuginfo100Op as Kind, Op};
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 /// Of `DebugOperation`: the address holds that of the variable, or only a part of it.
 const DEREFERENCE: u64 = 0;
 const FRAGMENT: u64 = 9;
+const CLOSURE: &str = "__SYCLKernel";
 /// The store that fills a holder comes at most so many instructions before its declaration.
 const NEAREST_STORE: usize = 8;
 
@@ -49,18 +50,29 @@ impl<'a> Lifter<'a, '_> {
         Ok(Some(declare(address, entry.operand(0), has(DEREFERENCE) && passed.is_none())))
     }
 
+    /// Whether each function that uses a variable of the module gets one of its own instead.
+    ///
+    /// For `parallel_for_work_group`, DPC++ has all work-items build the same closure in local memory, racing as they do.
+    pub fn is_kept_private(&self, variable: &Inst) -> bool {
+        self.decoration(variable.id, Decoration::BuiltIn).is_some()
+            || (self.text(variable.id).ends_with(CLOSURE) && !self.module.making.is_optimised)
+    }
+
     /// What goes before a function's own instructions.
     pub fn prologue(&mut self, insts: &[Inst<'a>], scope: Option<FunctionScope>) -> Lifted<Vec<Instruction<'a>>> {
         let mut prologue = Vec::new();
         // A literal may look like the id of a built-in variable, which only costs a copy that nothing uses.
         let operands = insts.iter().filter(|inst| self.debug_format(inst).is_none()).flat_map(|inst| inst.operands);
-        let variables = operands.filter_map(|&id| self.origin(id)).filter(|inst| inst.op == Op::Variable);
-        let built_ins: BTreeSet<(Id, Id, u32)> = variables
-            .filter_map(|inst| Some((inst.id, inst.ty, *self.decoration(inst.id, Decoration::BuiltIn)?.first()?)))
-            .collect();
-        for (id, pointer, number) in built_ins {
+        let is_wanted = |inst: &&Inst| inst.op == Op::Variable && self.is_kept_private(inst);
+        let variables = operands.filter_map(|&id| self.origin(id)).filter(is_wanted);
+        for (id, inst) in variables.map(|inst| (inst.id, inst)).collect::<BTreeMap<_, _>>() {
+            let ty = self.value_type(inst, self.pointer_type(inst, inst.ty)?.1)?;
+            let Some(&[number, ..]) = self.decoration(id, Decoration::BuiltIn) else {
+                let (result, align) = (Some(self.name(id)), self.alignment(id));
+                prologue.push(Instruction { result, align, ..instruction("alloca", ty, Vec::new()) });
+                continue;
+            };
             let name = BuiltIn::from_u32(number).map_or(format!(" {number}"), |known| format!("{known:?}"));
-            let ty = self.value_type(&insts[0], self.pointer_type(&insts[0], pointer)?.1)?;
             prologue.extend(holding(self.name(id), nested(call(self.keep(format!("{SPIRV}BuiltIn{name}")), ty, Vec::new()))));
         }
         let this = self.parameters(self.current.start).find(|parameter| !self.has_attribute(parameter.id, Sret));

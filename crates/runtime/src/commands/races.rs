@@ -141,8 +141,11 @@ impl Touch {
         notes.dedup();
         notes.push(format!("both touch byte {} of {description}", at - memory.allocated.backing));
         let user = if self.site.is_some() { "a kernel".to_owned() } else { format!("`{}`", call.name()) };
-        let message = format!("the host {verb} managed memory that {user} may still be using");
-        let help = "synchronise with the device, the stream or an event first";
+        let (sort, help) = match call.is_from_sycl() {
+            true => ("shared", "wait for the queue, or for the command's event, first"),
+            false => ("managed", "synchronise with the device, the stream or an event first"),
+        };
+        let message = format!("the host {verb} {sort} memory that {user} may still be using");
         Finding { notes, help: Some(help.to_owned()), ..race_finding(&message, locations) }
     }
 
@@ -245,7 +248,7 @@ impl Clash {
         locations.extend(others.into_iter().chain(created));
         notes.extend(other_notes.into_iter().chain([format!("both touch {memory}")]));
         notes.dedup();
-        let name = |call: &HostCall, touch: &Touch| match touch.site.as_ref().filter(|_| call.has_streams()) {
+        let name = |call: &HostCall, touch: &Touch| match touch.site.as_ref().filter(|_| call.has_streams() || call.is_from_sycl()) {
             Some((kernel, _)) => format!("kernel `{}`", kernel.signature().name),
             None => format!("`{}`", call.name()),
         };
@@ -253,6 +256,8 @@ impl Clash {
         let message = format!("{first} and {second} touch the same memory, and nothing orders them");
         let help = if call.has_streams() {
             "record an event after the first and make the second's stream wait for it, or put both in one stream"
+        } else if call.is_from_sycl() {
+            "make the second depend on the first one's event, wait for that, or use an in-order queue"
         } else {
             "put the first command's event in the second one's wait list, or finish its queue first; \
              a flush orders nothing"

@@ -18,6 +18,16 @@ const LIBRARY_PATHS: &[&str] =
     &["/usr/lib/", "/site-packages/", "/dist-packages/", "/lib/python3", "/rustc/", "/.cargo/registry/"];
 /// In the name of the function by which clang launches a kernel. Its caller has the line that matters.
 const LAUNCH_STUB: &str = "__device_stub__";
+/// What a user of SYCL has called, when its runtime calls these.
+const SYCL_NAMES: [(&str, &str); 7] = [
+    ("clEnqueueNDRangeKernel", "submit"),
+    ("clEnqueueMemcpyINTEL", "memcpy"),
+    ("clEnqueueMemFillINTEL", "fill"),
+    ("clDeviceMemAllocINTEL", "sycl::malloc_device"),
+    ("clHostMemAllocINTEL", "sycl::malloc_host"),
+    ("clSharedMemAllocINTEL", "sycl::malloc_shared"),
+    ("clMemBlockingFreeINTEL", "sycl::free"),
+];
 
 thread_local! {
     // Neither has a destructor, so both still work while the process exits.
@@ -146,7 +156,12 @@ impl HostCall {
     }
 
     pub(crate) fn name(&self) -> &'static str {
-        self.0.name.unwrap_or("the driver")
+        let in_sycl = SYCL_NAMES.iter().find(|(own, _)| Some(*own) == self.0.name).filter(|_| self.is_from_sycl());
+        in_sycl.map(|&(_, name)| name).or(self.0.name).unwrap_or("the driver")
+    }
+
+    pub(crate) fn is_from_sycl(&self) -> bool {
+        self.0.return_addresses.iter().any(|&address| module_of(address) == Module::SyclRuntime)
     }
 
     pub(crate) fn is_from_script(&self) -> bool {

@@ -28,9 +28,7 @@ const LAST_WAIT: Duration = Duration::from_secs(4);
 /// The crash handler allocates and locks, so after these seconds the program is ended in any case.
 const HANDLER_LIMIT: u32 = 10;
 
-/// Parts of the paths of the libraries that stand between a program and this one.
-const PLUMBING: [&str; 8] =
-    ["/libOpenCL.so", "/libc.so", "/ld-linux", "/libsycl.so", "/libsycl-preview.so", "/libur_loader", "/libur_adapter", "/libpi_"];
+const SYCL_RUNTIME: [&str; 5] = ["/libsycl.so", "/libsycl-preview.so", "/libur_loader", "/libur_adapter", "/libpi_"];
 
 static IS_IN_USE: AtomicBool = AtomicBool::new(false);
 
@@ -51,8 +49,9 @@ pub(crate) fn write_to_stdout(text: &[u8]) {
 #[derive(PartialEq)]
 pub(super) enum Module {
     Program,
-    /// This library, the OpenCL loader, SYCL's runtime or the C library.
+    /// This library, the OpenCL loader or the C library.
     Plumbing,
+    SyclRuntime,
 }
 
 pub(super) fn module_of(address: usize) -> Module {
@@ -66,8 +65,10 @@ pub(super) fn module_of(address: usize) -> Module {
     };
     let Some((base, path)) = describe(address) else { return Module::Plumbing };
     let is_ours = describe(module_of as *const () as usize).is_some_and(|(ours, _)| ours == base);
-    if is_ours || PLUMBING.iter().any(|name| path.contains(name)) {
+    if is_ours || ["/libOpenCL.so", "/libc.so", "/ld-linux"].iter().any(|name| path.contains(name)) {
         Module::Plumbing
+    } else if SYCL_RUNTIME.iter().any(|name| path.contains(name)) {
+        Module::SyclRuntime
     } else {
         Module::Program
     }

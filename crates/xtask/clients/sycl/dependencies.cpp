@@ -30,6 +30,7 @@ int main() {
         });
         if (round == 3) chain.get_host_access()[0] = 1000;
     }
-    VERIFY(chain.get_host_access()[0] == 1009 && chain.get_host_access()[1] == 16);
+    sycl::host_accessor links(chain);
+    VERIFY(links[0] == 1009 && links[1] == 16);
     for (int *memory : {a, b, c}) sycl::free(memory, queue);
 }
