@@ -233,7 +233,7 @@ impl Kernel {
 
     /// Where the access of a [`crate::Footprint`] is.
     pub fn site_location(&self, site: u32) -> Location {
-        crate::explain::location(&self.program.module().debug, ir::Loc::from_u32(site))
+        crate::explain::leading_location(&self.program.module().debug, &[ir::Loc::from_u32(site)])
     }
 
     pub(crate) fn code(&self) -> &Code {

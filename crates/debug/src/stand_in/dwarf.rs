@@ -203,6 +203,11 @@ impl Describer<'_> {
             Some((data.variable?, loaded(entry)))
         };
         let mut variables: Vec<_> = function.slots.iter().filter_map(locate).chain(self.globals()).collect();
+        // The parameters of a SYCL kernel are pieces of its lambda's captures, with one name for several.
+        let module = &self.points.module;
+        if module.is_sycl() && module.kernels.iter().any(|kernel| kernel.function == func) {
+            variables.retain(|&(variable, _)| debug.variables[variable].parameter.is_none());
+        }
         variables.sort_by_key(|&(variable, _)| {
             (debug.variables[variable].parameter.unwrap_or(u32::MAX), debug.variables[variable].at)
         });

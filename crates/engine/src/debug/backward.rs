@@ -70,6 +70,12 @@ impl Debuggee<'_> {
         self.show(item);
     }
 
+    /// Going backwards passes over SYCL's headers, as `step` does.
+    fn is_passed_over(&self, visit: &Visit) -> bool {
+        let (module, (file, _)) = (&self.points.module, self.points.line(visit.mark.point));
+        module.is_sycl() && gridstep_report::is_library(&module.debug.files[file].path)
+    }
+
     fn last_to_break(&self, visit: &Visit, lanes: Mask) -> Option<Item> {
         self.first_to_break(visit, (0..lanes::LANES).rev().filter(|lane| lanes >> lane & 1 != 0))
     }
@@ -89,7 +95,7 @@ impl Debuggee<'_> {
                 self.machine().upcoming().filter(|visit| visit.mark.is_start && !self.timeline.is_event_next());
             if let Some(visit) = upcoming {
                 let own = visit.lane_of(self.focus);
-                if own != 0 && (how != Backwards::Continue || notes.is_empty()) {
+                if own != 0 && (how != Backwards::Continue || notes.is_empty()) && !self.is_passed_over(&visit) {
                     notes.push(Note::Visit { tick, point: visit.mark.point, depth: visit.depth });
                 }
                 if let Some(item) =

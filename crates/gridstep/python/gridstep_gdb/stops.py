@@ -136,7 +136,16 @@ class Return(gdb.Breakpoint):
         self.silent, self.thread_id = True, message["thread"]
 
     def stop(self) -> bool:
-        return bool(driver.thread_id() == self.thread_id)
+        if driver.thread_id() != self.thread_id:
+            return False
+        # SYCL's headers call its runtime, and the user's code calls them.
+        frame: gdb.Frame | None = gdb.newest_frame()
+        while frame is not None and (frame.name() or "").startswith("sycl::"):
+            frame = frame.older()
+        if frame is None or frame.pc() == gdb.newest_frame().pc():
+            return True
+        Return({"address": frame.pc(), "thread": self.thread_id})
+        return False
 
 
 def _is_silent(point: gdb.Breakpoint) -> bool:
