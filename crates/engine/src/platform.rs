@@ -32,6 +32,17 @@ pub fn reserve_addresses(hint: u64, size: u64) -> Option<u64> {
     (start != libc::MAP_FAILED).then_some(start as u64)
 }
 
+/// The top bit of each byte, with the first one's lowest.
+#[inline(always)]
+pub fn top_bits(bytes: &[u8; 64]) -> u64 {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 has SSE2.
+    let of_sixteen = |bytes: [u8; 16]| unsafe { std::arch::x86_64::_mm_movemask_epi8(bytemuck::cast(bytes)) as u64 };
+    #[cfg(not(target_arch = "x86_64"))]
+    let of_sixteen = |bytes: [u8; 16]| bytes.iter().rev().fold(0, |bits, byte| bits << 1 | u64::from(byte >> 7));
+    bytes.as_chunks().0.iter().rev().fold(0, |bits, &sixteen| bits << 16 | of_sixteen(sixteen))
+}
+
 pub enum Number {
     Int(u64),
     Float(f64),

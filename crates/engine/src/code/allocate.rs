@@ -23,15 +23,15 @@ fn visit_step(step: &mut Step, visit: &mut impl FnMut(&mut Operand, Role)) {
             compute.args.iter_mut().for_each(|arg| visit(arg, Role::Use));
             visit(&mut compute.result, Role::Definition);
         }
-        Step::Copy { to, from } | Step::Check { to, from, .. } => {
+        Step::Copy { to, from } | Step::Move { to, from } | Step::Check { to, from, .. } => {
             visit(from, Role::Use);
             visit(to, Role::Definition);
         }
         Step::Load(_) | Step::Store(_) => {
             let role = if matches!(step, Step::Load(_)) { Role::Definition } else { Role::Use };
             let (Step::Load(transfer) | Step::Store(transfer)) = step else { return };
-            visit(&mut transfer.pointer.address, Role::Use);
-            visit(&mut transfer.pointer.provenance, Role::Use);
+            transfer.address.terms.iter_mut().for_each(|term| visit(&mut term.index, Role::Use));
+            visit(&mut transfer.address.provenance, Role::Use);
             for part in &mut transfer.parts {
                 [&mut part.value].into_iter().chain(&mut part.provenance).for_each(|operand| visit(operand, role));
             }
@@ -91,7 +91,8 @@ fn find_live(draft: &mut Draft, is_kernel: bool) -> FxHashSet<Reg> {
         draft.constants[reg as usize].is_some() || (is_kernel && !is_set_elsewhere && !is_call_result)
     };
     let mut shared: FxHashSet<Reg> = pending.iter().map(|(_, operand)| operand.reg).collect();
-    pending.retain(|(_, operand)| !is_settled(operand.reg));
+    let settled: FxHashSet<Reg> = shared.iter().copied().filter(|&reg| is_settled(reg)).collect();
+    pending.retain(|(_, operand)| !settled.contains(&operand.reg));
 
     let predecessors = predecessors(&draft.blocks);
     let mut seen = FxHashSet::default();
@@ -102,8 +103,25 @@ fn find_live(draft: &mut Draft, is_kernel: bool) -> FxHashSet<Reg> {
             pending.extend(upstream.map(|&from| (from, operand)));
         }
     }
+    find_moves(&mut draft.blocks, &settled);
     shared.extend(draft.params.iter().map(|param| param.reg));
     shared
+}
+
+/// Looks among the copies that pass values to the next block.
+fn find_moves(blocks: &mut [Block], settled: &FxHashSet<Reg>) {
+    for index in 0..blocks.len() {
+        let (Exit::Jump(target), Some(Step::Copy { .. })) = (&blocks[index].exit, blocks[index].steps.last()) else {
+            continue;
+        };
+        let mut needed: FxHashSet<Reg> = blocks[*target as usize].live.iter().map(|operand| operand.reg).collect();
+        for step in blocks[index].steps.iter_mut().rev() {
+            let &mut Step::Copy { to, from } = step else { break };
+            if needed.insert(from.reg) && !settled.contains(&from.reg) {
+                *step = Step::Move { to, from };
+            }
+        }
+    }
 }
 
 pub(super) fn allocate(mut draft: Draft, func: Func, is_kernel: bool, is_recursive: bool) -> Routine {

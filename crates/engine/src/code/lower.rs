@@ -1,5 +1,6 @@
 //! Turns a function's instructions into steps on virtual registers.
 
+use super::addresses::Addressing;
 use super::values::Registry;
 use super::{Action, Block, Exit, Other, Part, Rendezvous, Site, SiteData, Step, Tables, Transfer, layout};
 use crate::lanes::{Compute, Operand, kernel_for};
@@ -21,6 +22,7 @@ pub(super) struct Draft {
 struct Lowerer<'a> {
     function: &'a Function,
     registry: Registry<'a>,
+    addressing: Addressing<'a>,
     tables: &'a mut Tables,
     steps: Vec<Step>,
 }
@@ -38,7 +40,8 @@ pub(super) fn lower(function: &Function, routines: &[Func], tables: &mut Tables)
         start + 1 + waits.count() as u32
     });
 
-    let mut lowerer = Lowerer { function, registry: Registry::new(function, &order), tables, steps: Vec::new() };
+    let (registry, addressing) = (Registry::new(function, &order), Addressing::new(function, &order));
+    let mut lowerer = Lowerer { function, registry, addressing, tables, steps: Vec::new() };
     let mut blocks = Vec::new();
     let mut end_block = |lowerer: &mut Lowerer, exit, exit_loc| {
         blocks.push(Block {
@@ -54,6 +57,7 @@ pub(super) fn lower(function: &Function, routines: &[Func], tables: &mut Tables)
         for inst in &data.insts {
             let registry = &lowerer.registry;
             let exit = match inst.op {
+                _ if lowerer.addressing.is_absorbed(inst) => continue,
                 Op::Barrier(meeting) => lowerer.barrier(meeting, inst),
                 Op::Call(callee) => {
                     let routine = routines.iter().position(|&func| func == callee).unwrap_or_default() as u32;
@@ -248,11 +252,11 @@ impl Lowerer<'_> {
         self.steps.push(step(self.registry.value(result), args.map(|arg| self.registry.value(arg))));
         match (&inst.op, self.registry.provenance(result)) {
             (Op::Select, Some(chosen)) => {
-                let [a, b] = [args[1], args[2]].map(|arg| self.registry.pointer(arg).provenance);
+                let [a, b] = [args[1], args[2]].map(|arg| self.registry.provenance(arg).unwrap_or_default());
                 self.steps.push(step(chosen, [self.registry.value(args[0]), a, b]));
             }
             (Op::Taint, Some(to)) => {
-                self.steps.push(Step::Copy { to, from: self.registry.pointer(args[0]).provenance })
+                self.steps.push(Step::Copy { to, from: self.registry.provenance(args[0]).unwrap_or_default() })
             }
             _ => {}
         }
@@ -274,7 +278,8 @@ impl Lowerer<'_> {
             }
         }
         let reach = if let Mode::Atomic(reach) = access.mode { reach } else { Reach::Device };
-        let (site, pointer) = (self.atomic_site(inst.loc, reach, None), self.registry.pointer(inst.args[0]));
-        Box::new(Transfer { site, pointer, size: access.size, align: access.align, mode: access.mode, parts, spans })
+        let site = self.atomic_site(inst.loc, reach, None);
+        let address = self.registry.address(&self.addressing.take_apart(inst.args[0]));
+        Box::new(Transfer { site, address, size: access.size, align: access.align, mode: access.mode, parts, spans })
     }
 }

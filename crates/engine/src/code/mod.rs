@@ -1,5 +1,6 @@
 //! A kernel in the form that waves run: steps on registers, in blocks laid out for reconvergence.
 
+mod addresses;
 mod allocate;
 mod frames;
 mod layout;
@@ -7,6 +8,7 @@ mod lower;
 mod steering;
 mod values;
 
+pub(crate) use addresses::{Address, Term};
 pub(crate) use frames::{Frames, SlotPlace};
 pub(crate) use layout::lay_out;
 
@@ -75,15 +77,11 @@ pub(crate) struct Block {
     pub steering: Option<Arc<[Reg]>>,
 }
 
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Pointer {
-    pub address: Operand,
-    pub provenance: Operand,
-}
-
 pub(crate) enum Step {
     Compute(Compute),
     Copy { to: Operand, from: Operand },
+    /// A copy of a register that is not used again.
+    Move { to: Operand, from: Operand },
     Check { check: Check, to: Operand, from: Operand, ty: Type, loc: Loc },
     Load(Box<Transfer>),
     Store(Box<Transfer>),
@@ -93,7 +91,7 @@ pub(crate) enum Step {
 /// A load or a store.
 pub(crate) struct Transfer {
     pub site: Site,
-    pub pointer: Pointer,
+    pub address: Address,
     pub size: u32,
     pub align: u32,
     pub mode: Mode,

@@ -30,12 +30,13 @@ pub(super) fn steering_registers(blocks: &[Block]) -> FxHashSet<Reg> {
                 Step::Compute(compute) => {
                     inputs.entry(compute.result.reg).or_default().extend(compute.args.map(|arg| arg.reg))
                 }
-                Step::Copy { to, from } | Step::Check { to, from, .. } => {
+                Step::Copy { to, from } | Step::Move { to, from } | Step::Check { to, from, .. } => {
                     inputs.entry(to.reg).or_default().push(from.reg)
                 }
-                Step::Load(transfer) => pending.push(transfer.pointer.address),
+                Step::Load(transfer) => pending.extend(transfer.address.terms.iter().map(|term| term.index)),
                 Step::Store(transfer) => {
-                    pending.extend(transfer.parts.iter().map(|part| part.value).chain([transfer.pointer.address]))
+                    pending.extend(transfer.address.terms.iter().map(|term| term.index));
+pending.extend(transfer.parts.iter().map(|part| part.value))
                 }
                 Step::Other(other) => pending.extend(&other.args),
             }

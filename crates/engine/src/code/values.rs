@@ -1,6 +1,6 @@
 //! Gives each value its virtual registers. A pointer has two, and shares the second with those derived from it.
 
-use super::Pointer;
+use super::{Address, Term};
 use crate::lanes::{Class, Operand, Reg};
 use gridstep_ir::{Block, Conversion, EntityRef, Function, Op, Type, Value};
 use rustc_hash::FxHashMap;
@@ -66,8 +66,13 @@ impl<'a> Registry<'a> {
         (self.function.type_of(value) == Type::Ptr).then_some(operand)
     }
 
-    pub fn pointer(&self, value: Value) -> Pointer {
-        Pointer { address: self.value(value), provenance: self.provenance(value).unwrap_or_default() }
+    pub fn address(&self, address: &Address<Value>) -> Address {
+        let term = |term: &Term<Value>| Term { index: self.value(term.index), is_extended: term.is_extended, scale: term.scale };
+        Address {
+            terms: address.terms.iter().map(term).collect(),
+            displacement: address.displacement,
+            provenance: self.provenance(address.provenance).unwrap_or_default(),
+        }
     }
 
     /// The registers of several values, with each provenance after its address.

@@ -1,22 +1,22 @@
 //! Read-modify-write operations, one lane after another.
 
 use super::Cursor;
-use super::bounds::{Offsets, Request};
+use super::bounds::Request;
 use super::target::{Datum, Place, Target};
-use crate::code::{Other, Pointer, Site};
+use crate::code::{Address, Other, Site};
 use crate::fault::Purpose;
-use crate::lanes::{self, LANES};
+use crate::lanes::{self, LANES, Mask, Offsets, Operand};
 use crate::launch::Stop;
 use crate::race::AccessKind;
 use gridstep_ir::{AtomicOp, Type};
 
 impl<'w> Cursor<'_, 'w> {
     pub(super) fn atomic(&mut self, step: &Other, site: Site, op: AtomicOp, ty: Type) {
-        let (pointer, size) = (Pointer { address: step.args[0], provenance: step.args[1] }, ty.bytes());
+        let (pointer, size) = (Address::plain(step.args[0], step.args[1]), ty.bytes());
         let (operands, result) = (&step.args[2..], step.results.first().copied());
         let reads = result.is_some() || op != AtomicOp::Exchange;
         let request = Request { site, size: size.into(), align: size, reads, writes: true, copies_struct: false };
-        let skipped = self.reach(pointer, &request, |this, target, mask, offsets| {
+        let skipped = self.reach(&pointer, &request, |this, target, mask, offsets| {
             let needs_one_thread =
                 matches!(target.place, Place::Global(_, memory) if !memory.allows_parallel_atomics());
             if needs_one_thread && this.worker.attempt.is_parallel {
@@ -31,29 +31,69 @@ impl<'w> Cursor<'_, 'w> {
             for &operand in &operands[..checked] {
                 this.require_defined(operand, this.regs.undefined(operand) & mask, step.loc, Purpose::Atomic);
             }
-            let mut olds = [Datum::default(); LANES];
-            for lane in lanes::each(mask) {
+            let mut olds = [0; LANES];
+            let left = match (op, ty) {
+                (AtomicOp::Add, Type::I32) => this.update_quickly((AtomicOp::Add, Type::I32), operands, (target, mask, offsets), &mut olds),
+                kind => this.update_quickly(kind, operands, (target, mask, offsets), &mut olds),
+            };
+            let mut doubtful = Vec::new();
+            for lane in lanes::each(left) {
                 let (offset, first) = (offsets.of(lane), this.regs.get(operands[0], lane));
                 let operand = this.datum(operands[operands.len() - 1], lane);
                 let change = |old| op.apply(ty, old, [first, operand.bits]);
                 if result.is_some() {
                     this.acquire(target, lane, offset);
                 }
-                olds[lane] = this.update(step, (op, size), target, (lane, offset), operand, change);
+                let old = this.update(step, (op, size), target, (lane, offset), operand, change);
+                olds[lane] = old.bits;
+                doubtful.extend((old.undefined != 0).then_some((lane, old)));
                 this.release(site, target, lane, (offset, size));
             }
             this.judge_suspects(site, AccessKind::AtomicWrite, target);
             if let Some(result) = result {
-                this.regs.set_lanes(result, mask, |lane| olds[lane].bits);
-                for lane in lanes::each(mask) {
-                    this.regs.set_doubt(result, lane, olds[lane].undefined, olds[lane].origin);
-                }
-                this.note_poll(site, offsets.of(lanes::first(mask)), olds[lanes::first(mask)].bits);
+                this.regs.set_lanes(result, mask, |lane| olds[lane]);
+                doubtful.into_iter().for_each(|(lane, old)| this.regs.set_doubt(result, lane, old.undefined, old.origin));
+                this.note_poll(site, offsets.of(lanes::first(mask)), olds[lanes::first(mask)]);
             }
         });
         if let Some(result) = result.filter(|_| skipped != 0) {
             self.regs.excuse(result, ty, skipped);
         }
+    }
+
+    /// Goes through the lanes for as long as all is defined and nothing is handed off. Gives those that are left.
+    #[inline(always)]
+    fn update_quickly(
+        &mut self,
+        (op, ty): (AtomicOp, Type),
+        operands: &[Operand],
+        (target, mask, offsets): (&Target, Mask, Offsets),
+        olds: &mut [u64; LANES],
+    ) -> Mask {
+        let (regs, size, is_alone) = (&*self.regs, ty.bytes(), !self.plan.code.tables.can_acquire);
+        let [first, last] = [operands[0], operands[operands.len() - 1]].map(|operand| (regs.head(operand), operand));
+        let change = |lane, old| op.apply(ty, old, [regs.get_as(first.0, first.1, lane), regs.get_as(last.0, last.1, lane)]);
+        match target.place {
+            _ if (first.0.undefined | last.0.undefined) & mask != 0 => return mask,
+            Place::Local if is_alone || self.group.order.has_only_barriers() => {
+                for lane in lanes::each(mask) {
+                    let (old, 0) = self.group.local.get(0, offsets.of(lane), size) else { return mask >> lane << lane };
+                    self.group.local.set(0, offsets.of(lane), size, change(lane, old), 0);
+                    olds[lane] = old;
+                }
+            }
+            Place::Global(_, storage) if is_alone => {
+                for lane in lanes::each(mask) {
+                    if !storage.is_defined(offsets.of(lane), size.into()) {
+                        return mask >> lane << lane;
+                    }
+                    olds[lane] = storage.update(offsets.of(lane), size, |old| change(lane, old));
+                    self.worker.changes += u64::from(change(lane, olds[lane]) != olds[lane]);
+                }
+            }
+            _ => return mask,
+        }
+        0
     }
 
     /// Gives the old value.

@@ -1,11 +1,12 @@
 //! Decides which lanes of an access may go ahead, and reports the rest.
 
 use super::Cursor;
+use super::locate::locate;
 use super::target::{Datum, Place, Target};
-use crate::code::{Pointer, Site};
+use crate::code::{Address, Site};
 use crate::fault::{BadAccess, Detail, Problem, Purpose};
-use crate::lanes::{self, LANES, Mask, mask_where, simd};
-use crate::memory::{Addresses, Object, Provenance};
+use crate::lanes::{self, LANES, Mask, Offsets, Spread};
+use crate::memory::{Addresses, Object, Origin, Provenance};
 use gridstep_ir::{Dialect, Loc};
 
 /// A wave that has had this many accesses skipped is running on garbage, perhaps for ever.
@@ -21,51 +22,6 @@ pub(super) struct Request {
     pub writes: bool,
     /// A struct may be copied through a pointer to its first member.
     pub copies_struct: bool,
-}
-
-/// Where lanes access a target's memory.
-#[derive(Clone, Copy)]
-pub(super) enum Offsets<'a> {
-    Same(u64),
-    /// Lanes that take no part repeat the offset of one that does.
-    Each(&'a [u64; LANES]),
-}
-
-impl Offsets<'_> {
-    #[inline(always)]
-    pub fn of(self, lane: usize) -> u64 {
-        match self {
-            Self::Same(offset) => offset,
-            Self::Each(offsets) => offsets[lane % LANES],
-        }
-    }
-}
-
-simd! {
-    /// Gives the lanes that are in bounds and aligned, and fills in the offsets.
-    fn locate(
-        addresses: &[u64; LANES],
-        mask: Mask,
-        target: &Target,
-        request: &Request,
-        offsets: &mut [u64; LANES],
-    ) -> Mask {
-        let Some(last) = target.size.checked_sub(request.size) else { return 0 };
-        let (start, base, low_bits) = (target.start, target.base, u64::from(request.align) - 1);
-        // Negative if the address lies before the start or after the last place, or has low bits set.
-        let flaw = |address: u64| {
-            let distance = address.wrapping_sub(start);
-            distance | last.wrapping_sub(distance) | (address & low_bits).wrapping_neg()
-        };
-        offsets.iter_mut().zip(addresses).for_each(|(offset, address)| *offset = address.wrapping_sub(base));
-        if mask == Mask::MAX && addresses.iter().fold(0, |flaws, &address| flaws | flaw(address)) as i64 >= 0 {
-            return mask;
-        }
-        let good = mask & mask_where(|lane| flaw(addresses[lane]) as i64 >= 0);
-        let model = offsets[lanes::first(good)];
-        lanes::choose(offsets, !good, |_| model, |_, offset| offset);
-        good
-    }
 }
 
 fn is_mapped(object: &Object, offset: u64, request: &Request) -> bool {
@@ -86,42 +42,84 @@ impl<'w> Cursor<'_, 'w> {
     #[inline(always)]
     pub(super) fn reach(
         &mut self,
-        pointer: Pointer,
+        address: &Address,
         request: &Request,
         mut perform: impl FnMut(&mut Self, &Target<'w>, Mask, Offsets),
     ) -> Mask {
-        let (mut left, mut done) = (self.regs.mask, 0);
-        if self.regs.undefined(pointer.address) != 0 {
-            left &= !self.refuse_undefined(pointer, self.loc_of(request.site));
+        let (provenance, mask) = (self.regs.head(address.provenance), self.regs.mask);
+        if !provenance.varies {
+            let (target, mut room) = (self.resolve_at(request.site, Provenance(provenance.bits)), None);
+            if let Some(offsets) = locate(self.regs, address, (&target, request), &mut room)
+                && self.permitted(&target, request, mask, offsets) == mask
+            {
+                perform(self, &target, mask, offsets);
+                return 0;
+            }
+        }
+        self.reach_each(address, request, &mut perform)
+    }
+
+    pub(super) fn address_in(&self, address: &Address, lane: usize) -> Datum {
+        address.terms.iter().fold(Datum::defined(address.displacement), |sum, term| {
+            let index = self.datum(term.index, lane);
+            let is_cause = index.undefined != 0 && (sum.undefined == 0 || index.origin.computed() == Origin::EXCUSED);
+            Datum { bits: sum.bits.wrapping_add(term.distance(index.bits)), ..if is_cause { index } else { sum } }
+        })
+    }
+
+    #[inline(never)]
+    fn reach_each(
+        &mut self,
+        address: &Address,
+        request: &Request,
+        perform: &mut dyn FnMut(&mut Self, &Target<'w>, Mask, Offsets),
+    ) -> Mask {
+        let (mut left, mut done) = (self.regs.mask & !self.refuse_undefined(address, request.site), 0);
+        let (mut addresses, mut provenances) = ([0; LANES], [0; LANES]);
+        for lane in lanes::each(left) {
+            addresses[lane] = self.address_in(address, lane).bits;
+            provenances[lane] = self.adopt(Provenance(self.regs.get(address.provenance, lane)), addresses[lane]).0;
         }
         while left != 0 {
-            let mut provenance = Provenance(self.regs.get(pointer.provenance, lanes::first(left)));
-            let mask = left & self.regs.lanes_equal_to(pointer.provenance, provenance.0);
-            left &= !mask;
+            let mut provenance = Provenance(provenances[lanes::first(left)]);
+            let mut mask = left & lanes::equal_to(&provenances, provenance.0);
             let mut target = self.resolve_at(request.site, provenance);
             if request.copies_struct && request.size > target.size && provenance.member().is_some() {
                 provenance = Provenance(target.object);
                 target = self.resolve(provenance);
             }
-            let (address, mut each);
-            let (good, offsets) = if self.regs.head(pointer.address).varies {
-                each = [0; LANES];
-                (locate(self.regs.lanes(pointer.address), mask, &target, request, &mut each), Offsets::Each(&each))
-            } else {
-                address = self.regs.head(pointer.address).bits;
-                let is_good = target.holds(address, request.size) && address & (u64::from(request.align) - 1) == 0;
-                (if is_good { mask } else { 0 }, Offsets::Same(address.wrapping_sub(target.base)))
+            let is_huge = target.start.wrapping_sub(target.base).saturating_add(target.size) > u32::MAX.into();
+            if is_huge {
+                mask &= lanes::equal_to(&addresses, addresses[lanes::first(mask)]);
+            }
+            left &= !mask;
+            let offset = |lane: usize| addresses[lane].wrapping_sub(target.base);
+            let is_good = |&lane: &usize| {
+                target.holds(addresses[lane], request.size)
+                    && addresses[lane] & (u64::from(request.align) - 1) == 0
+                    && self.permitted(&target, request, 1 << lane, Offsets::Same(offset(lane))) != 0
             };
-            let mut good = self.permitted(&target, request, good, offsets);
+            let mut good = lanes::each(mask).filter(is_good).fold(0, |good, lane| good | 1 << lane);
             if good != mask {
-                good |= self.refuse(pointer, request, (provenance, &target), mask & !good);
+                good |= self.refuse(&addresses, request, (provenance, &target), mask & !good);
             }
             if good != 0 {
-                perform(self, &target, good, offsets);
+                let (leader, spread) = (lanes::first(good), Spread::of(good, |lane| offset(lane) as u32));
+                let are_same = good & !lanes::equal_to(&addresses, addresses[leader]) == 0;
+                perform(self, &target, good, if are_same { Offsets::Same(offset(leader)) } else { Offsets::Each(&spread) });
                 done |= good;
             }
         }
         self.regs.mask & !done
+    }
+
+    /// A pointer that the host moved out of its object, such as `data - 1`, belongs to the one that it leads back into.
+    fn adopt(&mut self, provenance: Provenance, address: u64) -> Provenance {
+        let is_stray = provenance == Provenance::WILD && Addresses::include(address);
+        match is_stray.then(|| self.object_at(address)) {
+            Some(object @ Target { place: Place::Global(..), .. }) => Provenance(object.start),
+            _ => provenance,
+        }
     }
 
     /// The same for one lane, whose access has a size of its own. Gives the offset too.
@@ -136,6 +134,7 @@ impl<'w> Cursor<'_, 'w> {
             self.use_undefined(self.loc_of(request.site), 1 << lane, address.origin, Purpose::Address);
             return None;
         }
+        let provenance = self.adopt(provenance, address.bits);
         let narrow = self.resolve(provenance);
         let provenance = if request.copies_struct && request.size > narrow.size {
             self.without_member(provenance)
@@ -163,21 +162,30 @@ impl<'w> Cursor<'_, 'w> {
         }
     }
 
-    #[cold]
-    fn refuse_undefined(&mut self, pointer: Pointer, loc: Loc) -> Mask {
-        let mask =
-            self.regs.undefined(pointer.address) & !self.regs.lanes_equal_to(pointer.provenance, Provenance::NULL.0);
-        self.require_defined(pointer.address, mask, loc, Purpose::Address);
-        self.count_skipped(mask);
-        mask
+    /// Gives the lanes that it has refused.
+    fn refuse_undefined(&mut self, address: &Address, site: Site) -> Mask {
+        let undefined = address.terms.iter().fold(0, |mask, term| mask | self.regs.undefined(term.index));
+        let refused = undefined & !self.regs.lanes_equal_to(address.provenance, Provenance::NULL.0);
+        let mut left = refused;
+        while left != 0 {
+            let origin = |lane| self.address_in(address, lane).origin;
+            let leading = origin(lanes::first(left));
+            let alike = lanes::each(left).filter(|&lane| origin(lane) == leading).fold(0, |mask, lane| mask | 1 << lane);
+            self.use_undefined(self.loc_of(site), alike, leading, Purpose::Address);
+            left &= !alike;
+        }
+        if undefined != 0 {
+            self.count_skipped(refused);
+        }
+        refused
     }
 
     /// Gives the lanes that go ahead all the same.
     #[cold]
-    fn refuse(&mut self, pointer: Pointer, request: &Request, reached: (Provenance, &Target), mut mask: Mask) -> Mask {
+    fn refuse(&mut self, addresses: &[u64; LANES], request: &Request, reached: (Provenance, &Target), mut mask: Mask) -> Mask {
         let mut allowed = 0;
         while mask != 0 {
-            let diagnose = |lane| self.diagnose(lane, self.regs.get(pointer.address, lane), request, reached);
+            let diagnose = |lane: usize| self.diagnose(lane, addresses[lane], request, reached);
             let Some(access) = diagnose(lanes::first(mask)) else { break };
             let alike =
                 lanes::each(mask).filter(|&lane| diagnose(lane).is_some_and(|other| other.problem == access.problem));

@@ -256,6 +256,7 @@ impl Cursor<'_, '_> {
         match step {
             Step::Compute(compute) => compute.run(self.regs),
             &Step::Copy { to, from } => self.regs.copy(to, from),
+            &Step::Move { to, from } => self.regs.take(to, from),
             &Step::Check { check, to, from, ty, loc } => self.check(check, to, from, ty, loc),
             Step::Load(transfer) => self.load(transfer),
             Step::Store(transfer) => self.store(transfer),

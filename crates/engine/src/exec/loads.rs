@@ -1,16 +1,14 @@
 //! Loads into registers.
 
 use super::Cursor;
-use super::bounds::{Offsets, Request};
+use super::bounds::Request;
+use super::gather::{Defined, Places, Source, gather};
 use super::target::{Place, Target};
 use crate::code::{Part, Transfer};
-use crate::lanes::{self, Class, LANES, Mask, Operand, mask_where, simd};
-use crate::memory::{Origin, Provenance, Storage};
+use crate::lanes::{self, LANES, Mask, Offsets, Operand, Registers, mask_where, simd};
+use crate::memory::{Origin, Provenance, Scratch};
 use crate::race::AccessKind;
 use gridstep_ir::{Loc, Mode};
-
-/// With fewer lanes than this, it is quicker to visit them than to work on the whole wave.
-pub(super) const FEW_LANES: u32 = 12;
 
 impl Transfer {
     #[inline(always)]
@@ -27,54 +25,40 @@ impl Transfer {
 }
 
 simd! {
-    /// Whether the lanes of the whole wave are `stride` apart.
-    pub(super) fn is_regular(offsets: &[u64; LANES], stride: u64) -> bool {
-        let mut expected = offsets[0];
-        let differences = offsets.iter().fold(0, |differences, &offset| {
-            let difference = offset ^ expected;
-            expected = expected.wrapping_add(stride);
-            differences | difference
-        });
-        differences == 0
-    }
-
-    /// Gathers words, which lie `spread` apart for each word of offset. Tells whether all are aligned and defined.
-    fn gather_words(
-        memory: (&[u32], &[u32]),
-        spread: usize,
-        offsets: &[u64; LANES],
-        distance: u64,
-        out: &mut [u32; LANES],
-    ) -> bool {
-        let (data, undefined, mut flaws) = (memory.0, &memory.1[..memory.0.len()], 0);
-        for (lane, out) in out.iter_mut().enumerate() {
-            let offset = offsets[lane] + distance;
-            let word = offset as usize / 4 * spread + lane % spread;
-            (*out, flaws) = (data[word], flaws | undefined[word] | offset as u32 & 3);
+    /// Lanes that agree on an offset in private memory read whole rows. Tells whether all is defined.
+    fn load_rows(private: &Scratch<LANES>, regs: &mut Registers, to: Operand, offset: u64, size: u32) -> bool {
+        let (shift, ones) = (offset as u32 % 4 * 8, u32::MAX >> (32 - 8 * size.min(4)));
+        let (low, undefined) = private.row(offset);
+        let mut undefined = undefined.map(|word| word >> shift & ones);
+        if size == 8 {
+            let (high, more) = private.row(offset + 4);
+            undefined.iter_mut().zip(more).for_each(|(word, more)| *word |= more);
+            regs.compute(to, #[inline(always)] |out, _| {
+                (0..LANES).for_each(|lane| out[lane] = u64::from(high[lane]) << 32 | u64::from(low[lane]));
+            });
+        } else {
+            regs.compute(to, #[inline(always)] |out, _| (0..LANES).for_each(|lane| out[lane] = low[lane] >> shift & ones));
         }
-        flaws == 0
-    }
-
-    fn nonzero(words: &[u32; LANES]) -> Mask {
-        if words.iter().fold(0, |all, word| all | word) == 0 { 0 } else { mask_where(|lane| words[lane] != 0) }
+        undefined.iter().fold(0, |all, word| all | word) == 0 || mask_where(|lane| undefined[lane] != 0) & regs.mask == 0
     }
 }
 
-fn gather_global<T: lanes::Lane, const SIZE: u32>(
-    storage: &Storage,
-    offsets: &[u64; LANES],
-    distance: u64,
-    out: &mut [T; LANES],
-) {
-    if SIZE as usize == size_of::<T>() && is_regular(offsets, SIZE.into()) {
-        return storage.read(offsets[0] + distance, bytemuck::cast_slice_mut(out));
+/// Tells whether all is defined.
+#[inline(always)]
+fn gather_into<M: Source>(regs: &mut Registers, part: &Part, memory: M, places: Places) -> bool {
+    let mut is_defined = false;
+    match part.ty.bytes() {
+        4 => regs.compute(part.value, |out, _| is_defined = gather::<M, u32, 4>(memory, places, out)),
+        8 => regs.compute(part.value, |out, _| is_defined = gather::<M, u64, 8>(memory, places, out)),
+        2 => regs.compute(part.value, |out, _| is_defined = gather::<M, u32, 2>(memory, places, out)),
+        _ => regs.compute(part.value, |out, _| is_defined = gather::<M, u32, 1>(memory, places, out)),
     }
-    out.iter_mut().zip(offsets).for_each(|(out, offset)| *out = T::cut(storage.get(offset + distance, SIZE)));
+    is_defined
 }
 
 impl<'w> Cursor<'_, 'w> {
     pub(super) fn load(&mut self, transfer: &Transfer) {
-        let skipped = self.reach(transfer.pointer, &transfer.request(false), |this, target, mask, offsets| {
+        let skipped = self.reach(&transfer.address, &transfer.request(false), |this, target, mask, offsets| {
             if !matches!(target.place, Place::Private) {
                 this.track_load(transfer, target, mask, offsets);
             }
@@ -111,72 +95,38 @@ impl<'w> Cursor<'_, 'w> {
         self.judge_suspects(transfer.site, kind, target);
     }
 
-    /// Handles the common shapes, where all is defined. False if it has done nothing.
+    /// Handles a whole split, where all is defined. If it gives false, each lane has yet to be set.
     #[inline(always)]
     fn load_quickly(&mut self, part: &Part, target: &Target, mask: Mask, offsets: Offsets) -> bool {
-        let (to, size, distance) = (part.value, part.ty.bytes(), u64::from(part.offset));
-        if mask != self.regs.mask {
-            return false;
+        let (size, distance, regs) = (part.ty.bytes(), u64::from(part.offset), &mut *self.regs);
+        let spread = match offsets {
+            _ if mask != regs.mask => return false,
+            Offsets::Each(spread) => spread,
+            Offsets::Same(offset) => {
+                let offset = offset + distance;
+                let (bits, undefined) = match target.place {
+                    Place::Global(_, storage) if storage.is_all_defined() => (storage.get(offset, size), 0),
+                    Place::Global(_, storage) => (storage.get(offset, size), storage.undefined(offset, size)),
+                    Place::Local => self.group.local.get(0, offset, size),
+                    _ => {
+                        return offset.is_multiple_of(size.min(4).into())
+                            && load_rows(&self.wave.private, regs, part.value, offset, size);
+                    }
+                };
+                regs.set_head(part.value, bits);
+                return undefined == 0;
+            }
+        };
+        let places = (mask, spread, distance);
+        match target.place {
+            Place::Global(_, storage) if storage.is_all_defined() => gather_into(regs, part, Defined(storage), places),
+            Place::Global(_, storage) => gather_into(regs, part, &**storage, places),
+            Place::Local => gather_into(regs, part, self.group.local.planes(), places),
+            _ => gather_into(regs, part, &self.wave.private, places),
         }
-        let mut is_done = true;
-        match (target.place, offsets) {
-            (Place::Private, Offsets::Same(offset)) => return size >= 4 && self.load_rows(to, offset + distance),
-            (Place::Local, Offsets::Same(offset)) => {
-                let (bits, undefined) = self.group.local.get(0, offset + distance, size);
-                self.regs.set_head(to, bits);
-                is_done = undefined == 0;
-            }
-            (Place::Global(_, storage), Offsets::Same(offset))
-                if storage.is_defined(offset + distance, size.into()) =>
-            {
-                self.regs.set_head(to, storage.get(offset + distance, size));
-            }
-            _ if mask.count_ones() < FEW_LANES => return false,
-            (Place::Local, Offsets::Each(offsets)) if size == 4 => {
-                let memory = (&self.group.local.data[..], &self.group.local.undefined[..]);
-                self.regs.compute(to, |out, _| is_done = gather_words(memory, 1, offsets, distance, out));
-            }
-            (Place::Private, Offsets::Each(offsets)) if size == 4 => {
-                let memory = (&self.wave.private.data[..], &self.wave.private.undefined[..]);
-                self.regs.compute(to, |out, _| is_done = gather_words(memory, LANES, offsets, distance, out));
-            }
-            (Place::Global(_, storage), Offsets::Each(offsets)) => {
-                if !storage.is_all_defined()
-                    && !offsets.iter().all(|offset| storage.is_defined(offset + distance, size.into()))
-                {
-                    return false;
-                }
-                match size {
-                    1 => self.regs.compute(to, |out, _| gather_global::<u32, 1>(storage, offsets, distance, out)),
-                    2 => self.regs.compute(to, |out, _| gather_global::<u32, 2>(storage, offsets, distance, out)),
-                    4 => self.regs.compute(to, |out, _| gather_global::<u32, 4>(storage, offsets, distance, out)),
-                    _ => self.regs.compute(to, |out, _| gather_global::<u64, 8>(storage, offsets, distance, out)),
-                }
-            }
-            _ => return false,
-        }
-        is_done
     }
 
-    /// Lanes that agree on an offset in private memory read whole rows.
-    #[inline(always)]
-    fn load_rows(&mut self, to: Operand, offset: u64) -> bool {
-        let (private, mask) = (&self.wave.private, self.regs.mask);
-        if !offset.is_multiple_of(4) || nonzero(private.row(offset).1) & mask != 0 {
-            return false;
-        }
-        let low = private.row(offset).0;
-        if to.class == Class::Narrow {
-            self.regs.compute(to, |out, _| *out = *low);
-            return true;
-        }
-        let (high, undefined) = private.row(offset + 4);
-        self.regs.compute(to, |out, _| {
-            *out = std::array::from_fn(|lane| u64::from(high[lane]) << 32 | u64::from(low[lane]))
-        });
-        nonzero(undefined) & mask == 0
-    }
-
+    #[inline(never)]
     fn load_each(&mut self, part: &Part, target: &Target, mask: Mask, offsets: Offsets, loc: Loc) {
         for lane in lanes::each(mask) {
             let datum = self.read(target, lane, offsets.of(lane) + u64::from(part.offset), part.ty.bytes(), loc);
@@ -185,7 +135,11 @@ impl<'w> Cursor<'_, 'w> {
         }
     }
 
-    fn load_provenance(&mut self, (part, to): (&Part, Operand), target: &Target, mask: Mask, offsets: Offsets) {
+    #[inline(never)]
+    fn load_provenance(&mut self, (part, to): (&Part, Operand), target: &Target, whole: Mask, offsets: Offsets) {
+        // Lanes that share one place in memory read one pointer.
+        let is_one = matches!(offsets, Offsets::Same(_)) && !matches!(target.place, Place::Private);
+        let mask = if is_one { 1 << lanes::first(whole) } else { whole };
         let (mut found, mut last) = ([0; LANES], Target::NOWHERE);
         for lane in lanes::each(mask) {
             let address = self.regs.get(part.value, lane);
@@ -199,10 +153,10 @@ impl<'w> Cursor<'_, 'w> {
                 }
             };
         }
-        if mask == self.regs.mask {
-            self.regs.set_each(to, |_, lane| found[lane]);
-        } else {
-            self.regs.set_lanes(to, mask, |lane| found[lane]);
+        match (whole == self.regs.mask, is_one.then_some(found[lanes::first(mask)])) {
+            (true, Some(only)) => self.regs.set_head(to, only),
+            (true, None) => self.regs.set_each(to, |_, lane| found[lane]),
+            (false, only) => self.regs.set_lanes(to, whole, |lane| only.unwrap_or(found[lane])),
         }
     }
 }

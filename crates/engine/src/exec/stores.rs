@@ -1,19 +1,56 @@
 //! Stores from registers.
 
 use super::Cursor;
-use super::bounds::Offsets;
-use super::loads::is_regular;
+use super::gather::{Places, Sink, scatter};
 use super::target::{Datum, Place, Target};
 use crate::code::{Part, Transfer};
 use crate::fault::Purpose;
-use crate::lanes::{self, Class, LANES, Mask, Operand};
-use crate::memory::Provenance;
+use crate::lanes::{self, Class, LANES, Lane, Mask, Offsets, Operand, Registers, simd};
+use crate::memory::{Provenance, Scratch};
 use crate::race::AccessKind;
 use gridstep_ir::{Loc, Mode};
 
+simd! {
+    /// Lanes that agree on an offset in private memory write whole rows.
+    fn store_row(private: &mut Scratch<LANES>, mask: Mask, offset: u64, size: u32, values: &[u32; LANES]) {
+        let (shift, (data, undefined)) = (offset as u32 % 4 * 8, private.row_mut(offset));
+        let mut fields = [u32::MAX >> (32 - 8 * size) << shift; LANES];
+        if mask != Mask::MAX {
+            lanes::choose(&mut fields, !mask, |_| 0, |_, field| field);
+        }
+        for lane in 0..LANES {
+            data[lane] = data[lane] & !fields[lane] | values[lane] << shift & fields[lane];
+            undefined[lane] &= !fields[lane];
+        }
+    }
+}
+
+/// Calls `consume` with the value in each lane.
+#[inline(always)]
+fn with_lanes<T: Lane>(regs: &Registers, from: Operand, consume: impl FnOnce(&[T; LANES])) {
+    let (head, filled);
+    head = regs.head(from);
+    consume(if head.varies {
+        regs.lanes(from)
+    } else {
+        filled = [T::cut(head.bits); LANES];
+        &filled
+    });
+}
+
+#[inline(always)]
+fn scatter_from<M: Sink>(regs: &Registers, part: &Part, memory: M, places: Places) {
+    match part.ty.bytes() {
+        4 => with_lanes(regs, part.value, |values| scatter::<M, u32, 4>(memory, places, values)),
+        8 => with_lanes(regs, part.value, |values| scatter::<M, u64, 8>(memory, places, values)),
+        2 => with_lanes(regs, part.value, |values| scatter::<M, u32, 2>(memory, places, values)),
+        _ => with_lanes(regs, part.value, |values| scatter::<M, u32, 1>(memory, places, values)),
+    }
+}
+
 impl<'w> Cursor<'_, 'w> {
     pub(super) fn store(&mut self, transfer: &Transfer) {
-        self.reach(transfer.pointer, &transfer.request(true), |this, target, mask, offsets| {
+        self.reach(&transfer.address, &transfer.request(true), |this, target, mask, offsets| {
             if matches!(target.place, Place::Private) {
                 return this.store_parts(transfer, target, mask, offsets);
             }
@@ -73,13 +110,12 @@ impl<'w> Cursor<'_, 'w> {
                 });
                 self.judge(transfer.site, kind, target, suspect, is_unchanged);
             }
-            self.store_parts(transfer, target, 1 << lane, offsets);
+            self.store_parts(transfer, target, 1 << lane, Offsets::Same(offsets.of(lane)));
         }
         suspects.clear();
         self.worker.suspects = suspects;
     }
 
-    #[inline(always)]
     fn store_parts(&mut self, transfer: &Transfer, target: &Target, mask: Mask, offsets: Offsets) {
         for part in &transfer.parts {
             if self.regs.undefined(part.value) & mask != 0 || !self.store_quickly(part, target, mask, offsets) {
@@ -91,57 +127,40 @@ impl<'w> Cursor<'_, 'w> {
         }
     }
 
-    /// Handles the common shapes of a defined value. False if it has done nothing.
+    /// Takes a defined value. False if it has done nothing.
     #[inline(always)]
     fn store_quickly(&mut self, part: &Part, target: &Target, mask: Mask, offsets: Offsets) -> bool {
         let (from, size, distance) = (part.value, part.ty.bytes(), u64::from(part.offset));
-        let (head, regs) = (self.regs.head(from), &*self.regs);
+        let (regs, private, last) = (&*self.regs, &mut self.wave.private, lanes::last(mask));
         match (target.place, offsets) {
-            (Place::Private, Offsets::Same(offset)) if size >= 4 && (offset + distance).is_multiple_of(4) => {
-                for half in 0..u64::from(size / 4) {
-                    let (data, undefined) = self.wave.private.row_mut(offset + distance + 4 * half);
-                    match from.class {
-                        _ if !head.varies => lanes::fill_where(data, mask, (head.bits >> (32 * half)) as u32),
-                        Class::Narrow => lanes::copy_where(data, mask, regs.lanes(from)),
-                        _ => lanes::copy_where(
-                            data,
-                            mask,
-                            &regs.lanes::<u64>(from).map(|bits| (bits >> (32 * half)) as u32),
-                        ),
-                    }
-                    lanes::fill_where(undefined, mask, 0);
+            (Place::Global(_, storage), Offsets::Each(spread)) => {
+                scatter_from(regs, part, &**storage, (mask, spread, distance));
+            }
+            (Place::Local, Offsets::Each(spread)) => {
+                scatter_from(regs, part, self.group.local.planes_mut(), (mask, spread, distance));
+            }
+            (_, Offsets::Each(spread)) => scatter_from(regs, part, private, (mask, spread, distance)),
+            (Place::Global(_, storage), Offsets::Same(offset)) => {
+                storage.set(offset + distance, size, regs.get(from, last), 0);
+            }
+            (Place::Local, Offsets::Same(offset)) => {
+                self.group.local.set(0, offset + distance, size, regs.get(from, last), 0);
+            }
+            (_, Offsets::Same(offset)) if !(offset + distance).is_multiple_of(size.min(4).into()) => return false,
+            (_, Offsets::Same(offset)) if from.class == Class::Narrow => {
+                with_lanes(regs, from, |values| store_row(private, mask, offset + distance, size, values));
+            }
+            (_, Offsets::Same(offset)) => with_lanes(regs, from, |values: &[u64; LANES]| {
+                for half in 0..2 {
+                    let words = std::array::from_fn(|lane| (values[lane] >> (32 * half)) as u32);
+                    store_row(private, mask, offset + distance + 4 * half, 4, &words);
                 }
-            }
-            (Place::Local, Offsets::Each(offsets)) if size == 4 => {
-                lanes::each(mask).for_each(|lane| {
-                    self.group.local.set(0, offsets[lane] + distance, 4, regs.get_as(head, from, lane), 0)
-                });
-            }
-            (Place::Global(_, storage), Offsets::Each(offsets))
-                if mask == Mask::MAX && size >= 4 && is_regular(offsets, size.into()) =>
-            {
-                match from.class {
-                    Class::Narrow if head.varies => {
-                        storage.write(offsets[0] + distance, bytemuck::cast_slice(regs.lanes::<u32>(from)))
-                    }
-                    Class::Narrow => {
-                        storage.write(offsets[0] + distance, bytemuck::cast_slice(&[head.bits as u32; LANES]))
-                    }
-                    _ if head.varies => {
-                        storage.write(offsets[0] + distance, bytemuck::cast_slice(regs.lanes::<u64>(from)))
-                    }
-                    _ => storage.write(offsets[0] + distance, bytemuck::cast_slice(&[head.bits; LANES])),
-                }
-            }
-            (Place::Global(_, storage), _) => {
-                lanes::each(mask)
-                    .for_each(|lane| storage.set(offsets.of(lane) + distance, size, regs.get_as(head, from, lane), 0));
-            }
-            _ => return false,
+            }),
         }
         true
     }
 
+    #[inline(never)]
     fn store_each(&mut self, part: &Part, mode: Mode, target: &Target, mask: Mask, offsets: Offsets) {
         // Bits that have been reported, or are a vector's unused components, would be reported when they are read.
         let keeps_only_copies = matches!(target.place, Place::Global(..)) && mode != Mode::Copy;
@@ -152,6 +171,7 @@ impl<'w> Cursor<'_, 'w> {
         }
     }
 
+    #[inline(never)]
     fn store_provenance(&mut self, (part, from): (&Part, Operand), target: &Target, mask: Mask, offsets: Offsets) {
         // Unoptimised code stores each pointer argument first.
         if let (Place::Private, Some(address), Some(provenance)) =

@@ -1,21 +1,20 @@
 //! Enters accesses to shared memory in the race shadows, and judges the suspects that come back.
 
 use super::Cursor;
-use super::bounds::Offsets;
 use super::target::{Place, Target};
 use crate::code::Site;
 use crate::fault::{Detail, Race};
-use crate::lanes::{self, LANES, Mask, mask_where, simd};
+use crate::lanes::{self, LANES, Mask, Offsets, mask_where, simd};
 use crate::launch::{Region, Stop};
 use crate::memory::{CHUNK, Storage};
-use crate::race::{AccessKind, Judge, Realm, Record, Run, Suspect};
+use crate::race::{Access, AccessKind, Judge, Realm, Record, Run, Suspect};
 use gridstep_ir::{Mode, Reach};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 simd! {
     /// The lanes whose offset is `stride` past that of the lane before.
-    fn followers(offsets: &[u64; LANES], stride: u64) -> Mask {
+    fn followers(offsets: &[u32; LANES], stride: u32) -> Mask {
         let mut before = [0; LANES];
         before[1..].copy_from_slice(&offsets[..LANES - 1]);
         mask_where(|lane| offsets[lane].wrapping_sub(before[lane]) == stride)
@@ -26,11 +25,15 @@ simd! {
 #[inline(always)]
 fn for_each_run(mask: Mask, offsets: Offsets, len: u32, mut visit: impl FnMut(usize, u32, u32)) {
     let (mut stride, mut following) = (len, 0);
-    if let Offsets::Each(offsets) = offsets {
+    if let Offsets::Each(spread) = offsets {
         let first = lanes::first(mask);
-        let distance = offsets[(first + 1) % LANES].wrapping_sub(offsets[first]);
-        stride = if (len.into()..=CHUNK).contains(&distance) { distance as u32 } else { len };
-        following = if u64::from(stride) <= CHUNK { followers(offsets, stride.into()) & mask & mask << 1 } else { 0 };
+        let distance = spread.lanes[(first + 1) % LANES].wrapping_sub(spread.lanes[first]);
+        stride = if (len..=CHUNK as u32).contains(&distance) { distance } else { len };
+        following = match stride {
+            _ if u64::from(stride) > CHUNK => 0,
+            _ if stride == spread.stride => mask & mask << 1,
+            _ => followers(&spread.lanes, stride) & mask & mask << 1,
+        };
     }
     for first in lanes::each(mask & !following) {
         visit(first, 1 + (following >> first >> 1).trailing_ones(), stride);
@@ -86,19 +89,19 @@ impl<'w> Cursor<'_, 'w> {
         spans: &[(u32, u32)],
     ) -> bool {
         self.wave.in_step = 0;
-        match (target.place, offsets) {
-            (Place::Local, _) => {
-                let (judge, record, same) = (self.judge_for(kind, Realm::Local), self.record_of(site, 0), &mut None);
-                let offsets = match offsets {
-                    Offsets::Same(offset) => same.insert([offset; LANES]),
-                    Offsets::Each(offsets) => offsets,
-                };
-                spans.iter().for_each(|&span| {
-                    self.group.shadow.record(&judge, record, (mask, offsets), span, &mut self.worker.suspects)
-                });
+        match target.place {
+            Place::Local => {
+                let record = self.record_of(site, 0);
+                for &(distance, len) in spans {
+                    let access = Access { kind, record, first_item: self.wave.first_item, mask, distance, len };
+                    if !self.group.shadow.clear_at_a_glance(access, offsets) {
+                        let judge = self.judge_for(kind, Realm::Local);
+                        self.group.shadow.record(&judge, access, offsets, &mut self.worker.suspects);
+                    }
+                }
                 true
             }
-            (Place::Global(region, storage), _) => {
+            Place::Global(region, storage) => {
                 let Some(is_watched) = self.admit(site, kind, region) else { return false };
                 if is_watched || self.worker.touched.wants(kind) {
                     self.track_runs(site, kind, (region, storage, is_watched), (mask, offsets), spans);

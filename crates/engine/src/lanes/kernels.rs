@@ -1,6 +1,7 @@
 //! Arithmetic over a wave. The common operations have a SIMD kernel for each type; the rest go lane by lane.
 
-use super::{Class, Lane, Operand, Registers, choose, mask_where, simd};
+use super::registers::Inputs;
+use super::{Class, Head, LANES, Lane, Operand, Registers, choose, mask_where, simd};
 use crate::lanes;
 use crate::memory::Origin;
 use gridstep_ir::{BinaryOp, Conversion, Op, Predicate, Rounding, Type, UnaryOp, eval};
@@ -51,23 +52,37 @@ impl Compute {
     }
 }
 
+#[inline(always)]
+fn map1<A: Lane, R: Lane, F: Fn(u64) -> u64>(regs: &mut Registers, step: &Compute, f: F) {
+    let a = regs.head(step.args[0]);
+    if a.varies { map1_lanes::<A, R, F>(regs, step, f) } else { regs.set_head(step.result, f(a.bits)) }
+}
+
+/// The result is as wide as the first operand.
+#[inline(always)]
+fn map2<A: Lane, B: Lane, F: Fn(u64, u64) -> u64>(regs: &mut Registers, step: &Compute, f: F) {
+    let (a, b) = (regs.head(step.args[0]), regs.head(step.args[1]));
+    if a.varies || b.varies { map2_lanes::<A, B, F>(regs, step, f) } else { regs.set_head(step.result, f(a.bits, b.bits)) }
+}
+
+#[inline(always)]
+fn test<T: Lane, F: Fn(u64, u64) -> bool>(regs: &mut Registers, step: &Compute, holds: F) {
+    let (a, b) = (regs.head(step.args[0]), regs.head(step.args[1]));
+    if a.varies || b.varies {
+        return test_lanes::<T, F>(regs, step, holds);
+    }
+    regs.set_head(step.result, u64::from(holds(a.bits, b.bits)).wrapping_neg());
+}
+
 simd! {
-    fn map1<A: Lane, R: Lane, F: Fn(u64) -> u64>(regs: &mut Registers, step: &Compute, f: F) {
-        let a = regs.head(step.args[0]);
-        if !a.varies {
-            return regs.set_head(step.result, f(a.bits));
-        }
+    fn map1_lanes<A: Lane, R: Lane, F: Fn(u64) -> u64>(regs: &mut Registers, step: &Compute, f: F) {
         regs.compute::<R>(step.result, #[inline(always)] |out, inputs| {
             out.iter_mut().zip(inputs.of::<A>(step.args[0])).for_each(|(out, &a)| *out = R::cut(f(a.into())));
         });
     }
 
-    /// The result is as wide as the first operand.
-    fn map2<A: Lane, B: Lane, F: Fn(u64, u64) -> u64>(regs: &mut Registers, step: &Compute, f: F) {
+    fn map2_lanes<A: Lane, B: Lane, F: Fn(u64, u64) -> u64>(regs: &mut Registers, step: &Compute, f: F) {
         let (a, b) = (regs.head(step.args[0]), regs.head(step.args[1]));
-        if !a.varies && !b.varies {
-            return regs.set_head(step.result, f(a.bits, b.bits));
-        }
         regs.compute::<A>(step.result, #[inline(always)] |out, inputs| {
             let (left, right) = (inputs.of::<A>(step.args[0]), inputs.of::<B>(step.args[1]));
             let (x, y, f) = (A::cut(a.bits), B::cut(b.bits), |x: A, y: B| A::cut(f(x.into(), y.into())));
@@ -85,26 +100,23 @@ simd! {
             return regs.set_head(step.result, f(heads[0].bits, heads[1].bits, heads[2].bits));
         }
         regs.compute::<T>(step.result, #[inline(always)] |out, inputs| {
-            let spread = |index: usize| match heads[index] {
-                head if head.varies => *inputs.of::<T>(step.args[index]),
-                head => [T::cut(head.bits); lanes::LANES],
-            };
-            let (a, b, c) = (spread(0), spread(1), spread(2));
+            let mut filled: [Option<[T; LANES]>; 3] = [None; 3];
+            let [a, b, c] = &mut filled;
+            let (a, b, c) = (spread(inputs, step, heads, 0, a), spread(inputs, step, heads, 1, b), spread(inputs, step, heads, 2, c));
             for (lane, out) in out.iter_mut().enumerate() {
                 *out = T::cut(f(a[lane].into(), b[lane].into(), c[lane].into()));
             }
         });
     }
 
-    fn test<T: Lane, F: Fn(u64, u64) -> bool>(regs: &mut Registers, step: &Compute, holds: F) {
+    fn test_lanes<T: Lane, F: Fn(u64, u64) -> bool>(regs: &mut Registers, step: &Compute, holds: F) {
         let (a, b) = (regs.head(step.args[0]), regs.head(step.args[1]));
         let (left, right) = (regs.lanes::<T>(step.args[0]), regs.lanes::<T>(step.args[1]));
         let (x, y, holds) = (T::cut(a.bits), T::cut(b.bits), |x: T, y: T| holds(x.into(), y.into()));
         let mask = match (a.varies, b.varies) {
-            (false, false) => u64::from(holds(x, y)).wrapping_neg(),
             (true, true) => mask_where(|lane| holds(left[lane], right[lane])),
             (true, false) => mask_where(|lane| holds(left[lane], y)),
-            (false, true) => mask_where(|lane| holds(x, right[lane])),
+            _ => mask_where(|lane| holds(x, right[lane])),
         };
         regs.set_head(step.result, mask);
     }
@@ -134,6 +146,18 @@ simd! {
         let mask = regs.head(step.args[0]).bits;
         regs.compute::<T>(step.result, #[inline(always)] |out, _| choose(out, mask, |_| T::cut(one), |_, _| T::cut(0)));
     }
+}
+
+/// An operand's value in each lane.
+#[inline(always)]
+fn spread<'a, T: Lane>(
+    inputs: Inputs<'a>,
+    step: &Compute,
+    heads: [Head; 3],
+    index: usize,
+    room: &'a mut Option<[T; LANES]>,
+) -> &'a [T; LANES] {
+    if heads[index].varies { inputs.of(step.args[index]) } else { room.insert([T::cut(heads[index].bits); LANES]) }
 }
 
 fn copy_value(regs: &mut Registers, to: Operand, from: Operand) {
@@ -247,7 +271,7 @@ macro_rules! conversions {
 /// The kernel for an arithmetic operation. `from` is the type of its last operand.
 pub(crate) fn kernel_for(op: &Op, from: Type, to: Type) -> Kernel {
     use BinaryOp::{And, Or, Sdiv, Srem, Udiv, Urem, Xor};
-    use Type::{Bool, F32, F64, I32, I64};
+    use Type::{Bool, F16, F32, F64, I32, I64};
     let by_width = |ty: Type, narrow: Kernel, wide: Kernel| if Class::from(ty) == Class::Wide { wide } else { narrow };
     match (op, to) {
         (Op::Taint, _) => |regs, step| copy_value(regs, step.result, step.args[0]),
@@ -258,6 +282,7 @@ pub(crate) fn kernel_for(op: &Op, from: Type, to: Type) -> Kernel {
         (Op::Select, _) => by_width(to, select::<u32>, select::<u64>),
         (Op::Offset(_), _) => by_width(from, offset::<u32>, offset::<u64>),
         (Op::Fma, F32) => |regs, step| map3::<u32, _>(regs, step, |a, b, c| eval::fma(F32, a, b, c)),
+        (Op::Fma, F16) => |regs, step| map3::<u32, _>(regs, step, |a, b, c| eval::fma(F16, a, b, c)),
         (Op::Fma, F64) => |regs, step| map3::<u64, _>(regs, step, |a, b, c| eval::fma(F64, a, b, c)),
         (Op::Binary(Udiv), I32 | I64) => by_width(to, divide::<u32, false, false>, divide::<u64, false, false>),
         (Op::Binary(Urem), I32 | I64) => by_width(to, divide::<u32, false, true>, divide::<u64, false, true>),
@@ -270,15 +295,18 @@ pub(crate) fn kernel_for(op: &Op, from: Type, to: Type) -> Kernel {
         },
         (&Op::Binary(op), _) => table! { op, to, binary,
             BinaryOp [Add Sub And Or Xor] for I8;
+            BinaryOp [Add Sub And Or] for I16;
             BinaryOp [Add Sub Mul And Or Xor Shl Lshr Ashr Smin Smax Umin Umax UmulHigh] for I32;
-            BinaryOp [Add Sub Mul And Or Xor Shl Lshr Ashr] for I64;
+            BinaryOp [Add Sub Mul And Or Xor Shl Lshr Ashr Smin Smax Umin Umax] for I64;
             BinaryOp [Fadd Fsub Fmul Fdiv Fmin Fmax Copysign] for F32;
             BinaryOp [Fadd Fsub Fmul Fdiv Fmin Fmax] for F64;
+            BinaryOp [Fadd Fsub Fmul] for F16;
         },
         // Pointers compare as numbers, and narrow integers are held zero-extended.
         (&Op::Compare(op), _) if from == Type::Ptr => kernel_for(&Op::Compare(op), I64, to),
         (&Op::Compare(op), _) => table! { op, from, compare,
             Predicate [Eq Ne] for I8;
+            Predicate [Eq Ne] for I16;
             Predicate [Eq Ne Slt Sle Ult Ule] for I32;
             Predicate [Eq Ne Slt Sle Ult Ule] for I64;
             Predicate [Feq Fne Flt Fle Unordered] for F32;
@@ -291,13 +319,13 @@ pub(crate) fn kernel_for(op: &Op, from: Type, to: Type) -> Kernel {
             |regs, step| test::<u32, _>(regs, step, |a, _| a & 1 != 0)
         }
         (&Op::Convert(conversion), _) => conversions! { conversion, from, to,
-            Resize: I8 I32, I16 I32, I8 I64, I32 I8, I32 I16, I32 I64, I64 I32, I64 I8;
+            Resize: I8 I32, I16 I32, I8 I64, I32 I8, I32 I16, I32 I64, I64 I32, I64 I8, I16 I64, I64 I16;
             SignExtend: I8 I32, I16 I32, I32 I64;
-            SignedToFloat(Nearest): I32 F32, I32 F64;
-            UnsignedToFloat(Nearest): I8 F32, I32 F32, I64 F32;
-            FloatToSigned: F32 I32;
+            SignedToFloat(Nearest): I16 F32, I32 F32, I32 F64;
+            UnsignedToFloat(Nearest): I8 F32, I16 F32, I32 F32, I32 F64, I64 F32;
+            FloatToSigned: F32 I32, F64 I32;
             FloatToUnsigned: F32 I32, F32 I8;
-            Float(Nearest): F32 F64, F64 F32;
+            Float(Nearest): F32 F64, F64 F32, F16 F32, F32 F16;
         },
         _ => lane_by_lane,
     }

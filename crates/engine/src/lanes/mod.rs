@@ -4,9 +4,11 @@
 //! for every supported CPU level, and the best is chosen at run time.
 
 mod kernels;
+mod offsets;
 mod registers;
 
 pub(crate) use kernels::{Compute, kernel_for};
+pub(crate) use offsets::{Offsets, RUN, Spread, is_run, stretch, stretches};
 pub(crate) use registers::{Class, Head, Operand, Reg, Registers};
 
 use bytemuck::{Pod, Zeroable};
@@ -91,11 +93,9 @@ pub(crate) fn span(first: usize, count: usize) -> Mask {
 pub(crate) fn mask_where(holds: impl Fn(usize) -> bool) -> Mask {
     let mut flags = [0u8; LANES];
     for (lane, flag) in flags.iter_mut().enumerate() {
-        *flag = u8::from(holds(lane));
+        *flag = u8::from(holds(lane)).wrapping_neg();
     }
-    // The multiplication gathers the low bits of eight bytes into the top byte.
-    let gather = |bytes: &[u8; 8]| u64::from_le_bytes(*bytes).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-    flags.as_chunks().0.iter().enumerate().fold(0, |mask, (index, bytes)| mask | gather(bytes) << (8 * index))
+    crate::platform::top_bits(&flags)
 }
 
 /// Sets each lane to `if_set` or `if_clear`, according to the mask.

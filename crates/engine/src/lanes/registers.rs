@@ -201,8 +201,27 @@ impl Registers {
         }
     }
 
+    #[inline(always)]
     pub fn copy(&mut self, to: Operand, from: Operand) {
-        let head = self.head(from);
+        match self.head(from) {
+            head @ Head { varies: false, undefined: 0, .. } => self.heads[to.reg as usize] = head,
+            head => self.copy_in_full(to, from, head),
+        }
+    }
+
+    /// A copy that may spoil its source.
+    #[inline(always)]
+    pub fn take(&mut self, to: Operand, from: Operand) {
+        match self.head(from) {
+            head @ Head { varies: true, undefined: 0, .. } if to.reg.max(from.reg) < self.first_shared => {
+                self.lanes.swap(to.reg as usize, from.reg as usize);
+                self.heads[to.reg as usize] = head;
+            }
+            _ => self.copy(to, from),
+        }
+    }
+
+    fn copy_in_full(&mut self, to: Operand, from: Operand, head: Head) {
         match from.class {
             _ if !head.varies => {}
             Class::Narrow => self.copy_lanes::<u32>(to, from),

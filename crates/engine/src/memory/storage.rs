@@ -200,8 +200,14 @@ impl Storage {
     #[inline(always)]
     pub(crate) fn set(&self, offset: u64, size: u32, bits: u64, undefined: u64) {
         self.data.set(offset, size, bits);
-        if undefined != 0 || !self.is_all_defined() {
-            self.set_undefined(offset, size, undefined);
+        match undefined {
+            0 if self.is_all_defined() => {}
+            0 if offset % CHUNK + u64::from(size) <= CHUNK => {
+                if self.make_partial(offset / CHUNK) {
+                    self.defined.set(offset, size, u64::MAX);
+                }
+            }
+            _ => self.set_undefined(offset, size, undefined),
         }
     }
 

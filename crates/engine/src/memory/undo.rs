@@ -26,6 +26,9 @@ struct Entry {
 impl UndoLog {
     #[inline]
     fn enrol(&mut self, storage: &Arc<Storage>) -> u32 {
+        if let Some(last) = self.entries.last().filter(|last| Arc::ptr_eq(&self.storages[last.storage as usize], storage)) {
+            return last.storage;
+        }
         *self.indices.entry(Arc::as_ptr(storage).addr()).or_insert_with(|| {
             self.storages.push(Arc::clone(storage));
             self.storages.len() as u32 - 1
@@ -110,6 +113,13 @@ impl UndoLog {
                 if bits == [0xff; CHUNK as usize] {
                     storage.states.set(entry.chunk, 1, COMPLETE);
                 }
+            }
+        }
+        // Looking at all of a storage must cost no more than the launch did.
+        let is_affordable = |storage: &&Arc<Storage>| storage.size() / CHUNK <= 64 * self.entries.len() as u64;
+        for storage in self.storages.iter().filter(is_affordable) {
+            if storage.is_defined(0, storage.size()) {
+                storage.all_defined.store(true, Ordering::Release);
             }
         }
     }

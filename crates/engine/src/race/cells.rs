@@ -57,9 +57,7 @@ impl Cells {
                     }
                 }
                 let cell = &mut self.planes[judge.kind as usize][index];
-                // A record from another group outlives every barrier, so it is the one to keep.
-                let is_foreign = |record: Record| !judge.is_settled(record) && !judge.layout.same_group(record, later);
-                if !judge.is_ordered(cell[0], later) && (is_foreign(cell[0]) || !is_foreign(cell[1])) {
+                if !judge.is_ordered(cell[0], later) && judge.displaces(*cell, later) {
                     cell[1] = cell[0];
                 }
                 cell[0] = later;

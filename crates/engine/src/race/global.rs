@@ -153,23 +153,29 @@ impl Chunk {
     /// False if the run has to be looked at byte by byte.
     #[inline(always)]
     fn add_run(&mut self, judge: &Judge, new: Summary) -> bool {
-        let mut replaced = None;
+        // Those that cover the same bytes in the same way, the later first.
+        let mut twins = [None; 2];
         for (index, old) in self.runs.iter().enumerate().filter(|(_, old)| old.overlaps(&new)) {
             let is_ordered = judge.is_settled(old.record) || old.has_same_owners(judge, &new);
-            if judge.minds(old.kind) && !is_ordered && !old.interleaves(&new) {
+            let is_harmless = || old.interleaves(&new) || judge.are_harmless_atomics(old.record, old.kind, new.record);
+            if judge.minds(old.kind) && !is_ordered && !is_harmless() {
                 return false;
             }
-            if is_ordered
-                && (old.kind, old.start, old.stride, old.len, old.count)
-                    == (new.kind, new.start, new.stride, new.len, new.count)
-            {
-                replaced = Some(index);
+            if (old.kind, old.start, old.stride, old.len, old.count) == (new.kind, new.start, new.stride, new.len, new.count) {
+                twins = [Some((index, is_ordered)), twins[0]];
             }
         }
-        match replaced {
-            Some(index) => self.runs[index] = new,
-            None if self.runs.len() < MOST_RUNS => self.runs.push(new),
-            None => return false,
+        match twins {
+            [Some((index, true)), _] | [_, Some((index, true))] => self.runs[index] = new,
+            // As cells do, it keeps two.
+            [Some((later, _)), Some((earlier, _))] => {
+                if judge.displaces([later, earlier].map(|index| self.runs[index].record), new.record) {
+                    self.runs[earlier] = self.runs[later];
+                }
+                self.runs[later] = new;
+            }
+            _ if self.runs.len() < MOST_RUNS => self.runs.push(new),
+            _ => return false,
         }
         true
     }

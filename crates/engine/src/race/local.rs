@@ -1,79 +1,140 @@
 //! The shadow of a group's local memory.
 //!
-//! Most stretches between two barriers only read. So reads are merely listed until the first write, and the list is
-//! dropped if a barrier comes first.
+//! Exact cells are costly, and most stretches between two barriers can do without. So accesses are merely listed for as
+//! long as they are all reads or all atomics, or else [`Claims`] finds no clash. The list is dropped at a barrier, and
+//! entered in the cells if it comes to that.
 
 use super::cells::Cells;
+use super::claims::Claims;
 use super::{AccessKind, Judge, Record, Suspect};
-use crate::lanes::{self, LANES, Mask};
+use crate::lanes::{self, LANES, Mask, Offsets, Spread};
 
-/// A longer list would fall out of the cache.
-const MOST_LISTED: usize = 512;
+/// Longer lists would fall out of the cache.
+const MOST_LISTED: usize = 1 << 14;
+const MOST_SPREADS: usize = 1 << 11;
 
-#[derive(Clone)]
-struct Reads {
-    /// That of lane 0.
-    record: Record,
-    mask: Mask,
-    len: u32,
-    offsets: [u32; LANES],
+/// Each lane of the mask touches `len` bytes, `distance` past its offset.
+#[derive(Clone, Copy)]
+pub(crate) struct Access {
+    pub kind: AccessKind,
+    /// These two are those of lane 0.
+    pub record: Record,
+    pub first_item: u32,
+    pub mask: Mask,
+    pub distance: u32,
+    pub len: u32,
+}
+
+#[derive(Clone, Copy)]
+enum Listed {
+    /// With the offset of the first lane that takes part.
+    Regular { start: u32, stride: u32 },
+    Spread(u32),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Stage {
+    Untouched,
+    Reads,
+    Atomics,
+    Claimed,
+    Exact,
 }
 
 #[derive(Clone)]
 pub(crate) struct LocalShadow {
+    stage: Stage,
+    listed: Vec<(Access, Listed)>,
+    spreads: Vec<[u32; LANES]>,
+    claims: Claims,
     cells: Cells,
-    listed: Vec<Reads>,
-    /// Whether the cells may hold a write that is not yet ordered before everything to come.
-    has_writes: bool,
+}
+
+impl Listed {
+    fn with<R>(self, mask: Mask, spreads: &[[u32; LANES]], visit: impl FnOnce(Offsets) -> R) -> R {
+        let lanes = match self {
+            Self::Regular { start, stride: 0 } => return visit(Offsets::Same(start.into())),
+            Self::Regular { start, stride } => {
+                let origin = start.wrapping_sub(stride * lanes::first(mask) as u32);
+                std::array::from_fn(|lane| origin.wrapping_add(stride * lane as u32))
+            }
+            Self::Spread(index) => spreads[index as usize],
+        };
+        visit(Offsets::Each(&Spread { lanes, stride: 0 }))
+    }
+}
+
+fn enter(cells: &mut Cells, judge: &Judge, access: &Access, offsets: Offsets, suspects: &mut Vec<Suspect>) {
+    let of_lane = |lane| (judge.layout.further(access.record, lane as u64), offsets.of(lane) + u64::from(access.distance));
+    cells.record(judge, lanes::each(access.mask).map(of_lane), access.len, 0, suspects);
 }
 
 impl LocalShadow {
     pub fn new(size: u64) -> Self {
-        Self { cells: Cells::new(size), listed: Vec::new(), has_writes: false }
+        let (listed, spreads) = Default::default();
+        Self { stage: Stage::Untouched, listed, spreads, claims: Claims::new(size), cells: Cells::new(size) }
     }
 
     /// Everything so far is ordered before what follows, except perhaps for copies in flight.
     pub fn settle(&mut self, copies_in_flight: bool) {
         self.listed.clear();
-        self.has_writes = copies_in_flight;
+        self.spreads.clear();
+        self.stage = if copies_in_flight { Stage::Exact } else { Stage::Untouched };
     }
 
-    /// Records that each lane of `mask` accesses `len` bytes, `distance` past its offset. `record` is lane 0's.
+    /// Takes an access that has no suspects. If it gives false, the access must be recorded.
     #[inline(always)]
-    pub fn record(
-        &mut self,
-        judge: &Judge,
-        record: Record,
-        (mask, offsets): (Mask, &[u64; LANES]),
-        (distance, len): (u32, u32),
-        suspects: &mut Vec<Suspect>,
-    ) {
-        if judge.kind == AccessKind::Read && !self.has_writes && self.listed.len() < MOST_LISTED {
-            let offsets = std::array::from_fn(|lane| (offsets[lane] as u32).wrapping_add(distance));
-            return self.listed.push(Reads { record, mask, len, offsets });
+    pub fn clear_at_a_glance(&mut self, access: Access, offsets: Offsets) -> bool {
+        match (self.stage, access.kind) {
+            (Stage::Untouched | Stage::Reads, AccessKind::Read) => self.stage = Stage::Reads,
+            (Stage::Untouched | Stage::Atomics, kind) if kind.is_atomic() => self.stage = Stage::Atomics,
+            (Stage::Exact, _) => return false,
+            _ if self.clashes(&access, offsets) => return false,
+            _ => {}
         }
-        self.prepare(judge, suspects);
-        let accesses = lanes::each(mask)
-            .map(|lane| (judge.layout.further(record, lane as u64), offsets[lane] + u64::from(distance)));
-        self.cells.record(judge, accesses, len, 0, suspects);
+        let listed = match offsets {
+            _ if self.listed.len() == MOST_LISTED => return false,
+            Offsets::Each(spread) if spread.stride == 0 => {
+                if self.spreads.len() == MOST_SPREADS {
+                    return false;
+                }
+                self.spreads.extend_from_slice(std::slice::from_ref(&spread.lanes));
+                Listed::Spread(self.spreads.len() as u32 - 1)
+            }
+            Offsets::Each(spread) => {
+                Listed::Regular { start: spread.lanes[lanes::first(access.mask)], stride: spread.stride }
+            }
+            Offsets::Same(offset) => Listed::Regular { start: offset as u32, stride: 0 },
+        };
+        self.listed.push((access, listed));
+        true
+    }
+
+    fn clashes(&mut self, access: &Access, offsets: Offsets) -> bool {
+        if std::mem::replace(&mut self.stage, Stage::Claimed) != Stage::Claimed {
+            self.claims.forget();
+            for (earlier, listed) in &self.listed {
+                listed.with(earlier.mask, &self.spreads, |offsets| self.claims.add(earlier, offsets));
+            }
+        }
+        self.claims.add(access, offsets)
+    }
+
+    pub fn record(&mut self, judge: &Judge, access: Access, offsets: Offsets, suspects: &mut Vec<Suspect>) {
+        self.become_exact(judge);
+        enter(&mut self.cells, judge, &access, offsets, suspects);
     }
 
     pub fn record_one(&mut self, judge: &Judge, record: Record, offset: u64, len: u32, suspects: &mut Vec<Suspect>) {
-        self.prepare(judge, suspects);
+        self.become_exact(judge);
         self.cells.record(judge, [(record, offset)].into_iter(), len, 0, suspects);
     }
 
-    /// Before a write, enters the listed reads, which had no write to race with.
-    fn prepare(&mut self, judge: &Judge, suspects: &mut Vec<Suspect>) {
-        if !judge.kind.writes() {
-            return;
+    fn become_exact(&mut self, judge: &Judge) {
+        self.stage = Stage::Exact;
+        for (access, listed) in self.listed.drain(..) {
+            let (judge, cells) = (Judge { kind: access.kind, ..*judge }, &mut self.cells);
+            listed.with(access.mask, &self.spreads, |offsets| enter(cells, &judge, &access, offsets, &mut Vec::new()));
         }
-        self.has_writes = true;
-        let (judge, known) = (Judge { kind: AccessKind::Read, ..*judge }, suspects.len());
-        for reads in self.listed.drain(..) {
-            let access = |lane: usize| (judge.layout.further(reads.record, lane as u64), reads.offsets[lane].into());
-            self.cells.record(&judge, lanes::each(reads.mask).map(access), reads.len, 0, suspects);
-        }
-        suspects.truncate(known);
     }
 }

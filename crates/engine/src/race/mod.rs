@@ -9,6 +9,7 @@
 //! byte and only the later two hand off to its writer. A race is never invented.
 
 mod cells;
+mod claims;
 mod global;
 mod handoffs;
 mod local;
@@ -17,6 +18,6 @@ mod record;
 
 pub(crate) use global::{Journal, Watch};
 pub(crate) use handoffs::Handoffs;
-pub(crate) use local::LocalShadow;
+pub(crate) use local::{Access, LocalShadow};
 pub(crate) use order::{Order, Realm};
 pub(crate) use record::{AccessKind, Judge, Record, RecordLayout, Run, Suspect};

@@ -81,6 +81,11 @@ impl Order {
         (if realm == Realm::Local { 0 } else { layout.pack(self.group, 0, 0, 0) }, layout.pack(self.group, time, 0, 0))
     }
 
+    /// Whether an atomic in local memory would neither publish nor learn anything.
+    pub fn has_only_barriers(&self) -> bool {
+        self.items.is_empty() && self.released.is_empty()
+    }
+
     fn tick(&mut self) {
         self.time = (self.time + 1).min(self.last_time);
     }

@@ -162,6 +162,14 @@ impl Judge<'_> {
         self.is_settled(earlier) | self.layout.same_item(earlier, later)
     }
 
+    /// Whether the first of two records is the one to keep beside a new one. One from another group outlives every
+    /// barrier.
+    #[inline(always)]
+    pub fn displaces(&self, [first, second]: [Record; 2], new: Record) -> bool {
+        let is_foreign = |record: Record| !self.is_settled(record) && !self.layout.same_group(record, new);
+        is_foreign(first) || !is_foreign(second)
+    }
+
     /// Whether both are atomics whose order is either fixed or of no consequence.
     #[inline(always)]
     pub fn are_harmless_atomics(&self, earlier: Record, earlier_kind: AccessKind, later: Record) -> bool {

@@ -1,12 +1,11 @@
 use crate::{Conversion, Rounding, Type};
-use half::f16;
 use std::cmp::Ordering;
 
 /// The exact value of a float of any width.
 #[inline(always)]
 pub fn to_f64(ty: Type, bits: u64) -> f64 {
     match ty {
-        Type::F16 => f16::from_bits(bits as u16).to_f64_const(),
+        Type::F16 => widen_half(bits),
         Type::F32 => f64::from(f32::from_bits(bits as u32)),
         _ => f64::from_bits(bits),
     }
@@ -22,11 +21,30 @@ pub fn from_f64(ty: Type, value: f64) -> u64 {
     }
 }
 
-/// `f16::from_f64` drops low bits and so misrounds near ties. Rounding to odd on the way keeps their effect.
+/// Between the fractions of a half and of a double. The conversions have no jumps, so that they become SIMD code.
+const HALF_SHIFT: u32 = 42;
+const HALF_BIAS: u64 = (1023 - 15) << 52;
+const HALF_INFINITY: u64 = 0x7c00;
+/// The last bit of this number is worth that of a subnormal half.
+const SUBNORMAL_GRID: f64 = (1 << 28) as f64;
+
+#[inline(always)]
+fn widen_half(bits: u64) -> f64 {
+    let size = bits & 0x7fff;
+    let subnormal = (f64::from_bits(SUBNORMAL_GRID.to_bits() | size) - SUBNORMAL_GRID).to_bits();
+    let normal = (size << HALF_SHIFT) + if size >= HALF_INFINITY { 2 * HALF_BIAS } else { HALF_BIAS };
+    f64::from_bits(if size < 0x400 { subnormal } else { normal } | (bits & 0x8000) << 48)
+}
+
+#[inline(always)]
 fn nearest_half(value: f64) -> u64 {
-    let single = float_to_float(Type::F32, value, Rounding::Zero) as u32;
-    let inexact = f64::from(f32::from_bits(single)) != value;
-    u64::from(f16::from_f32(f32::from_bits(single | u32::from(inexact))).to_bits())
+    let (size, bits) = (value.abs(), value.abs().to_bits());
+    let subnormal = (size + SUBNORMAL_GRID).to_bits().wrapping_sub(SUBNORMAL_GRID.to_bits());
+    let to_even = (1 << (HALF_SHIFT - 1)) - 1 + (bits >> HALF_SHIFT & 1);
+    let normal = (bits + to_even).wrapping_sub(HALF_BIAS) >> HALF_SHIFT;
+    let finite = if size < 1.0 / 16384.0 { subnormal } else { normal };
+    let beyond = if size.is_nan() { HALF_INFINITY | 0x200 | bits >> HALF_SHIFT & 0x1ff } else { HALF_INFINITY };
+    (if size < 65520.0 { finite } else { beyond }) | value.to_bits() >> 48 & 0x8000
 }
 
 /// Turns the nearest result into the directed one, given how it compares with the exact value.
@@ -89,5 +107,29 @@ mod tests {
         assert_eq!(narrow(1e300, Rounding::Zero), u64::from(f32::MAX.to_bits()));
         assert_eq!(narrow(1e300, Rounding::Up), u64::from(f32::INFINITY.to_bits()));
         assert_eq!(narrow(-1e-300, Rounding::Down), 0x8000_0001);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use half::f16;
+
+    #[test]
+    fn halves_convert_exactly_and_round_to_even() {
+        for bits in 0..=u16::MAX {
+            let (exact, wide) = (f16::from_bits(bits).to_f64(), widen_half(bits.into()));
+            if exact.is_nan() {
+                assert!(wide.is_nan() && f16::from_bits(nearest_half(wide) as u16).is_nan());
+                continue;
+            }
+            assert_eq!((wide.to_bits(), nearest_half(wide)), (exact.to_bits(), bits.into()));
+            if exact.is_finite() {
+                let next = f16::from_bits(bits + 1).to_f64().clamp(-65536.0, 65536.0);
+                let tie = ((exact + next) / 2.0).to_bits();
+                let rounded = [tie - 1, tie, tie + 1].map(|near| nearest_half(f64::from_bits(near)) as u16);
+                assert_eq!(rounded, [bits, bits + bits % 2, bits + 1]);
+            }
+        }
     }
 }

@@ -66,8 +66,8 @@ impl Cursor<'_, '_> {
         match step {
             Step::Load(transfer) | Step::Store(transfer) => {
                 for lane in lanes::each(self.regs.mask) {
-                    let address = self.regs.get(transfer.pointer.address, lane);
-                    let provenance = Provenance(self.regs.get(transfer.pointer.provenance, lane));
+                    let address = self.address_in(&transfer.address, lane).bits;
+                    let provenance = Provenance(self.regs.get(transfer.address.provenance, lane));
                     for &(distance, len) in &transfer.spans {
                         let start = address.wrapping_add(distance.into());
                         visit(lane, provenance, start..start.wrapping_add(len.into()), matches!(step, Step::Store(_)));
@@ -75,7 +75,7 @@ impl Cursor<'_, '_> {
                 }
             }
             Step::Other(other) => lanes::each(self.regs.mask).for_each(|lane| self.foresee_action(other, lane, visit)),
-            Step::Compute(_) | Step::Copy { .. } | Step::Check { .. } => {}
+            Step::Compute(_) | Step::Copy { .. } | Step::Move { .. } | Step::Check { .. } => {}
         }
     }
 

@@ -1,0 +1,99 @@
+//! Makes the arithmetic of an address part of its access.
+//!
+//! Most addresses are a uniform base plus a 32-bit index. Checking the index is much cheaper than first making a 64-bit
+//! address in each lane.
+
+use crate::lanes::Operand;
+use gridstep_ir::{Block, Conversion, Function, Inst, Op, SecondaryMap, Type, Value};
+use smallvec::{SmallVec, smallvec};
+
+const MOST_TERMS: usize = 4;
+
+/// The sum of its terms, the first of which is a pointer.
+pub(crate) struct Address<T = Operand> {
+    pub terms: SmallVec<[Term<T>; MOST_TERMS]>,
+    pub displacement: u64,
+    pub provenance: T,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Term<T = Operand> {
+    pub index: T,
+    /// Whether it is a signed number of 32 bits.
+    pub is_extended: bool,
+    pub scale: i64,
+}
+
+impl<T: Copy> Address<T> {
+    pub fn plain(pointer: T, provenance: T) -> Self {
+        Self { terms: smallvec![Term { index: pointer, is_extended: false, scale: 1 }], displacement: 0, provenance }
+    }
+}
+
+impl Term {
+    #[inline(always)]
+    pub fn distance(&self, index: u64) -> u64 {
+        (if self.is_extended { index as i32 as u64 } else { index }).wrapping_mul(self.scale as u64)
+    }
+
+    /// While each index has no more bits than this, the sum of all terms fits in 32.
+    #[inline(always)]
+    pub fn safe_bits(&self) -> Option<u32> {
+        (self.scale.unsigned_abs().leading_zeros() + 29).checked_sub(64)
+    }
+}
+
+pub(super) struct Addressing<'a> {
+    function: &'a Function,
+    /// Of the values that can become part of an address.
+    definitions: SecondaryMap<Value, Option<&'a Inst>>,
+    is_needed: SecondaryMap<Value, bool>,
+}
+
+impl<'a> Addressing<'a> {
+    pub fn new(function: &'a Function, order: &[Block]) -> Self {
+        let mut this = Self { function, definitions: SecondaryMap::new(), is_needed: SecondaryMap::new() };
+        let blocks = || order.iter().map(|&block| &function.blocks[block]);
+        for inst in blocks().flat_map(|block| &block.insts) {
+            let widens = || [inst.args[0], inst.results[0]].map(|value| function.type_of(value)) == [Type::I32, Type::I64];
+            if matches!(inst.op, Op::Offset(_)) || (inst.op == Op::Convert(Conversion::Resize) && widens()) {
+                this.definitions[inst.results[0]] = Some(inst);
+            }
+        }
+        for exit in blocks().map(|block| &block.exit) {
+            let passed = exit.edges.iter().flat_map(|edge| &edge.args);
+            exit.args.iter().chain(passed).for_each(|&value| this.is_needed[value] = true);
+        }
+        for inst in blocks().flat_map(|block| &block.insts).rev() {
+            let is_access = matches!(inst.op, Op::Load(_) | Op::Store(_));
+            if is_access {
+                this.take_apart(inst.args[0]).terms.iter().for_each(|term| this.is_needed[term.index] = true);
+            }
+            if !this.is_absorbed(inst) {
+                inst.args[usize::from(is_access)..].iter().for_each(|&value| this.is_needed[value] = true);
+            }
+        }
+        this
+    }
+
+    /// Whether only accesses use its result.
+    pub fn is_absorbed(&self, inst: &Inst) -> bool {
+        matches!(inst.results[..], [result] if self.definitions[result].is_some() && !self.is_needed[result])
+    }
+
+    pub fn take_apart(&self, pointer: Value) -> Address<Value> {
+        let mut address = Address::plain(pointer, pointer);
+        while let Some(&Inst { op: Op::Offset(scale), ref args, .. }) = self.definitions[address.terms[0].index] {
+            let (index, ty) = (args[1], self.function.type_of(args[1]));
+            match (self.function.as_constant(index), self.definitions[index]) {
+                (Some(bits), _) => address.displacement = gridstep_ir::eval::offset(ty, address.displacement, bits, scale),
+                // Such an index does not make the address undefined.
+                _ if scale == 0 || address.terms.len() == MOST_TERMS => break,
+                (_, Some(widening)) => address.terms.push(Term { index: widening.args[0], is_extended: false, scale }),
+                _ => address.terms.push(Term { index, is_extended: ty == Type::I32, scale }),
+            }
+            address.terms[0].index = args[0];
+        }
+        address
+    }
+}
