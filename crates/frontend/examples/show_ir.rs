@@ -10,7 +10,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let unit = if path.extension().is_some_and(|ending| ending == "ll") {
         Unit::from_cuda(std::fs::read_to_string(&path)?, Vec::new(), Default::default())
     } else if path.extension().is_some_and(|ending| ending == "spv") {
-        Unit::from_spirv(Spirv::new(&std::fs::read(&path)?)?.into(), Default::default(), Default::default())
+        Unit::from_spirv(Spirv::new(&std::fs::read(&path)?)?.into(), Default::default(), &Options::parse("")?)
     } else {
         let sources = SourceMap::search(&std::fs::read(&path)?, [path].into_iter(), &std::env::temp_dir());
         let (unit, log) = Unit::compile(&Clang::find(None)?, sources, &Options::parse("")?)?;

@@ -59,9 +59,10 @@ impl Unit {
         Self { code, sources, hazards, dialect: Dialect::Cuda, allows_uneven_groups: false }
     }
 
-    pub fn from_spirv(spirv: Arc<Spirv>, specializations: Specializations, hazards: Hazards) -> Self {
+    pub fn from_spirv(spirv: Arc<Spirv>, specializations: Specializations, options: &Options) -> Self {
         let (code, sources) = (Code::Spirv(spirv, specializations), SourceMap::of_files(Vec::new()));
-        Self { code, sources, hazards, dialect: Dialect::OpenCl, allows_uneven_groups: true }
+        let (hazards, allows_uneven_groups) = (options.hazards, !options.wants_even_groups);
+        Self { code, sources, hazards, dialect: Dialect::OpenCl, allows_uneven_groups }
     }
 
     fn syntax<'a>(&'a self, strings: &'a spirv::Strings) -> Result<llvm::Module<'a>, String> {

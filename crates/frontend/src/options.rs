@@ -41,7 +41,7 @@ pub struct Options {
     pub include_folders: Vec<PathBuf>,
     pub source_files: Vec<PathBuf>,
     pub hazards: Hazards,
-    wants_even_groups: bool,
+    pub(crate) wants_even_groups: bool,
     pub missing_extensions: Vec<String>,
 }
 

@@ -10,6 +10,8 @@ pub struct Module<'a> {
     pub aliases: Vec<(&'a str, &'a str)>,
     pub metadata: FxHashMap<u32, Meta<'a>>,
     pub making: gridstep_ir::Making,
+    /// Whether its language forbids a last group that is smaller than the others.
+    pub needs_even_groups: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -10,6 +10,9 @@ use rspirv::spirv::{Dim, MemorySemantics, Op, Scope, StorageClass};
 /// What the C library's `assert` calls.
 const FAILED_ASSERTION: [&str; 2] = ["__assert_fail", "__devicelib_assert_fail"];
 
+/// The bits of `MemorySemantics` of which a relaxed operation has none.
+const ORDERS: u64 = 0x1e;
+
 pub(super) fn rounding_suffix(mode: Option<&u32>) -> &'static str {
     mode.and_then(|&mode| ["_rte", "_rtz", "_rtp", "_rtn"].get(mode as usize).copied()).unwrap_or_default()
 }
@@ -65,13 +68,14 @@ impl<'a> Lifter<'a, '_> {
     /// llvm-spirv gives the atomics and fences of OpenCL C 1.x the scope of a group, though they reach the device.
     fn restore_old_scope(&self, inst: &Inst, operands: &mut [Typed<'a>]) {
         let is_group = |id| self.integer(id) == Some(Scope::Workgroup as u64);
+        let is_old = |semantics| self.module.needs_even_groups || self.integer(semantics).is_some_and(|bits| bits & ORDERS == 0);
         match (inst.op, inst.operands) {
             (Op::MemoryBarrier, &[scope, semantics]) if is_group(scope) => {
                 let releasing = self.integer(semantics).map(|bits| bits | u64::from(MemorySemantics::RELEASE.bits()));
                 operands[0] = int(32, Scope::Device as u32);
                 releasing.into_iter().for_each(|bits| operands[1] = int(32, bits));
             }
-            (_, &[_, scope, ..]) if inst.name().starts_with("OpAtomic") && is_group(scope) => {
+            (_, &[_, scope, semantics, ..]) if inst.name().starts_with("OpAtomic") && is_group(scope) && is_old(semantics) => {
                 operands[1] = int(32, Scope::Device as u32);
             }
             _ => {}

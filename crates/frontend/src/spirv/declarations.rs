@@ -13,6 +13,7 @@ const MOST_SCALARS_IN_TYPE: u64 = 1 << 36;
 /// A value takes a register for each of its scalars, and a constant is written out at each use.
 const MOST_SCALARS_IN_VALUE: u64 = 1 << 16;
 const MOST_PARTS_OF_CONSTANT: u64 = 1 << 22;
+const OPENCL_C_2: u32 = 200_000;
 /// `HostAccessINTEL`, by the number in each of its two extensions.
 const HOST_ACCESS: [u32; 2] = [6147, 6188];
 
@@ -46,13 +47,19 @@ impl<'a> Lifter<'a, '_> {
         model.require(is_wide, "pointers do not have 64 bits; compile for spir64")?;
         for inst in insts {
             match inst.op {
-                Op::Source => self.is_opencl_c |= inst.operands[0] == SourceLanguage::OpenCL_C as u32,
+                Op::Source if inst.operands[0] == SourceLanguage::OpenCL_C as u32 => {
+                    self.is_opencl_c = true;
+                    self.module.needs_even_groups |= inst.operands[1] < OPENCL_C_2;
+                }
                 Op::Variable => self.declare_variable(inst)?,
                 _ if inst.id == 0 || inst.op == Op::ExtInst => {}
                 _ if inst.ty != 0 => _ = self.constants.insert(inst.id, self.constant(inst)?),
                 _ if inst.op.is_type() || inst.is_unknown() => self.declare_type(inst)?,
                 _ => {}
             }
+        }
+        if end == self.insts.len() && self.module.globals.is_empty() {
+            return invalid("it has no function or variable, and may be cut short");
         }
         // These may be all that is left of a module that was cut between two instructions.
         for inst in insts.iter().filter(|inst| matches!(inst.op, Op::Name | Op::Decorate)) {

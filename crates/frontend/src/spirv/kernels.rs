@@ -51,6 +51,7 @@ impl<'a> Lifter<'a, '_> {
             self.module.making.is_optimised |= control & FunctionControl::DONT_INLINE.bits() == 0;
             self.module.making.is_sycl |= name.starts_with(MANGLED_TYPE) || name.contains(FREE_FUNCTION);
         }
+        self.module.needs_even_groups = self.module.making.is_sycl;
         Ok(kernels)
     }
 

@@ -68,7 +68,7 @@ pub(super) fn describe<'a>(
         dialect: context.dialect,
         required_sub_group_size: if is_cuda { Some(WARP_SIZE) } else { sub_group_size },
         largest_group: kernel.largest_group,
-        allows_uneven_groups: unit.allows_uneven_groups,
+        allows_uneven_groups: unit.allows_uneven_groups && !context.syntax.needs_even_groups,
         is_initialiser: kernel.name.starts_with("_GLOBAL__sub_I"),
         making,
         function,

@@ -52,7 +52,7 @@ fn its_misuse_is_found() {
         int *data = USM(clSharedMemAlloc)(context, device, NULL, 32, 0, NULL), plain[16];
         ASSERT(USM(clEnqueueMemcpy)(queue, CL_TRUE, plain, data + 1, 32, 0, NULL, NULL)); // expect: api-misuse
         ASSERT(USM(clMemFree)(context, data + 1)); // expect: api-misuse
-        count(data, 8);
+        count(data, 8); // expect: use-after-free
         OK(USM(clMemFree)(context, data)); // expect: use-after-free
         ASSERT(USM(clMemBlockingFree)(context, data)); // expect: api-misuse
         ASSERT(USM(clMemBlockingFree)(context, plain)); // expect: api-misuse"#;

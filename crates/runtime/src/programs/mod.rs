@@ -93,9 +93,11 @@ impl Source {
         let given = self.fixed_options.as_deref().unwrap_or(options);
         let compiled = |options, unit| Arc::new(Compiled { source: self.clone(), options: (given.to_owned(), options), unit });
         if let Some((spirv, specializations)) = self.spirv.clone() {
-            // No option changes what such a module means.
-            let product = compiled(Options::parse("")?, Unit::from_spirv(spirv, specializations, hazards()));
-            return Ok(Build { product: Some(product), log: String::new() });
+            // Toolchains pass options for their own vendor's compiler, which mean nothing here.
+            let mut options = Options::parse(given).or_else(|_| Options::parse(""))?;
+            options.hazards = hazards();
+            let unit = Unit::from_spirv(spirv, specializations, &options);
+            return Ok(Build { product: Some(compiled(options, unit)), log: String::new() });
         }
         let mut options = Options::parse(given)?;
         options.hazards = hazards();

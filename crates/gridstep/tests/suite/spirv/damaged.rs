@@ -2,7 +2,7 @@
 
 use super::{UNOPTIMISED, run_module, translate, with_kernels};
 use crate::support::Scratch;
-use gridstep_frontend::{Spirv, Unit, link};
+use gridstep_frontend::{Options, Spirv, Unit, link};
 use gridstep_report::Kind;
 
 const KERNELS: &str = "
@@ -59,7 +59,7 @@ fn no_part_of_a_module_passes_for_a_whole_one() {
 fn changed_words_cause_no_panic() {
     let scratch = Scratch::with(&[("kernel.cl", KERNELS)]);
     let (modules, mut random) = ([UNOPTIMISED, "-O2"].map(|flags| module(&scratch, flags)), fastrand::Rng::with_seed(1));
-    let (mut refused, mut linked) = (0, 0);
+    let (options, mut refused, mut linked) = (Options::parse("").unwrap(), 0, 0);
     for round in 0..std::env::var("SPIRV_ROUNDS").map_or(1500, |rounds| rounds.parse().unwrap()) {
         let mut bytes = modules[round % 2].clone();
         let (words, count) = (bytes.len() / 4, 1 + round % 3);
@@ -72,7 +72,7 @@ fn changed_words_cause_no_panic() {
             }
         }
         match Spirv::new(&bytes) {
-            Ok(spirv) => linked += usize::from(link(&[&Unit::from_spirv(spirv.into(), Default::default(), Default::default())]).is_ok()),
+            Ok(spirv) => linked += usize::from(link(&[&Unit::from_spirv(spirv.into(), Default::default(), &options)]).is_ok()),
             Err(_) => refused += 1,
         }
     }
