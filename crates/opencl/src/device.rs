@@ -219,7 +219,7 @@ fn capability(name: cl_device_info) -> Result<Reply> {
         | CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => flag(true),
         CL_DEVICE_SVM_CAPABILITIES => value(crate::svm::CAPABILITIES),
         CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL..=CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL => value(usm::CAPABILITIES),
-        CL_DEVICE_SUB_GROUP_SIZES_INTEL => list(&[1u64, 2, 4, 8, 16, 32, 64]),
+        CL_DEVICE_SUB_GROUP_SIZES_INTEL => list(&Vec::from_iter((0..=traits().group_multiple.ilog2()).map(|power| 1u64 << power))),
         CL_DEVICE_PARTITION_TYPE => list::<usize>(&[]),
         // What the device lacks, by the size of the answer.
         CL_DEVICE_ERROR_CORRECTION_SUPPORT

@@ -33,7 +33,7 @@ pub(super) struct Inst<'a> {
     pub id: Id,
     /// At least those that the grammar requires.
     pub operands: &'a [u32],
-    byte: usize,
+    pub byte: usize,
 }
 
 #[derive(Clone, Copy)]

@@ -30,9 +30,22 @@ pub(super) enum Format {
     Foreign,
 }
 
+impl Format {
+    pub fn of_set(name: &str) -> Option<Self> {
+        match name {
+            "OpenCL.DebugInfo.100" | "SPIRV.debug" => Some(Self::OpenCl),
+            "NonSemantic.Shader.DebugInfo.100" => Some(Self::NonSemantic100),
+            "NonSemantic.Shader.DebugInfo.200" => Some(Self::NonSemantic200),
+            _ => (name.starts_with("NonSemantic.") || name == "DebugInfo").then_some(Self::Foreign),
+        }
+    }
+}
+
 pub(super) type Fields<'a> = Vec<(&'a str, Meta<'a>)>;
 
 pub(super) struct State {
+    /// By the id of each set of instructions that has one.
+    pub formats: Vec<(Id, Format)>,
     /// For nodes that stand for no instruction.
     next_id: Id,
     /// DPC++ writes the place of a parameter as a bare number, against the format.
@@ -48,8 +61,8 @@ pub(super) struct State {
 
 impl State {
     pub fn new(bound: Id) -> Self {
-        let (sizes, functions, parameters, locations) = Default::default();
-        Self { next_id: bound, has_bare_places: false, sizes, functions, parameters, locations }
+        let (formats, sizes, functions, parameters, locations) = Default::default();
+        Self { formats, next_id: bound, has_bare_places: false, sizes, functions, parameters, locations }
     }
 }
 
@@ -81,12 +94,7 @@ pub(super) fn number<'a>(value: impl Into<i128>) -> Meta<'a> {
 impl<'a> Lifter<'a, '_> {
     pub fn debug_format(&self, inst: &Inst) -> Option<Format> {
         let set = inst.operands.first().filter(|_| matches!(inst.op, Op::ExtInst | Op::ExtInstWithForwardRefsKHR))?;
-        match self.text(*set) {
-            "OpenCL.DebugInfo.100" | "SPIRV.debug" => Some(Format::OpenCl),
-            "NonSemantic.Shader.DebugInfo.100" => Some(Format::NonSemantic100),
-            "NonSemantic.Shader.DebugInfo.200" => Some(Format::NonSemantic200),
-            name => (name.starts_with("NonSemantic.") || name == "DebugInfo").then_some(Format::Foreign),
-        }
+        self.debug.formats.iter().find(|(id, _)| id == set).map(|&(_, format)| format)
     }
 
     pub fn as_entry(&self, inst: &Inst<'a>) -> Option<Entry<'a>> {

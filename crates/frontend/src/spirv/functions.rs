@@ -57,6 +57,9 @@ impl<'a, 'i> Lifter<'a, 'i> {
             (_, Op::Variable) if is_outside => {
                 Ok(Typed::new(Ty::Ptr, if self.is_kept_private(inst) { Operand::Local(name) } else { Operand::Global(name) }))
             }
+            _ if inst.byte > user.byte && user.op != Op::Phi && self.debug_format(user).is_none() => {
+                user.fail(format!("%{id} is used before it is defined"))
+            }
             _ if inst.ty != 0 && self.current.contains(&index) => {
                 Ok(Typed::new(self.shape(user, inst.ty)?.ty.clone(), Operand::Local(name)))
             }
@@ -104,7 +107,7 @@ impl<'a, 'i> Lifter<'a, 'i> {
         Ok(Typed { attributes, ..self.value(inst, inst.id)? })
     }
 
-    pub fn function(&mut self, range: Range<usize>, kernels: &Kernels) -> Lifted<()> {
+    pub fn function(&mut self, range: Range<usize>, kernels: &Kernels<'a, 'i>) -> Lifted<()> {
         let (head, insts) = (&self.insts[range.start], &self.insts[range.clone()]);
         let Some(first) = insts.iter().position(|inst| inst.op == Op::Label) else {
             return head.require(self.visibility(head)?.is_none(), "a function has no body, and is not imported");
@@ -127,7 +130,8 @@ impl<'a, 'i> Lifter<'a, 'i> {
             cursor = Cursor::new(scope);
             instructions.sort_by_key(|inst| inst.opcode != "phi");
             let end = instructions.iter().position(|inst| matches!(inst.opcode, "br" | "switch" | "ret" | "unreachable"));
-            block[0].require(end.is_some_and(|end| end + 1 == instructions.len()), "a block does not end in one jump")?;
+            let is_whole = end.is_some_and(|end| end + 1 == instructions.len());
+            block[block.len() - 1].require(is_whole, "a block ends without having just one jump, at its end")?;
             blocks.push(Block { label: self.name(block[0].id), instructions });
         }
         let prologue = self.prologue(insts, scope)?;
@@ -145,6 +149,9 @@ impl<'a, 'i> Lifter<'a, 'i> {
         };
         if let Some(entry) = kernels.entries.get(&head.id) {
             self.describe_kernel(&mut function, entry)?;
+            if let Some(unknown) = kernels.unknown_declaration {
+                function.blocks[0].instructions.insert(0, self.unsupported(unknown, unknown.name())?);
+            }
         }
         self.module.functions.push(function);
         Ok(())

@@ -135,6 +135,12 @@ impl<'a> Lifter<'a, '_> {
             (Op::CopyObject | Op::ExpectKHR | Op::ArithmeticFenceEXT, _, &[a, ..]) => ("freeze", vec![alike(a)?]),
             _ => return Ok(None),
         };
+        let suits = match components(ty).1 {
+            _ if matches!(opcode, "select" | "freeze") => true,
+            Ty::Int(_) => !opcode.starts_with('f'),
+            scalar => matches!(scalar, Ty::Float(_)) && opcode.starts_with('f'),
+        };
+        inst.require(suits, "it does not work on this type")?;
         let flags = self.decoration(inst.id, Decoration::NoSignedWrap).map(|_| "nsw").into_iter().collect();
         Ok(Some(Instruction { flags, ..instruction(opcode, ty.clone(), operands) }))
     }
@@ -161,7 +167,9 @@ impl<'a> Lifter<'a, '_> {
         let value = self.value(inst, inst.operands[0])?;
         let (from, to) = (bits(&value.ty), bits(ty));
         let fits = if inst.op == Bitcast { from == to } else { components(&value.ty).0 == components(ty).0 };
-        inst.require(fits && from != 0 && to != 0, "it cannot convert between these types")?;
+        let is_float = [&value.ty, ty].map(|ty| matches!(components(ty).1, Ty::Float(_)));
+        let suits = inst.op == Bitcast || is_float == [opcode.starts_with("fp"), opcode.ends_with("fp") || inst.op == FConvert];
+        inst.require(fits && suits && from != 0 && to != 0, "it cannot convert between these types")?;
         let saturates = matches!(inst.op, SatConvertSToU | SatConvertUToS)
             || self.decoration(inst.id, Decoration::SaturatedConversion).is_some();
         let rounding = self.decoration(inst.id, Decoration::FPRoundingMode).and_then(|mode| mode.first());

@@ -22,15 +22,17 @@ pub(super) struct EntryPoint<'a> {
 }
 
 #[derive(Default)]
-pub(super) struct Kernels<'a> {
+pub(super) struct Kernels<'a, 'i> {
     /// By the function that holds the kernel's code.
     pub entries: FxHashMap<Id, EntryPoint<'a>>,
     /// Entry points that only pass their arguments on to that.
     pub wrappers: FxHashSet<Id>,
+    /// An instruction before the functions that is not known and that nothing refers to. It may bear on any kernel.
+    pub unknown_declaration: Option<&'i Inst<'a>>,
 }
 
-impl<'a> Lifter<'a, '_> {
-    pub fn find_kernels(&mut self, functions: &[Range<usize>]) -> Lifted<Kernels<'a>> {
+impl<'a, 'i> Lifter<'a, 'i> {
+    pub fn find_kernels(&mut self, functions: &[Range<usize>]) -> Lifted<Kernels<'a, 'i>> {
         let (mut kernels, mut modes) = (Kernels::default(), FxHashMap::<Id, Vec<_>>::default());
         for mode in self.insts.iter().filter(|inst| matches!(inst.op, Op::ExecutionMode | Op::ExecutionModeId)) {
             modes.entry(mode.operands[0]).or_default().push((mode.op, &mode.operands[1..]));
@@ -50,6 +52,12 @@ impl<'a> Lifter<'a, '_> {
             let control = self.definition(body).map_or(0, |head| head.operands[0]);
             self.module.making.is_optimised |= control & FunctionControl::DONT_INLINE.bits() == 0;
             self.module.making.is_sycl |= name.starts_with(MANGLED_TYPE) || name.contains(FREE_FUNCTION);
+        }
+        let declarations = self.insts[..functions.first().map_or(0, |first| first.start)].iter();
+        let mut unknown = declarations.filter(|inst| inst.is_unknown()).peekable();
+        if unknown.peek().is_some() {
+            let used: FxHashSet<Id> = self.insts.iter().flat_map(|inst| inst.operands.iter().chain([&inst.ty])).copied().collect();
+            kernels.unknown_declaration = unknown.find(|inst| inst.id == 0 || !used.contains(&inst.id));
         }
         self.module.needs_even_groups = self.module.making.is_sycl;
         Ok(kernels)

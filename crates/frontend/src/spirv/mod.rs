@@ -21,6 +21,9 @@ use rspirv::spirv::{Decoration, Op};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
+/// Of further sets of extended instructions, none is taken for debug info.
+const MOST_SETS: usize = 64;
+
 /// The bytes that the host has given to specialization constants, by their numbers.
 pub type Specializations = BTreeMap<u32, Vec<u8>>;
 
@@ -118,6 +121,8 @@ impl<'a, 'i> Lifter<'a, 'i> {
                 _ => {}
             }
         }
+        let sets = self.insts.iter().filter(|inst| inst.op == Op::ExtInstImport).take(MOST_SETS);
+        self.debug.formats = sets.filter_map(|set| Some((set.id, debug::Format::of_set(self.text(set.id))?))).collect();
         for inst in self.insts.iter().filter(|inst| inst.id != 0) {
             let name = match inst.op {
                 Op::Function | Op::Variable => self.symbol(inst)?,

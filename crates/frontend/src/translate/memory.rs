@@ -143,7 +143,10 @@ impl<'a> Translator<'a, '_, '_> {
         let layouts = &self.context.layouts;
         let size = self.builder.function.as_constant(size).filter(|size| (1..=LARGEST_SPLIT_COPY).contains(size))?;
         let fits = |ty: &&Ty<'a>| layouts.size(ty) == size;
-        let scalars = match addresses.iter().filter_map(|address| self.memory.pointees.get(address)).find(fits) {
+        // A first member has the address of what holds it.
+        let with_first_members = |whole| std::iter::successors(Some(whole), |&ty| Some(layouts.elements(ty).next()?.1));
+        let known = addresses.iter().filter_map(|address| self.memory.pointees.get(address));
+        let scalars = match known.clone().chain(known.flat_map(with_first_members)).find(fits) {
             Some(known) => layouts.scalars(known).ok()?,
             None => {
                 // The copy is of some struct of this size. Any will do if none holds a pointer to lose track of.

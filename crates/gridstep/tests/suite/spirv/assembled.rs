@@ -63,6 +63,28 @@ fn an_instruction_that_cannot_be_run_is_named() {
 }
 
 #[test]
+fn so_is_a_declaration() {
+    let scratch = with_kernels("// run: k 4 4 zero:4");
+    assemble(&scratch, ["", "", "OpNop !0x0002fff1 %n1", ""]);
+    assert_eq!(run_module(&scratch).assert_says("`SPIR-V opcode 65521`").kinds(), [Kind::Unsupported]);
+}
+
+#[test]
+fn a_broken_rule_is_named() {
+    let scratch = with_kernels("// run: k 4 4 zero:4");
+    for (body, fault) in [
+        ("%r = OpFAdd %int %id %id", "in OpFAdd at byte"),
+        ("%r = OpIAdd %int %id %wide", "has the wrong type"),
+        ("%r = OpIAdd %int %id %s %s = OpIAdd %int %id %id", "is used before it is defined"),
+        ("%r = OpCompositeExtract %long %all 3", "an index is out of range"),
+        ("OpBranch %start %next = OpLabel", "is not a block that it can lead to"),
+    ] {
+        assemble(&scratch, ["", "", "", body]);
+        assert_eq!(run_module(&scratch).assert_says(fault).assert_says("returns CL_INVALID_VALUE").kinds()[0], Kind::ApiMisuse);
+    }
+}
+
+#[test]
 fn scopes_and_orders_need_not_be_constants() {
     let scratch = with_kernels("// run: k 2 1 zero:4");
     for (scope, kinds) in [("%n1", vec![]), ("%n2", vec![Kind::DataRace])] {
@@ -129,7 +151,6 @@ fn specialization_constants_are_set_and_kept_in_binaries() {
     assemble(&scratch, ["", "OpDecorate %base SpecId 10 OpDecorate %triples SpecId 11", constants, body]);
     let run = scratch.run(&["--disable=leak"], &["./host", "kernel.spv"]);
     assert_eq!((run.status, run.kinds()), (Some(1), vec![Kind::ApiMisuse; 2]), "{}", run.stderr);
-    if std::env::var_os("KEEP3").is_some() { std::fs::copy(scratch.path("saved.bin"), crate::support::fixture("formats/program-3.bin")).unwrap(); }
     for binary in [scratch.path("saved.bin"), crate::support::fixture("formats/program-3.bin")] {
         assert_eq!(scratch.run(&["--disable=leak"], &["./host", binary.to_str().unwrap(), "binary"]).status, Some(60));
     }
