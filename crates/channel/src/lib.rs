@@ -23,6 +23,8 @@ pub struct Settings {
     pub checks: Kinds,
     pub strict_races: bool,
     pub seed: u64,
+    /// The share of work-groups to check for races.
+    pub sample: Option<f64>,
     pub threads: Option<usize>,
     pub timeout: Option<Duration>,
     /// Patterns for the names of the kernels to check. Without any, all are checked.
@@ -41,6 +43,8 @@ pub enum Message {
     Hello(String),
     Launch {
         is_checked: bool,
+        groups: u64,
+        sampled_groups: u64,
     },
     /// In groups. A launch that has reported any progress ends with `done` equal to `total`.
     Progress {

@@ -111,6 +111,7 @@ impl ChannelOrder {
 }
 
 impl ChannelType {
+    #[inline(always)]
     pub(crate) fn stored_as(self) -> Type {
         match self {
             Self::Snorm8 | Self::Unorm8 | Self::Signed8 | Self::Unsigned8 => Type::I8,
@@ -124,6 +125,7 @@ impl ChannelType {
     }
 
     /// If all channels share one cell: the lowest bit and the largest value of each.
+    #[inline(always)]
     fn fields(self) -> Option<&'static [(u32, u64)]> {
         match self {
             Self::Packed565 => Some(&[(11, 31), (5, 63), (0, 31)]),
@@ -142,10 +144,12 @@ impl ChannelType {
         matches!(self, Self::Snorm8 | Self::Snorm16 | Self::Unorm8 | Self::Unorm16)
     }
 
+    #[inline(always)]
     fn largest(self) -> f64 {
         (self.stored_as().ones() >> u32::from(self.is_signed())) as f64
     }
 
+    #[inline(always)]
     fn decode(self, bits: u64) -> f64 {
         let ty = self.stored_as();
         let whole = if self.is_signed() { ty.signed(bits) as f64 } else { bits as f64 };
@@ -181,6 +185,13 @@ impl ImageShape {
             self.channel.stored_as().bytes().into(),
             self.pixel_size() / u64::from(self.channel.stored_as().bytes()),
         )
+    }
+
+    /// What [`gridstep_ir::ImageOp::Describe`] gives.
+    pub(crate) fn facts(&self) -> [u64; 6] {
+        let extent = |axis: usize| if axis < self.dimensions { self.size[axis] } else { 0 };
+        let layers = if self.is_array { self.size[self.dimensions] } else { 0 };
+        [extent(0), extent(1), extent(2), layers, self.order as u64, self.channel as u64]
     }
 
     pub fn pixel_size(&self) -> u64 {
@@ -220,6 +231,7 @@ impl ImageShape {
         Some(if self.channel.fields().is_some() { 0 } else { channel * u64::from(self.channel.stored_as().bytes()) })
     }
 
+    #[inline(always)]
     pub(crate) fn decode(&self, component: usize, cell: u64) -> f64 {
         if let Some(&(shift, most)) = self.channel.fields().and_then(|fields| fields.get(component)) {
             return (cell >> shift & most) as f64 / most as f64;
@@ -242,6 +254,7 @@ impl ImageShape {
     }
 
     /// None if the pixel lies outside the image.
+    #[inline(always)]
     pub(crate) fn offset_of(&self, pixel: [i64; 3]) -> Option<u64> {
         (0..3)
             .map(|axis| Some(pixel[axis] as u64).filter(|&at| at < self.size[axis]).map(|at| at * self.pitch[axis]))

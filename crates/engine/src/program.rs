@@ -19,7 +19,7 @@ pub const LARGEST_PRIVATE_MEMORY: u64 = 1 << 20;
 pub struct Program {
     /// As it was written. Replays run this.
     pub(crate) plain: Module,
-    optimised: Option<OnceLock<Module>>,
+    is_optimised: bool,
     points: OnceLock<Points>,
     /// The variables in global and constant memory.
     pub(crate) variables: SecondaryMap<Global, Option<Object>>,
@@ -34,6 +34,7 @@ pub struct Program {
 
 #[derive(Default)]
 struct Prepared {
+    optimised: OnceLock<Module>,
     code: OnceLock<Code>,
     plain_code: OnceLock<Code>,
     habits: Mutex<Habits>,
@@ -112,10 +113,10 @@ impl Program {
             }
         }
         let kernels = module.kernels.iter().map(|_| Prepared::default()).collect();
-        let (optimised, reported, fingerprint) = (optimise.then(OnceLock::new), Mutex::default(), fingerprint(&module));
+        let (reported, fingerprint) = (Mutex::default(), fingerprint(&module));
         Ok(Arc::new(Self {
             plain: module,
-            optimised,
+            is_optimised: optimise,
             points: OnceLock::new(),
             variables,
             _addresses: addresses,
@@ -156,16 +157,6 @@ impl Program {
     /// None for a variable in local memory.
     pub fn address_of(&self, global: Global) -> Option<u64> {
         Some(self.variables[global].as_ref()?.address)
-    }
-
-    /// The module that launches run. Its debug info includes all of the plain module's.
-    pub(crate) fn module(&self) -> &Module {
-        let optimise = || {
-            let mut module = self.plain.clone();
-            passes::optimise(&mut module);
-            module
-        };
-        self.optimised.as_ref().map_or(&self.plain, |optimised| optimised.get_or_init(optimise))
     }
 }
 
@@ -233,13 +224,20 @@ impl Kernel {
 
     /// Where the access of a [`crate::Footprint`] is.
     pub fn site_location(&self, site: u32) -> Location {
-        crate::explain::location(&self.program.module().debug, ir::Loc::from_u32(site))
+        crate::explain::location(&self.module().debug, ir::Loc::from_u32(site))
+    }
+
+    /// The module that its launches run. Its debug info includes all of the plain module's.
+    pub(crate) fn module(&self) -> &Module {
+        let Program { plain, is_optimised, kernels, .. } = &*self.program;
+        let optimise = || passes::optimised_for(plain, self.signature().function);
+        if *is_optimised { kernels[self.index].optimised.get_or_init(optimise) } else { plain }
     }
 
     pub(crate) fn code(&self) -> &Code {
         self.program.kernels[self.index]
             .code
-            .get_or_init(|| Code::new(self.program.module(), self.signature().function))
+            .get_or_init(|| Code::new(self.module(), self.signature().function))
     }
 
     pub(crate) fn plain_code(&self) -> &Code {

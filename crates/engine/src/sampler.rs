@@ -6,6 +6,22 @@ use crate::ImageShape;
 #[derive(Clone, Copy)]
 pub(crate) struct Sampler(pub u64);
 
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Blend([[(i64, f64); 2]; 3]);
+
+impl Blend {
+    pub fn corners(self) -> impl Iterator<Item = ([i64; 3], f64)> {
+        (0..8).filter_map(move |corner| self.corner(corner))
+    }
+
+    /// A pixel and its weight, unless it has none.
+    #[inline(always)]
+    pub fn corner(&self, corner: usize) -> Option<([i64; 3], f64)> {
+        let [x, y, z] = [self.0[0][corner & 1], self.0[1][corner >> 1 & 1], self.0[2][corner >> 2 & 1]];
+        Some(([x.0, y.0, z.0], x.1 * y.1 * z.1)).filter(|&(_, weight)| weight != 0.0)
+    }
+}
+
 impl Sampler {
     const NORMALISED: u64 = 1;
     const ADDRESSING: u64 = 0xe;
@@ -26,26 +42,25 @@ impl Sampler {
         (0..3).any(|axis| self.addressing(axis) == Self::CLAMP)
     }
 
-    /// The pixels that make up the colour at these coordinates, with their weights.
-    pub fn pixels(
-        self,
-        shape: &ImageShape,
-        at: [f64; 3],
-        is_float: bool,
-    ) -> impl Iterator<Item = ([i64; 3], f64)> + use<> {
-        let along: [[(i64, f64); 2]; 3] = std::array::from_fn(|axis| match shape.size[axis] as i64 {
-            size if axis < shape.dimensions => self.along((size, self.addressing(axis)), at[axis], is_float),
-            layers if axis < shape.coordinate_count() => {
-                [((at[axis].round_ties_even() as i64).clamp(0, layers - 1), 1.0), (0, 0.0)]
-            }
-            _ => [(0, 1.0), (0, 0.0)],
-        });
-        let corners = (0..8).map(move |corner| std::array::from_fn::<_, 3, _>(|axis| along[axis][corner >> axis & 1]));
-        corners
-            .map(|corner| (corner.map(|(at, _)| at), corner.iter().map(|(_, weight)| weight).product()))
-            .filter(|&(_, weight)| weight != 0.0)
+    /// The number of pixels that can make up a colour.
+    pub fn corner_count(self, shape: &ImageShape, is_float: bool) -> usize {
+        if is_float && self.0 & Self::LINEAR != 0 { 1 << shape.dimensions } else { 1 }
     }
 
+    /// For each coordinate, the two places that are blended, with their weights.
+    #[inline(always)]
+    pub fn blend(self, shape: &ImageShape, at: [f64; 3], is_float: bool) -> Blend {
+        let mut blend = Blend([[(0, 1.0), (0, 0.0)]; 3]);
+        for (axis, places) in blend.0.iter_mut().enumerate().take(shape.coordinate_count()) {
+            match shape.size[axis] as i64 {
+                size if axis < shape.dimensions => *places = self.along((size, self.addressing(axis)), at[axis], is_float),
+                layers => places[0].0 = (at[axis].round_ties_even() as i64).clamp(0, layers - 1),
+            }
+        }
+        blend
+    }
+
+    #[inline(always)]
     fn along(self, (size, addressing): (i64, u64), at: f64, is_float: bool) -> [(i64, f64); 2] {
         let single = at as f32;
         let at = match addressing {

@@ -47,6 +47,9 @@ pub struct Options {
     /// Also report the races that correct programs rely on, such as writes of one value
     #[arg(long)]
     strict_races: bool,
+    /// Check only this share of each launch's work-groups for races, such as 10%. All get the other checks
+    #[arg(long, value_name = "SHARE")]
+    sample: Option<Share>,
     /// Abandon a launch that takes longer, and report a hang: seconds, or a time such as 500ms
     #[arg(long, value_name = "TIME")]
     timeout: Option<TimeLimit>,
@@ -87,6 +90,10 @@ pub struct KindName(pub Kind);
 #[derive(Clone, Copy, Deserialize)]
 #[serde(try_from = "toml::Value")]
 struct TimeLimit(Duration);
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "toml::Value")]
+struct Share(f64);
 
 impl From<KindName> for Kind {
     fn from(name: KindName) -> Self {
@@ -129,6 +136,26 @@ impl TryFrom<toml::Value> for TimeLimit {
     }
 }
 
+impl FromStr for Share {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (number, whole) = text.trim().strip_suffix('%').map_or((text, 1.0), |percent| (percent, 100.0));
+        let share = number.trim().parse::<f64>().ok().map(|number| number / whole);
+        share.filter(|&share| share > 0.0 && share <= 1.0).map(Self).ok_or_else(|| {
+            format!("`{text}` is no share; give a percentage such as 10%, or a fraction above 0 and up to 1 such as 0.1")
+        })
+    }
+}
+
+impl TryFrom<toml::Value> for Share {
+    type Error = String;
+
+    fn try_from(value: toml::Value) -> Result<Self, String> {
+        value.as_str().map_or_else(|| value.to_string().parse(), str::parse)
+    }
+}
+
 impl Options {
     /// Fills in what the command line leaves open from the settings file, and adds to its lists.
     pub fn with_settings_file(self) -> Result<Self> {
@@ -156,6 +183,7 @@ impl Options {
             disable: [file.disable, self.disable].concat(),
             kernel: if self.kernel.is_empty() { file.kernel } else { self.kernel },
             strict_races: self.strict_races || file.strict_races,
+            sample: self.sample.or(file.sample),
             timeout: self.timeout.or(file.timeout),
             seed: self.seed.or(file.seed),
             threads: self.threads.or(file.threads),
@@ -183,6 +211,7 @@ impl Options {
         Ok(Settings {
             checks: self.disable.iter().fold(checks, |checks, off| checks.without(off.0)),
             strict_races: self.strict_races,
+            sample: self.sample.map(|share| share.0),
             seed: self.seed.unwrap_or(0),
             threads: self.threads.map(|threads| threads.get().into()),
             timeout: self.timeout.map(|limit| limit.0),

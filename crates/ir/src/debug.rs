@@ -16,9 +16,9 @@ entity!(
 #[derive(Clone, Debug)]
 pub struct DebugInfo {
     pub files: PrimaryMap<File, FileData>,
-    pub scopes: PrimaryMap<Scope, ScopeData>,
-    pub types: PrimaryMap<SourceType, TypeData>,
-    pub variables: PrimaryMap<Variable, VariableData>,
+    pub scopes: crate::Shared<PrimaryMap<Scope, ScopeData>>,
+    pub types: crate::Shared<PrimaryMap<SourceType, TypeData>>,
+    pub variables: crate::Shared<PrimaryMap<Variable, VariableData>>,
     pub locations: PrimaryMap<Loc, Location>,
 }
 
@@ -144,9 +144,9 @@ impl Default for DebugInfo {
     fn default() -> Self {
         Self {
             files: [FileData::default()].into_iter().collect(),
-            scopes: PrimaryMap::new(),
-            types: PrimaryMap::new(),
-            variables: PrimaryMap::new(),
+            scopes: Default::default(),
+            types: Default::default(),
+            variables: Default::default(),
             locations: [Location::default()].into_iter().collect(),
         }
     }

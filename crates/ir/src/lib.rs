@@ -17,6 +17,7 @@ mod module;
 mod op;
 pub mod passes;
 pub mod text;
+mod shared;
 mod types;
 mod validate;
 
@@ -26,6 +27,7 @@ pub use debug::{DebugInfo, Loc};
 pub use function::{Block, BlockData, Edge, Exit, ExitKind, Function, Inst, Slot, SlotData, Value, Values};
 pub use module::{Dialect, Func, Global, GlobalData, Kernel, Module, Parameter, ParameterKind, Relocation, Space};
 pub use op::*;
+pub use shared::Shared;
 pub use types::Type;
 pub use validate::{Invalid, validate};
 

@@ -8,8 +8,8 @@ entity!(Global, "global");
 #[derive(Clone, Debug, Default)]
 pub struct Module {
     pub functions: PrimaryMap<Func, Function>,
-    pub globals: PrimaryMap<Global, GlobalData>,
-    pub kernels: Vec<Kernel>,
+    pub globals: crate::Shared<PrimaryMap<Global, GlobalData>>,
+    pub kernels: crate::Shared<Vec<Kernel>>,
     pub debug: DebugInfo,
 }
 

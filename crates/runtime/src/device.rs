@@ -56,6 +56,7 @@ impl Device {
             checks,
             strict_races,
             seed,
+            sample: self.settings.sample.unwrap_or(1.0),
             threads: self.threads,
             timeout,
             sub_group_size: self.settings.device.group_multiple,

@@ -36,6 +36,8 @@ pub(crate) struct GroupState {
     pub(super) id: [u64; 3],
     /// An index into the plan's.
     pub(super) shape: usize,
+    /// Whether its plain accesses are checked for races.
+    pub(super) is_sampled: bool,
     pub(super) local: Scratch<1>,
     pub(super) shadow: LocalShadow,
     pub(super) order: Order,
@@ -59,6 +61,7 @@ impl Group {
             position: 0,
             id: [0; 3],
             shape: 0,
+            is_sampled: true,
             local,
             shadow,
             order,
@@ -74,7 +77,7 @@ impl Group {
     pub(super) fn start(&mut self, plan: &Plan, position: u64) {
         let state = &mut self.state;
         (state.position, state.id) = (position, plan.schedule.group_id(position));
-        state.shape = plan.shape_of(state.id);
+        (state.shape, state.is_sampled) = (plan.shape_of(state.id), plan.launch.samples(state.id));
         (state.order, state.last_barrier) = (Order::new(position, plan.layout, plan.sub_group_size as u32), 0);
         (state.copies, state.log, self.orbit) = Default::default();
         if plan.local_size != 0 {

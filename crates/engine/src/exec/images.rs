@@ -12,6 +12,12 @@ use crate::race::AccessKind;
 use crate::sampler::Sampler;
 use gridstep_ir::{ImageOp, Type, eval};
 
+#[inline(always)]
+pub(super) fn bits_of(number: f64, ty: Type) -> u64 {
+    if ty.is_float() { eval::from_f64(ty, number) } else { number as i64 as u64 & ty.ones() }
+}
+
+#[inline(always)]
 pub(super) fn number(bits: u64, ty: Type, is_signed: bool) -> f64 {
     match ty {
         _ if ty.is_float() => eval::to_f64(ty, bits),
@@ -28,17 +34,17 @@ impl<'w> Cursor<'_, 'w> {
             self.require_defined(operand, self.regs.undefined(operand) & !skipped, step.loc, Purpose::Address);
             skipped |= self.regs.undefined(operand);
         }
+        if skipped == 0 && self.use_image_at_once(step, site, op, (coordinates, colour)).is_some() {
+            return;
+        }
         for lane in lanes::each(self.regs.mask & !skipped) {
             let done = self.open_image(step, site, lane).and_then(|(image, shape)| match op {
                 ImageOp::Read => self.sample(step, site, lane, (&image, shape), (coordinates, colour)),
                 ImageOp::Write(is_signed) => self.write_pixel(step, site, lane, (&image, shape), (colour, is_signed)),
                 ImageOp::Describe => {
-                    let extent = |axis: usize| if axis < shape.dimensions { shape.size[axis] } else { 0 };
-                    let layers = if shape.is_array { shape.size[shape.dimensions] } else { 0 };
-                    let facts = [extent(0), extent(1), extent(2), layers, shape.order as u64, shape.channel as u64];
                     step.results
                         .iter()
-                        .zip(facts)
+                        .zip(shape.facts())
                         .for_each(|(&result, fact)| self.regs.set_lanes(result, 1 << lane, |_| fact));
                     Some(())
                 }
@@ -88,7 +94,7 @@ impl<'w> Cursor<'_, 'w> {
         let size = shape.channel.stored_as().bytes();
         // Adding to negative zero changes nothing, not even another negative zero.
         let (mut colour, mut doubts) = ([-0.0; 4], [Datum::default(); 4]);
-        for (pixel, weight) in sampler.pixels(shape, at, coordinates.is_float()) {
+        for (pixel, weight) in sampler.blend(shape, at, coordinates.is_float()).corners() {
             let is_border = sampler.has_border() && shape.offset_of(pixel).is_none();
             let offset =
                 if is_border { None } else { Some(self.reach_pixel(site, lane, (image, shape), pixel, false)?) };
@@ -104,9 +110,7 @@ impl<'w> Cursor<'_, 'w> {
             }
         }
         for ((&result, value), doubt) in step.results.iter().zip(colour).zip(doubts) {
-            self.regs.set_lanes(result, 1 << lane, |_| {
-                if ty.is_float() { eval::from_f64(ty, value) } else { value as i64 as u64 & ty.ones() }
-            });
+            self.regs.set_lanes(result, 1 << lane, |_| bits_of(value, ty));
             self.regs.set_doubt(result, lane, if doubt.undefined == 0 { 0 } else { ty.ones() }, doubt.origin);
         }
         Some(())

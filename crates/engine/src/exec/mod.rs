@@ -19,6 +19,7 @@ mod loads;
 mod locate;
 mod log;
 mod meetings;
+mod pixels;
 mod print;
 mod schedule;
 mod stall;

@@ -90,7 +90,7 @@ impl<'w> Cursor<'_, 'w> {
     ) -> bool {
         self.wave.in_step = 0;
         match target.place {
-            Place::Local => {
+            Place::Local if self.group.is_sampled => {
                 let record = self.record_of(site, 0);
                 for &(distance, len) in spans {
                     let access = Access { kind, record, first_item: self.wave.first_item, mask, distance, len };
@@ -124,7 +124,7 @@ impl<'w> Cursor<'_, 'w> {
         (self.worker.represented, self.wave.in_step) = (0, 0);
         let (judge, site) = (self.judge_for(kind, realm_of(target)), self.plan.layout.site(record));
         match target.place {
-            Place::Local => {
+            Place::Local if self.group.is_sampled => {
                 self.group.shadow.record_one(&judge, record, offset, size as u32, &mut self.worker.suspects)
             }
             Place::Global(region, storage) => {
@@ -139,6 +139,12 @@ impl<'w> Cursor<'_, 'w> {
         true
     }
 
+    /// Atomics are recorded in every group, since they show that groups must run in order.
+    #[inline(always)]
+    fn records(&self, kind: AccessKind) -> bool {
+        self.group.is_sampled || kind.is_atomic()
+    }
+
     /// Whether the access has to be recorded in the region's shadow. None if the attempt has to start over first.
     #[inline(always)]
     fn admit(&mut self, site: Site, kind: AccessKind, region: &Region) -> Option<bool> {
@@ -147,7 +153,7 @@ impl<'w> Cursor<'_, 'w> {
             self.wave.last_read = Some((site, region.object.address));
         }
         if !kind.writes() {
-            return Some(region.watch.tracks_reads());
+            return Some(self.records(kind) && region.watch.tracks_reads());
         }
         if !region.watch.allows_writes() {
             self.halt(Stop::ReadsUnrecorded(Some(region.object.address)));
@@ -181,9 +187,12 @@ impl<'w> Cursor<'_, 'w> {
 
     #[inline(always)]
     fn enter_run(&mut self, judge: &Judge, (region, storage, is_watched): (&Region, &Arc<Storage>, bool), run: Run) {
-        let worker = &mut *self.worker;
-        if is_watched {
-            region.watch.record(judge, run, |chunk| worker.undo.save(storage, chunk), &mut worker.suspects);
+        let (is_recorded, worker) = (self.records(judge.kind), &mut *self.worker);
+        let save = |chunk| worker.undo.save(storage, chunk);
+        match (is_watched, is_recorded) {
+            (true, true) => region.watch.record(judge, run, save, &mut worker.suspects),
+            (true, false) => region.watch.save_only(run, save),
+            (false, _) => {}
         }
         if worker.touched.wants(judge.kind) {
             worker.touched.add(region.index, judge.layout.site(run.record), judge.kind, &run);

@@ -17,7 +17,7 @@ fn unflatten(index: u64, [x, y, _]: [u64; 3]) -> [u64; 3] {
     [index % x, index / x % y, index / x / y]
 }
 
-fn flatten([x, y, z]: [u64; 3], sizes: [u64; 3]) -> u64 {
+pub(super) fn flatten([x, y, z]: [u64; 3], sizes: [u64; 3]) -> u64 {
     x + sizes[0] * (y + sizes[1] * z)
 }
 
@@ -125,6 +125,9 @@ impl Schedule {
     }
 
     pub fn group_id(&self, position: u64) -> [u64; 3] {
+        if (self.first, self.step) == (0, 1) {
+            return unflatten(position, self.counts);
+        }
         let index = (u128::from(self.first) + u128::from(position) * u128::from(self.step)) % u128::from(self.groups);
         unflatten(index as u64, self.counts)
     }

@@ -4,6 +4,7 @@ mod attempt;
 mod geometry;
 mod ledger;
 mod plan;
+mod sample;
 
 pub(crate) use attempt::{Attempt, Region, Stop};
 pub use geometry::Geometry;
@@ -42,6 +43,8 @@ pub struct Settings {
     pub checks: Kinds,
     pub strict_races: bool,
     pub seed: u64,
+    /// The share of groups whose plain accesses are checked for races, above 0 and up to 1.
+    pub sample: f64,
     pub threads: usize,
     pub timeout: Option<Duration>,
     /// For kernels that require none. It is a power of two up to 64.
@@ -157,7 +160,7 @@ impl Launch {
     }
 
     pub fn run(&self, host: &dyn Host) -> Result<Outcome, LaunchError> {
-        let plan = Plan::new(self, self.kernel.program.module(), self.kernel.code())?;
+        let plan = Plan::new(self, self.kernel.module(), self.kernel.code())?;
         let mut habits = self.kernel.habits().lock().unwrap_or_else(PoisonError::into_inner).clone();
         let is_live = self.uses_live_memory();
         (habits.groups_communicate, habits.updates_anything) =

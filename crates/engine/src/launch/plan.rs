@@ -125,8 +125,8 @@ impl<'a> Plan<'a> {
 
     /// The index of a group's shape.
     pub fn shape_of(&self, group: [u64; 3]) -> usize {
-        let extent = self.launch.geometry.extent_of(group);
-        self.shapes.iter().position(|shape| shape.extent == extent).unwrap_or(0)
+        let is_it = |shape: &Shape| self.shapes.len() == 1 || shape.extent == self.launch.geometry.extent_of(group);
+        self.shapes.iter().position(is_it).unwrap_or(0)
     }
 
     fn dynamic_local(&mut self, global: Global) -> u64 {

@@ -175,6 +175,12 @@ impl Storage {
         self.is_all_defined() || chunks(offset, len).all(|chunk| self.states.get(chunk, 1) == COMPLETE)
     }
 
+    /// Unlike [`Self::is_defined`], it is exact, and meant for few bytes.
+    #[inline(always)]
+    pub(crate) fn is_wholly_defined(&self, offset: u64, len: u64) -> bool {
+        self.is_defined(offset, len) || (offset..offset + len).all(|byte| self.undefined(byte, 1) == 0)
+    }
+
     pub(crate) fn allows_parallel_atomics(&self) -> bool {
         self.data.is_aligned()
     }

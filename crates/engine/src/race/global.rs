@@ -116,6 +116,16 @@ impl Watch {
         }
     }
 
+    /// The same for a write that is not checked.
+    pub fn save_only(&self, run: Run, mut save: impl FnMut(u64)) {
+        for index in run.start / CHUNK..run.end().div_ceil(CHUNK) {
+            let chunk = &mut *lock(self.chunk(index));
+            if !std::mem::replace(&mut chunk.is_saved, true) {
+                save(index);
+            }
+        }
+    }
+
     /// Starts a new journal, after which each chunk is saved again at its first write.
     pub fn take_journal(&self) -> Journal {
         let journal = self.journal.as_ref().map(|journal| std::mem::take(&mut *lock(journal))).unwrap_or_default();

@@ -86,9 +86,10 @@ impl<'a> DebugReader<'a> {
                     let signature = self.child(node, "type").and_then(|signature| signature.reference("types"));
                     let returns =
                         self.syntax.elements(signature).next().and_then(Meta::as_ref).and_then(|id| self.ty(id));
+                    let owners = self.owners(node);
                     self.info.scopes.push(ScopeData::Function {
                         name: node.text("name").to_owned(),
-                        owners: self.owners(node),
+                        owners,
                         at,
                         returns,
                     })

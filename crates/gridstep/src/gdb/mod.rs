@@ -44,6 +44,7 @@ pub fn run(arguments: Vec<OsString>) -> Result<u8> {
         suppressions: Suppressions::read(&options.suppressions)?.into_entries(),
         // Time at the prompt would count.
         timeout: None,
+        sample: None,
         ..options.settings()?
     };
     let hash = SCRIPT.iter().fold(0, |hash, (_, text)| xxhash_rust::xxh3::xxh3_64_with_seed(text, hash));

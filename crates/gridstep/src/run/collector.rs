@@ -36,6 +36,9 @@ struct State {
     index: HashMap<Id, Option<usize>>,
     tally: Tally,
     unchecked_launches: u64,
+    /// Of the launches that were checked.
+    groups: u64,
+    sampled_groups: u64,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -69,6 +72,8 @@ impl<'a> Collector<'a> {
             index: HashMap::new(),
             tally: Tally::default(),
             unchecked_launches: 0,
+            groups: 0,
+            sampled_groups: 0,
         };
         Self { options, suppressions, child, bars: MultiProgress::new(), state: Mutex::new(state) }
     }
@@ -81,8 +86,11 @@ impl<'a> Collector<'a> {
         let state = &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);
         match message {
             Message::Hello(command) => process.command = command,
-            Message::Launch { is_checked: true } => state.tally.launches += 1,
-            Message::Launch { is_checked: false } => state.unchecked_launches += 1,
+            Message::Launch { is_checked: true, groups, sampled_groups } => {
+                state.tally.launches += 1;
+                (state.groups, state.sampled_groups) = (state.groups + groups, state.sampled_groups + sampled_groups);
+            }
+            Message::Launch { is_checked: false, .. } => state.unchecked_launches += 1,
             Message::Progress { kernel, done, total } => self.show_progress(process, kernel, done, total),
             Message::Finding(_) if state.tally.was_stopped => {}
             Message::Finding(finding) => self.add(state, process, *finding),
@@ -156,7 +164,7 @@ impl<'a> Collector<'a> {
 
     /// Writes the files and the summary. `signal` is the one that ended the program, if any.
     pub fn finish(self, signal: Option<i32>) -> Result<Tally> {
-        let State { outputs, findings, index, mut tally, unchecked_launches } =
+        let State { outputs, findings, index, mut tally, unchecked_launches, groups, sampled_groups } =
             self.state.into_inner().unwrap_or_else(PoisonError::into_inner);
         let mut lines = Vec::new();
         let (warnings, silenced) = (findings.len() as u64 - tally.errors, (index.len() - findings.len()) as u64);
@@ -167,6 +175,9 @@ impl<'a> Collector<'a> {
             (unchecked_launches > 0)
                 .then(|| format!("{} of other kernels not checked", counted(unchecked_launches, "launch"))),
         );
+        parts.extend((sampled_groups < groups).then(|| {
+            format!("{} of {groups} work-groups not checked for races (--sample)", groups - sampled_groups)
+        }));
 
         if let Err(error) = outputs.finish(&findings.iter().collect::<Vec<_>>()) {
             lines.push(format!("error: {error:#}"));

@@ -13,7 +13,7 @@ pub(super) fn add_tokens(module: &mut Module) {
     // A kernel that is also called needs an entry of its own, since the host passes no token.
     let called: Vec<Func> = module.functions.values().flat_map(Function::callees).filter(|&func| waits[func]).collect();
     let mut is_entry: SecondaryMap<Func, bool> = SecondaryMap::new();
-    for kernel in &mut module.kernels {
+    for kernel in module.kernels.iter_mut() {
         if called.contains(&kernel.function) {
             kernel.function = module.functions.push(module.functions[kernel.function].clone());
         }

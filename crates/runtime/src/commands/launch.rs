@@ -119,7 +119,8 @@ impl KernelCall {
             needs_footprints: may_commands_overlap() || self.uses_managed_memory() || !self.host_memory().is_empty(),
             needs_writes: gridstep_debug::is_attached(),
         };
-        send_message(Message::Launch { is_checked: device().checks_kernel(name) });
+        let (groups, sampled_groups) = (self.geometry.groups(), launch.sampled_groups());
+        send_message(Message::Launch { is_checked: device().checks_kernel(name), groups, sampled_groups });
         let surroundings = Surroundings {
             kernel: name,
             call,

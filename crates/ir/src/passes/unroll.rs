@@ -1,0 +1,133 @@
+//! Unrolls short loops that index small arrays, whose elements can then live in values.
+
+use crate::analysis::{Flow, Loop, Loops};
+use crate::{Block, Edge, EntityRef, Exit, ExitKind, Function, Inst, Op, Type, Value, eval};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+const MOST_TURNS: usize = 64;
+/// In instructions: what one loop may become, and the function.
+const LARGEST_RESULT: usize = 6_000;
+const LARGEST_FUNCTION: usize = 20_000;
+const LARGEST_ARRAY: u64 = 512;
+
+/// A loop with one way in and one way round, which only its header leaves.
+struct Counted {
+    entry: Block,
+    latch: Block,
+    /// The header's edge into the body.
+    stays: usize,
+    turns: usize,
+}
+
+/// Returns whether anything changed. Inner loops go first.
+pub(super) fn unroll_loops(function: &mut Function) -> bool {
+    if function.slots.is_empty() {
+        return false;
+    }
+    let flow = Flow::new(function);
+    let (indexing, mut size) = (blocks_that_index_arrays(function, &flow), function.insts().count());
+    let mut changed: FxHashSet<Block> = FxHashSet::default();
+    for found in Loops::new(&flow).all.iter().rev() {
+        let has_any = |blocks: &FxHashSet<Block>| found.blocks.iter().any(|block| blocks.contains(block));
+        let Some(counted) = (has_any(&indexing) && !has_any(&changed)).then(|| count(function, &flow, found)).flatten() else {
+            continue;
+        };
+        let growth = counted.turns * found.blocks.iter().map(|&block| 1 + function.blocks[block].insts.len()).sum::<usize>();
+        if growth <= LARGEST_RESULT && size + growth <= LARGEST_FUNCTION && !changed.contains(&counted.entry) {
+            size += growth;
+            changed.extend(&found.blocks);
+            unroll(function, found, &counted);
+        }
+    }
+    !changed.is_empty()
+}
+
+fn blocks_that_index_arrays(function: &Function, flow: &Flow) -> FxHashSet<Block> {
+    let (mut in_arrays, mut loaded, mut blocks) = (FxHashSet::default(), FxHashSet::default(), FxHashSet::default());
+    for &block in &flow.order {
+        for Inst { op, args, results, .. } in &function.blocks[block].insts {
+            match *op {
+                Op::SlotAddress(slot) if function.slots[slot].size <= LARGEST_ARRAY => in_arrays.extend(results.first()),
+                _ if op.derives_pointer() && in_arrays.contains(&args[0]) => {
+                    in_arrays.insert(results[0]);
+                    let is_counter = |index: &Value| function.as_constant(*index).is_none() && !loaded.contains(index);
+                    blocks.extend(args.get(1).is_some_and(is_counter).then_some(block));
+                }
+                // No unrolling makes these constant.
+                Op::Query(_) => loaded.extend(results.first().copied()),
+                _ if !op.is_pure() || args.iter().any(|arg| loaded.contains(arg)) => loaded.extend(results.iter().copied()),
+                _ => {}
+            }
+        }
+    }
+    blocks
+}
+
+fn count(function: &Function, flow: &Flow, found: &Loop) -> Option<Counted> {
+    let (header, inside) = (&function.blocks[found.header], FxHashSet::from_iter(found.blocks.iter().copied()));
+    let &[a, b] = &flow.predecessors[found.header][..] else { return None };
+    let (entry, latch) = if inside.contains(&a) { (b, a) } else { (a, b) };
+    let stays = header.exit.targets().position(|target| inside.contains(&target))?;
+    let exits = found.blocks.iter().flat_map(|&block| function.blocks[block].exit.targets());
+    if header.exit.kind != ExitKind::Branch || exits.filter(|target| !inside.contains(target)).count() != 1 || inside.contains(&header.exit.edges[1 - stays].target) {
+        return None;
+    }
+    let edge_from = |block: Block| function.blocks[block].exit.edges.iter().find(|edge| edge.target == found.header);
+    let (mut known, mut edge) = (FxHashMap::<Value, u64>::default(), edge_from(entry)?);
+    for turns in 0..=MOST_TURNS {
+        let get = |known: &FxHashMap<Value, u64>, value: &Value| function.as_constant(*value).or(known.get(value).copied());
+        known = header.params.iter().zip(&edge.args).filter_map(|(&param, arg)| Some((param, get(&known, arg)?))).collect();
+        for inst in found.blocks.iter().flat_map(|&block| &function.blocks[block].insts) {
+            let evaluate = || {
+                let (&[result], mut operands) = (&inst.results[..], [0; 3]) else { return None };
+                for (operand, arg) in operands.iter_mut().zip(&inst.args) {
+                    *operand = get(&known, arg)?;
+                }
+                let (from, to) = (function.type_of(*inst.args.last()?), function.type_of(result));
+                match inst.op {
+                    Op::Check(crate::Check::Branch) => Some((result, operands[0])),
+                    _ if to == Type::Ptr => None,
+                    _ => Some((result, eval::evaluate(&inst.op, from, to, operands)?)),
+                }
+            };
+            known.extend(evaluate());
+        }
+        if usize::from(get(&known, &header.exit.args[0])? == 0) != stays {
+            return Some(Counted { entry, latch, stays, turns });
+        }
+        edge = edge_from(latch)?;
+    }
+    None
+}
+
+/// Puts a copy for each turn before the loop, which is then left at once. So what follows needs no change.
+fn unroll(function: &mut Function, found: &Loop, counted: &Counted) {
+    let places: FxHashMap<Block, usize> = found.blocks.iter().copied().zip(0..).collect();
+    let (mut previous, header) = (counted.entry, found.header);
+    let go_on = |function: &mut Function, block: Block, index: usize| {
+        let Exit { edges, loc, .. } = &function.blocks[block].exit;
+        let Edge { target, args } = edges[index].clone();
+        function.blocks[block].exit = Exit::jump(target, args, *loc);
+    };
+    for _ in 0..counted.turns {
+        let first = function.blocks.len();
+        let copy_of = |block: Block| places.get(&block).map_or(block, |place| Block::new(first + place));
+        let mut renamed: FxHashMap<Value, Value> = FxHashMap::default();
+        for &block in &found.blocks {
+            let mut data = function.blocks[block].clone();
+            for value in data.params.iter_mut().chain(data.insts.iter_mut().flat_map(|inst| &mut inst.results)) {
+                let new = function.new_value(function.type_of(*value));
+                renamed.insert(std::mem::replace(value, new), new);
+            }
+            // The order has each definition before its uses.
+            data.uses_mut().for_each(|value| *value = *renamed.get(value).unwrap_or(value));
+            data.exit.edges.iter_mut().filter(|edge| edge.target != header).for_each(|edge| edge.target = copy_of(edge.target));
+            function.blocks.push(data);
+        }
+        go_on(function, copy_of(header), counted.stays);
+        let entering = function.blocks[previous].exit.edges.iter_mut().filter(|edge| edge.target == header);
+        entering.for_each(|edge| edge.target = copy_of(header));
+        previous = copy_of(counted.latch);
+    }
+    go_on(function, header, 1 - counted.stays);
+}
