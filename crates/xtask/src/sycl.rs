@@ -12,6 +12,20 @@ const EXAMPLE: &str = "examples/transform.cpp";
 const MARKER: &str = "// expect: ";
 const PROMPT: &str = "(gdb) ";
 const OTHER_DEVICES: [&str; 3] = ["*:cpu", "level_zero:gpu", "*:fpga"];
+const TILES: &str = "crates/xtask/clients/sycl/tiles.cpp";
+const TILES_SESSION: &str = "(gdb) break tiles.cpp:22 if item.get_global_id(1) == 9 && row == 2
+(gdb) run
+Work-item (9, 2) of 32 x 32
+(gdb) print item
+= {global_id = {2, 9}, local_id = {2, 1}, group_id = {0, 1}}
+(gdb) print tile
+= {{0, 1, 2, 3, 4, 5, 6, 7}, {32, 33,
+(gdb) print in[3][4] + in.size()
+= 1124
+(gdb) set var tile[0][0] = 5
+(gdb) print tile[0]
+= {5, 1, 2,
+";
 
 struct Suite<'a> {
     gridstep: &'a str,
@@ -66,12 +80,12 @@ impl Suite<'_> {
     }
 
     /// The lines under each command must be in its output, in order. `…` stands for anything.
-    fn debugs(&self, session: &str) -> Result<()> {
+    fn debugs(&self, source: &str, session: &str) -> Result<()> {
         let commands = session.lines().filter_map(|line| line.strip_prefix(PROMPT));
         let echo = format!("echo {PROMPT}\\n");
         let arguments = commands.flat_map(|command| ["-ex", &echo, "-ex", command]);
         let words: Vec<&str> = [self.gridstep, "gdb", "-nx", "-batch"].into_iter().chain(arguments).collect();
-        let (_, output) = output_of(&words, &self.oneapi.build(EXAMPLE.as_ref(), DEBUG)?)?;
+        let (_, output) = output_of(&words, &self.oneapi.build(source.as_ref(), DEBUG)?)?;
         ensure!(output.matches(PROMPT).count() == session.matches(PROMPT).count() && !output.contains("Python Exception"), "{output}");
         let squeeze = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
         for (step, reply) in session.split(PROMPT).zip(output.split(PROMPT)).skip(1) {
@@ -106,11 +120,12 @@ impl Suite<'_> {
         let manual = std::fs::read_to_string("docs/sycl.md")?;
         let tutorial = manual.split("\n## ").find(|section| section.starts_with("Tutorial")).context("it has no tutorial")?;
         let session: String = tutorial.lines().filter_map(|line| Some(line.strip_prefix("    ")?.to_owned() + "\n")).collect();
-        self.record("the tutorial".into(), self.debugs(&session));
+        self.record("the tutorial".into(), self.debugs(EXAMPLE, &session));
+        self.record("a session in two dimensions".into(), self.debugs(TILES, TILES_SESSION));
         let example = self.oneapi.build(EXAMPLE.as_ref(), DEBUG)?;
         for device in OTHER_DEVICES {
             let setting = format!("ONEAPI_DEVICE_SELECTOR={device}");
-            self.record(format!("the tutorial on {device}"), self.debugs(&format!("{PROMPT}set env {setting}\n{session}")));
+            self.record(format!("the tutorial on {device}"), self.debugs(EXAMPLE, &format!("{PROMPT}set env {setting}\n{session}")));
             self.record(format!("a run on {device}"), self.says(&["env", &setting, self.gridstep, "run"], &example, "checked 1 launch"));
         }
         let native = self.oneapi.build(EXAMPLE.as_ref(), "-fsycl-targets=spir64_x86_64")?;

@@ -10,7 +10,7 @@ use rspirv::spirv::{NonsemanticShaderDebuginfo100Op as Kind, Op};
 use rustc_hash::FxHashMap;
 
 /// Only `NonSemantic.Shader.DebugInfo.200` has it.
-const SUBRANGE: u32 = 109;
+const SUBRANGE: u32 = 201;
 const DEEPEST_TYPE: u32 = 255;
 
 const FORWARD_DECLARATION: u64 = 1 << 4;

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
+import math
 import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import gdb
 import gdb.xmethod
+from gdb.FrameDecorator import FrameDecorator
 
-from . import commands, driver, stops
+from . import commands, driver, items, stops
 from .commands import say
+from .printers import Text
 
 SELECTOR = "ONEAPI_DEVICE_SELECTOR"
 # The launcher makes the same test.
@@ -20,6 +24,16 @@ RUNTIME = re.compile(r"/lib(?:sycl|ur_|pi_|OpenCL)[^/]*$")
 # The host's types have their namespaces in their names, so these match only a kernel's.
 ACCESSOR = re.compile(r"(?:local_)?accessor<")
 INDEX = re.compile(r"(id|range|item)<(\d)")
+ND_ITEM = "nd_item<"
+# Its methods, each with the query that answers it.
+ND_QUERIES = {
+    "get_global_id": "global_id",
+    "get_local_id": "local_id",
+    "get_group": "group_id",
+    "get_global_range": "global_size",
+    "get_local_range": "local_size",
+    "get_group_range": "num_groups",
+}
 
 
 def _plain(ty: gdb.Type) -> gdb.Type:
@@ -60,52 +74,71 @@ class Accessor:
         return "array" if len(self.extent) < 3 else None
 
 
-class Index:
-    def __init__(self, value: gdb.Value) -> None:
-        self.numbers = _numbers(value)
-
-    def to_string(self) -> str:
-        return f"{{{', '.join(map(str, self.numbers))}}}"
+def _listed(numbers: list[int]) -> str:
+    return f"{{{', '.join(map(str, numbers))}}}"
 
 
-def _look_up(value: gdb.Value) -> Accessor | Index | None:
+def _ask(query: str) -> list[int]:
+    """In SYCL's order of dimensions."""
+    launch = driver.in_kernel()[1]
+    return list(reversed(launch["queries"][query][: launch["dimensions"]]))
+
+
+def _look_up(value: gdb.Value) -> Accessor | Text | None:
     name = _plain(value.type).name or ""
-    printer = Accessor if ACCESSOR.match(name) else Index if INDEX.match(name) else None
     try:
-        return printer(value) if printer is not None and _is_in_sycl() else None
+        if ACCESSOR.match(name) and _is_in_sycl():
+            return Accessor(value)
+        return Text(_listed(_numbers(value))) if INDEX.match(name) and _is_in_sycl() else None
     except gdb.error:
         return None
 
 
-class Subscript(gdb.xmethod.XMethodWorker):
-    """gdb cannot call a kernel's `operator[]` for each work-item that a condition is tested on, so this stands in."""
+def _look_up_nd_item(value: gdb.Value) -> Text | None:
+    """It has no members, and would show as undefined."""
+    if not (_plain(value.type).name or "").startswith(ND_ITEM) or not driver.is_in_kernel():
+        return None
+    return Text(f"{{{', '.join(f'{query} = {_listed(_ask(query))}' for query in stops.ID_VARIABLES)}}}")
 
-    def __init__(self, argument: gdb.Type, act: Callable[[gdb.Value, gdb.Value], gdb.Value]) -> None:
-        self.argument, self.act = argument, act
 
-    def get_arg_types(self) -> gdb.Type:
-        return self.argument
+class Method(gdb.xmethod.XMethodWorker):
+    """A module has only the methods that its kernels use, and gdb can call none in a condition. So this stands in."""
+
+    def __init__(self, arguments: list[gdb.Type], act: Callable[..., gdb.Value | int]) -> None:
+        self.arguments, self.act = arguments, act
+
+    def get_arg_types(self) -> list[gdb.Type]:
+        return self.arguments
 
     def get_result_type(self, *arguments: gdb.Value) -> gdb.Type:
         return self(*arguments).type
 
     def __call__(self, *arguments: gdb.Value) -> gdb.Value:
-        this, index = arguments
-        return self.act(this.dereference(), index)
+        result = self.act(arguments[0].dereference(), *arguments[1:])
+        return gdb.Value(result) if isinstance(result, int) else result
 
 
-class Subscripts(gdb.xmethod.XMethodMatcher):
-    def match(self, class_type: gdb.Type, method_name: str) -> list[Subscript]:
-        name = _plain(class_type).name or ""
-        if method_name != "operator[]" or not _is_in_sycl():
+def _along(numbers: list[int], axis: gdb.Value) -> int:
+    if int(axis) not in range(len(numbers)):
+        raise gdb.GdbError(f"There is no dimension {axis}: the last is {len(numbers) - 1}.")
+    return numbers[int(axis)]
+
+
+class Methods(gdb.xmethod.XMethodMatcher):
+    def match(self, class_type: gdb.Type, method_name: str) -> list[Method]:
+        if not _is_in_sycl():
             return []
-        number = gdb.selected_inferior().architecture().integer_type(64, True)
-        if INDEX.match(name):
-            return [Subscript(number, lambda index, axis: gdb.Value(_numbers(index)[int(axis)]))]
-        if not ACCESSOR.match(name):
-            return []
-        by_index = [Subscript(ty, lambda this, index: _element(this, _numbers(index))) for ty in _index_types()]
-        return [Subscript(number, lambda this, index: _element(this, [int(index)])), *by_index]
+        name, number = _plain(class_type).name or "", gdb.selected_inferior().architecture().integer_type(64, True)
+        if name.startswith(ND_ITEM) and method_name in ND_QUERIES:
+            return [Method([number], lambda _, axis: _along(_ask(ND_QUERIES[method_name]), axis))]
+        if INDEX.match(name) and method_name in ("operator[]", "get", "get_id"):
+            return [Method([number], lambda index, axis: _along(_numbers(index), axis))]
+        if ACCESSOR.match(name) and method_name == "size":
+            return [Method([], lambda this: math.prod(Accessor(this).extent))]
+        if ACCESSOR.match(name) and method_name == "operator[]":
+            by_index = [Method([ty], lambda this, index: _element(this, _numbers(index))) for ty in _index_types()]
+            return [Method([number], lambda this, index: _element(this, [int(index)])), *by_index]
+        return []
 
 
 def _index_types() -> list[gdb.Type]:
@@ -131,6 +164,14 @@ def _is_users(frame: gdb.Frame) -> bool:
     return not stops.LIBRARY.search(source.fullname())
 
 
+class Plain(FrameDecorator):
+    """gdb's own decorator writes a C++ function's parameters twice."""
+
+    def function(self) -> str | None:
+        name: str | None = self.inferior_frame().name()
+        return name
+
+
 class Filter:
     """Leaves the frames of SYCL's headers and runtime out of a kernel's backtrace."""
 
@@ -146,7 +187,8 @@ class Filter:
         self.is_allowed = is_allowed
 
     def filter(self, iterator: Iterator[Any]) -> Iterator[Any]:
-        return (decorated for decorated in iterator if _is_users(decorated.inferior_frame()))
+        kept = (decorated for decorated in iterator if _is_users(decorated.inferior_frame()))
+        return (Plain(decorated) if type(decorated) is FrameDecorator else decorated for decorated in kept)
 
 
 def _overrule_selector() -> None:
@@ -157,20 +199,33 @@ def _overrule_selector() -> None:
         gdb.execute(f"set environment {SELECTOR}=opencl:*")
 
 
-def _skip_headers(event: gdb.NewObjFileEvent) -> None:
-    if "/libsycl" in (event.new_objfile.filename or ""):
-        gdb.events.new_objfile.disconnect(_skip_headers)
-        gdb.execute(r"skip -rfunction ^(sycl|__spirv|std|__gnu_cxx)::|^__spirv_", to_string=True)
-        # The runtime's own lambdas belong to no namespace.
-        for depth in range(5):
-            gdb.execute(f"skip -gfile include/sycl/{'*/' * depth}*", to_string=True)
+def _uses_sycl(file: gdb.Objfile) -> bool:
+    if file.filename is None or file.filename != file.progspace.filename:
+        return "/libsycl" in (file.filename or "")
+    with contextlib.suppress(OSError), open(file.filename, "rb") as executable:
+        return b"libsycl.so" in executable.read(1 << 20)
+    return False
+
+
+def _prepare(event: gdb.NewObjFileEvent) -> None:
+    if not _uses_sycl(event.new_objfile):
+        return
+    gdb.events.new_objfile.disconnect(_prepare)
+    gdb.execute(r"skip -rfunction ^(sycl|__spirv|std|__gnu_cxx)::|^__spirv_", to_string=True)
+    # The lambdas in its headers belong to no namespace.
+    for depth in range(5):
+        gdb.execute(f"skip -gfile include/sycl/{'*/' * depth}*", to_string=True)
+    # They would spoil `item.get_global_id(0)`.
+    for name in items.QUERIES:
+        gdb.execute(f"macro undef get_{name}")
 
 
 def install() -> None:
     # The stubs demand `to_string`, which gdb does not.
     gdb.pretty_printers.append(_look_up)  # type: ignore[arg-type]
-    gdb.xmethod.register_xmethod_matcher(None, Subscripts("gridstep-sycl"))
+    gdb.pretty_printers.insert(0, _look_up_nd_item)
+    gdb.xmethod.register_xmethod_matcher(None, Methods("gridstep-sycl"))
     gdb.frame_filters[Filter.name] = Filter()
-    gdb.events.new_objfile.connect(_skip_headers)
+    gdb.events.new_objfile.connect(_prepare)
     for command in ("run", "start", "starti"):
         commands.before(command, _overrule_selector)

@@ -99,23 +99,28 @@ fn non_semantic_debug_info_gives_lines_and_names() {
     let scratch = with_kernels("// run: k 4 4 zero:3\nkernel void k(global int *cells) {\n    cells[id] = 1;\n}\n");
     let head = r#"%debug = OpExtInstImport "NonSemantic.Shader.DebugInfo.200""#;
     let strings = r#"%path = OpString "kernel.cl" %name = OpString "k" %cells = OpString "cells" %word = OpString "int""#;
-    // By number: a source, a basic type, a pointer, a function's type, a function, and a variable.
+    // By number: a source, a basic type, a pointer, a function's type, a function, a range, an array and variables.
     let entries = "%holder = OpTypePointer Function %ints
         %source = OpExtInst %void %debug 35 %path
         %basic = OpExtInst %void %debug 2 %word %n32 %n4 %n0
         %pointer = OpExtInst %void %debug 3 %basic %n0 %n0
         %signature = OpExtInst %void %debug 8 %n0 %void %pointer
         %function = OpExtInst %void %debug 20 %name %signature %source %n2 %n0 %source %name %n0 %n2
-        %variable = OpExtInst %void %debug 26 %cells %pointer %source %n2 %n0 %function %n0 %n1";
+        %variable = OpExtInst %void %debug 26 %cells %pointer %source %n2 %n0 %function %n0 %n1
+        %range = OpExtInst %void %debug 201 %source %source %n2 %array = OpExtInst %void %debug 5 %basic %range
+        %pair = OpExtInst %void %debug 26 %name %array %source %n2 %n0 %function %n0
+        %two = OpTypeArray %int %n2 %pairs = OpTypePointer Function %two";
     // A definition, a scope, a declaration and a line.
-    let body = "%slot = OpVariable %holder Function OpStore %slot %out
+    let body = "%slot = OpVariable %holder Function %other = OpVariable %pairs Function OpStore %slot %out
         %a = OpExtInst %void %debug 101 %function %k %b = OpExtInst %void %debug 23 %function
         %c = OpExtInst %void %debug 28 %variable %slot %source %d = OpExtInst %void %debug 103 %source %n3 %n3 %n7 %n7
-        OpStore %own %n1";
+        %e = OpExtInst %void %debug 28 %pair %other %source OpStore %own %n1";
     assemble(&scratch, [head, strings, entries, body]);
     let run = run_module(&scratch);
     run.assert_says("just past the end of `cells`").assert_says("element 3 of 3 ints");
     assert_eq!(run.marks("kernel.cl"), [(Kind::OutOfBounds, 3)].into());
+    let session = "(gdb) set environment SPIRV=kernel.spv\n(gdb) run\n(gdb) whatis k\ntype = int [2]";
+    crate::gdb::check_in(&scratch, &["--args", "./host", "kernel.cl"], session);
 }
 
 #[test]
