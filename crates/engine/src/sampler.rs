@@ -53,7 +53,9 @@ impl Sampler {
         let mut blend = Blend([[(0, 1.0), (0, 0.0)]; 3]);
         for (axis, places) in blend.0.iter_mut().enumerate().take(shape.coordinate_count()) {
             match shape.size[axis] as i64 {
-                size if axis < shape.dimensions => *places = self.along((size, self.addressing(axis)), at[axis], is_float),
+                size if axis < shape.dimensions => {
+                    *places = self.along((size, self.addressing(axis)), at[axis], is_float)
+                }
                 layers => places[0].0 = (at[axis].round_ties_even() as i64).clamp(0, layers - 1),
             }
         }

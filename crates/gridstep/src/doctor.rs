@@ -42,10 +42,17 @@ fn try_sycl(compiler: &Path) -> Result<String> {
     let folder = tempfile::tempdir()?;
     std::fs::write(folder.path().join("squares.cpp"), include_str!("doctor.cpp"))?;
     let run = |command: &mut Command, failure: &str| {
-        let output = command.current_dir(&folder).output().with_context(|| format!("{} {failure}", compiler.display()))?;
+        let output =
+            command.current_dir(&folder).output().with_context(|| format!("{} {failure}", compiler.display()))?;
         let [text, problem] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        let cause = problem.lines().find(|line| line.contains("error") || line.contains("what()")).or(problem.lines().next());
-        ensure!(output.status.success(), "{} {failure}: {}", compiler.display(), cause.unwrap_or("it gave no reason").trim());
+        let cause =
+            problem.lines().find(|line| line.contains("error") || line.contains("what()")).or(problem.lines().next());
+        ensure!(
+            output.status.success(),
+            "{} {failure}: {}",
+            compiler.display(),
+            cause.unwrap_or("it gave no reason").trim()
+        );
         Ok(text)
     };
     let version = run(Command::new(compiler).arg("-dumpversion"), "does not run")?;
@@ -57,7 +64,11 @@ fn try_sycl(compiler: &Path) -> Result<String> {
         Command::new(std::env::current_exe()?).args(["run", "--require-launches", "./squares"]),
         "built a SYCL program that fails on the virtual GPU (have you sourced oneAPI's setvars.sh?)",
     )?;
-    Ok(format!("{}, based on clang {}; a SYCL kernel ran, and gave the right result", compiler.display(), version.trim()))
+    Ok(format!(
+        "{}, based on clang {}; a SYCL kernel ran, and gave the right result",
+        compiler.display(),
+        version.trim()
+    ))
 }
 
 /// Fails if `gridstep run` would. gdb, ptrace and oneAPI are not needed for that.
@@ -73,7 +84,10 @@ pub fn check_all() -> Result<u8> {
     };
     let status = u8::from(kernel.is_err());
     let compiler = oneapi::find_compiler();
-    let sycl = compiler.as_deref().context("only SYCL needs it; source its setvars.sh, or put icpx on PATH").and_then(try_sycl);
+    let sycl = compiler
+        .as_deref()
+        .context("only SYCL needs it; source its setvars.sh, or put icpx on PATH")
+        .and_then(try_sycl);
     for (name, outcome, failure) in [
         ("clang", clang, "FAILED"),
         ("OpenCL loader", loader, "FAILED"),

@@ -12,7 +12,8 @@ const USUAL_COMPILER: &str = "/opt/intel/oneapi/compiler/latest/bin/icpx";
 /// Whether it names only what gridstep has. The gdb script makes the same test.
 fn is_served(selector: &str) -> bool {
     let is_ours = |(backend, devices): (&str, &str)| {
-        ["opencl", "*"].contains(&backend) && devices.split(',').all(|device| ["*", "gpu", "cpu", "0", "1"].contains(&device))
+        ["opencl", "*"].contains(&backend)
+            && devices.split(',').all(|device| ["*", "gpu", "cpu", "0", "1"].contains(&device))
     };
     selector.to_lowercase().split(';').all(|term| term.split_once(':').is_some_and(is_ours))
 }

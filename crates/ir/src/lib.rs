@@ -16,8 +16,8 @@ pub mod instrument;
 mod module;
 mod op;
 pub mod passes;
-pub mod text;
 mod shared;
+pub mod text;
 mod types;
 mod validate;
 
@@ -25,7 +25,9 @@ pub use builder::Builder;
 pub use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 pub use debug::{DebugInfo, Loc};
 pub use function::{Block, BlockData, Edge, Exit, ExitKind, Function, Inst, Slot, SlotData, Value, Values};
-pub use module::{Dialect, Func, Global, GlobalData, Kernel, Making, Module, Parameter, ParameterKind, Relocation, Space};
+pub use module::{
+    Dialect, Func, Global, GlobalData, Kernel, Making, Module, Parameter, ParameterKind, Relocation, Space,
+};
 pub use op::*;
 pub use shared::Shared;
 pub use types::Type;

@@ -122,7 +122,11 @@ pub(crate) fn compile(
         "`num_input_headers` is {header_count}, and `input_headers` and `header_include_names` must be null just if it is 0"
     );
     check_rebuild(&program, (count, devices), (callback, user_data))?;
-    require!(matches!(program.origin, Origin::Text(_) | Origin::Il(_)), CL_INVALID_OPERATION, "`program` was not created from source or SPIR-V");
+    require!(
+        matches!(program.origin, Origin::Text(_) | Origin::Il(_)),
+        CL_INVALID_OPERATION,
+        "`program` was not created from source or SPIR-V"
+    );
     let (handles, names) = match headers.list(header_count as usize).zip(names.list(header_count as usize)) {
         Some(lists) => lists,
         None if header_count == 0 => Default::default(),
@@ -187,8 +191,8 @@ pub(crate) fn link(
                 "`input_programs[{index}]` is neither a library nor compiled with clCompileProgram"
             );
             let parts = lock(&input.state).parts.clone();
-            result =
-                result.and_then(|()| job.compile(&if parts.is_empty() { input.origin.sources() } else { Vec::new() }, &[]));
+            result = result
+                .and_then(|()| job.compile(&if parts.is_empty() { input.origin.sources() } else { Vec::new() }, &[]));
             job.state.parts.extend(parts);
         }
         let result = result.and_then(|()| job.reach(stage));

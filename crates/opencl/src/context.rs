@@ -39,7 +39,12 @@ pub(crate) fn check_callback(has_callback: bool, user_data: usize) -> Result {
     Ok(())
 }
 
-fn new(devices: Vec<Handle<Device>>, properties: In<u64>, callback: usize, user_data: usize) -> Result<Handle<Context>> {
+fn new(
+    devices: Vec<Handle<Device>>,
+    properties: In<u64>,
+    callback: usize,
+    user_data: usize,
+) -> Result<Handle<Context>> {
     let properties = properties.properties();
     let pairs = properties.as_chunks::<2>().0;
     for (index, &[name, setting]) in pairs.iter().enumerate() {

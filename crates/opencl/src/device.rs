@@ -69,7 +69,8 @@ pub(crate) fn addresses(devices: &[Handle<Device>]) -> Result<Reply> {
 
 /// Those of OpenCL C, and then those that only the host or SPIR-V sees.
 fn all_extensions() -> impl Iterator<Item = &'static str> {
-    let of_host = ["cl_khr_il_program", "cl_khr_spirv_no_integer_wrap_decoration", "cl_khr_spirv_linkonce_odr", usm::EXTENSION];
+    let of_host =
+        ["cl_khr_il_program", "cl_khr_spirv_no_integer_wrap_decoration", "cl_khr_spirv_linkonce_odr", usm::EXTENSION];
     let of_sycl = sycl::EXTENSIONS.into_iter().filter(|_| sycl::is_loaded());
     extensions(&traits().missing_extensions).chain(of_host).chain(of_sycl)
 }
@@ -142,8 +143,12 @@ fn identity(device: &Device, name: cl_device_info) -> Result<Reply> {
         CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => text("v0000-01-01-00"),
         CL_DEVICE_BUILT_IN_KERNELS => text(""),
         CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => names_with_versions([]),
-        CL_DEVICE_IL_VERSION => text(Vec::from_iter(Spirv::minor_versions().map(|minor| format!("SPIR-V_1.{minor}"))).join(" ")),
-        CL_DEVICE_ILS_WITH_VERSION => names_with_versions(Spirv::minor_versions().map(|minor| ("SPIR-V", version(1, minor)))),
+        CL_DEVICE_IL_VERSION => {
+            text(Vec::from_iter(Spirv::minor_versions().map(|minor| format!("SPIR-V_1.{minor}"))).join(" "))
+        }
+        CL_DEVICE_ILS_WITH_VERSION => {
+            names_with_versions(Spirv::minor_versions().map(|minor| ("SPIR-V", version(1, minor))))
+        }
         _ => info::unknown(),
     }
 }
@@ -218,8 +223,12 @@ fn capability(name: cl_device_info) -> Result<Reply> {
         | CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT
         | CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => flag(true),
         CL_DEVICE_SVM_CAPABILITIES => value(crate::svm::CAPABILITIES),
-        CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL..=CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL => value(usm::CAPABILITIES),
-        CL_DEVICE_SUB_GROUP_SIZES_INTEL => list(&Vec::from_iter((0..=traits().group_multiple.ilog2()).map(|power| 1u64 << power))),
+        CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL..=CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL => {
+            value(usm::CAPABILITIES)
+        }
+        CL_DEVICE_SUB_GROUP_SIZES_INTEL => {
+            list(&Vec::from_iter((0..=traits().group_multiple.ilog2()).map(|power| 1u64 << power)))
+        }
         CL_DEVICE_PARTITION_TYPE => list::<usize>(&[]),
         // What the device lacks, by the size of the answer.
         CL_DEVICE_ERROR_CORRECTION_SUPPORT

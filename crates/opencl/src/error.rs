@@ -70,7 +70,9 @@ impl Error {
     pub fn report(self) -> cl_int {
         match self.cause {
             Cause::Innocent => {}
-            Cause::Misuse { code_name, rule, help, memory } => gridstep_runtime::report_misuse_of(memory.as_deref(), &rule, code_name, help),
+            Cause::Misuse { code_name, rule, help, memory } => {
+                gridstep_runtime::report_misuse_of(memory.as_deref(), &rule, code_name, help)
+            }
         }
         self.code
     }

@@ -17,19 +17,23 @@ use opencl_sys::*;
 /// The most work-items in a group whose size the program leaves open.
 const CHOSEN_GROUP: u64 = 256;
 
-/// Gives each dimension in turn the largest size that divides it and still fits.
-fn choose_local(global: [u64; 3]) -> [u64; 3] {
+/// Gives each dimension in turn the largest size that still fits, and that divides it unless groups may be uneven.
+fn choose_local(global: [u64; 3], may_be_uneven: bool) -> [u64; 3] {
     let mut room = CHOSEN_GROUP.min(traits().group_size);
     std::array::from_fn(|axis| {
         let chosen = (1..=room.min(largest_extent()[axis]))
-            .rfind(|&candidate| global[axis].is_multiple_of(candidate))
+            .rfind(|&candidate| global[axis].is_multiple_of(candidate) || (may_be_uneven && candidate < global[axis]))
             .unwrap_or(1);
         room /= chosen;
         chosen
     })
 }
 
-fn check_geometry(Geometry { dimensions, offset, global, local }: Geometry, kernel: &gridstep_ir::Kernel) -> Result {
+fn check_geometry(
+    Geometry { dimensions, offset, global, local }: Geometry,
+    kernel: &gridstep_ir::Kernel,
+    may_be_uneven: bool,
+) -> Result {
     let (shown, largest) = (extent(&local[..dimensions]), traits().group_size);
     require!(
         (0..3).all(|axis| offset[axis].checked_add(global[axis]).is_some()),
@@ -56,7 +60,7 @@ fn check_geometry(Geometry { dimensions, offset, global, local }: Geometry, kern
             extent(&required)
         );
     }
-    if let Some(axis) = (0..3).find(|&axis| !kernel.allows_uneven_groups && !global[axis].is_multiple_of(local[axis])) {
+    if let Some(axis) = (0..3).find(|&axis| !may_be_uneven && !global[axis].is_multiple_of(local[axis])) {
         let error = misuse!(
             CL_INVALID_WORK_GROUP_SIZE,
             "`global_work_size` is {}, which is not a multiple of `local_work_size`, {shown}",
@@ -69,7 +73,13 @@ fn check_geometry(Geometry { dimensions, offset, global, local }: Geometry, kern
     Ok(())
 }
 
-fn enqueue(submission: Submission, kind: cl_command_type, kernel: &Kernel, geometry: Geometry) -> Result {
+fn enqueue(
+    submission: Submission,
+    kind: cl_command_type,
+    kernel: &Kernel,
+    geometry: Geometry,
+    hides_groups: bool,
+) -> Result {
     let signature = kernel.inner.signature();
     context::check_same(&submission.queue.context, &kernel.program.context, "`kernel`")?;
     let given = lock(&kernel.arguments).clone();
@@ -84,7 +94,7 @@ fn enqueue(submission: Submission, kind: cl_command_type, kernel: &Kernel, geome
     if geometry.global.contains(&0) {
         return submission.submit(kind, Work::Nothing);
     }
-    check_geometry(geometry, signature)?;
+    check_geometry(geometry, signature, hides_groups || signature.allows_uneven_groups)?;
     let (needed, room) = (kernel.local_memory(), traits().local_memory);
     require!(
         needed <= room,
@@ -144,13 +154,16 @@ pub(crate) fn over_range(
         "`local_work_size` is a number, and must point to one"
     );
     let global = padded(global, 1).ok_or_else(|| misuse!(CL_INVALID_GLOBAL_WORK_SIZE, "`global_work_size` is null"))?;
-    let local =
-        padded(local, 1).or(kernel.inner.signature().required_group_size).unwrap_or_else(|| choose_local(global));
+    let (signature, given) = (kernel.inner.signature(), padded(local, 1));
+    // A SYCL kernel over a plain range cannot see its groups, and would crawl in those that divide a prime.
+    let hides_groups = signature.making.is_sycl && given.or(signature.required_group_size).is_none();
+    let local = given.or(signature.required_group_size).unwrap_or_else(|| choose_local(global, hides_groups));
     enqueue(
         submission,
         CL_COMMAND_NDRANGE_KERNEL,
         &kernel,
         Geometry { dimensions, offset: padded(offset, 0).unwrap_or_default(), global, local },
+        hides_groups,
     )
 }
 
@@ -167,5 +180,6 @@ pub(crate) fn task(
         CL_COMMAND_TASK,
         &*kernel.get("kernel")?,
         Geometry { dimensions: 1, offset: [0; 3], global: [1; 3], local: [1; 3] },
+        false,
     )
 }

@@ -49,7 +49,9 @@ pub(crate) fn get_info(platform: Handle<Platform>, name: cl_platform_info) -> Re
         CL_PLATFORM_VENDOR => text(&gridstep_runtime::traits().vendor),
         CL_PLATFORM_ICD_SUFFIX_KHR => text("GRIDSTEP"),
         CL_PLATFORM_EXTENSIONS => text(EXTENSIONS.join(" ")),
-        CL_PLATFORM_EXTENSIONS_WITH_VERSION => info::names_with_versions(EXTENSIONS.map(|name| (name, info::version(1, 0)))),
+        CL_PLATFORM_EXTENSIONS_WITH_VERSION => {
+            info::names_with_versions(EXTENSIONS.map(|name| (name, info::version(1, 0))))
+        }
         CL_PLATFORM_HOST_TIMER_RESOLUTION => value(1u64),
         _ => info::unknown(),
     }

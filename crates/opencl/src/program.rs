@@ -126,7 +126,8 @@ pub(crate) fn specialise(program: Handle<Program>, id: cl_uint, size: u64, given
         return Err(misuse!(CL_INVALID_PROGRAM, "`program` was not created from SPIR-V"));
     };
     let wanted = spirv.specialization_size(id);
-    let wanted = wanted.ok_or_else(|| misuse!(CL_INVALID_SPEC_ID, "`spec_id` is {id}, and the module has no such constant"))?;
+    let wanted =
+        wanted.ok_or_else(|| misuse!(CL_INVALID_SPEC_ID, "`spec_id` is {id}, and the module has no such constant"))?;
     require!(size == wanted, CL_INVALID_VALUE, "`spec_size` is {size}, and constant {id} takes {wanted} bytes");
     specializations.insert(id, given.lend(size, false, "spec_value")?.to_vec());
     Ok(())
@@ -153,7 +154,10 @@ pub(crate) fn create_with_binary(
     let source = source.inspect_err(|error| {
         gridstep_runtime::notice(&match error {
             BinaryError::Foreign if sycl::is_loaded() => {
-                format!("gridstep: a kernel was compiled ahead of time for another device; {}", sycl::AHEAD_OF_TIME_ADVICE)
+                format!(
+                    "gridstep: a kernel was compiled ahead of time for another device; {}",
+                    sycl::AHEAD_OF_TIME_ADVICE
+                )
             }
             _ => format!("gridstep: a program binary was refused: {error}"),
         });
@@ -201,7 +205,9 @@ fn describe(program: &Ref<Program>, name: cl_program_info) -> Result<Reply> {
         CL_PROGRAM_NUM_DEVICES => value(program.context.devices.len() as u32),
         CL_PROGRAM_DEVICES => device::addresses(&program.context.devices),
         CL_PROGRAM_SOURCE => text(if let Origin::Text(source) = &program.origin { &source.text[..] } else { &[] }),
-        CL_PROGRAM_IL => info::list(&if let Origin::Il(source) = &program.origin { lock(source).text.clone() } else { Vec::new() }),
+        CL_PROGRAM_IL => {
+            info::list(&if let Origin::Il(source) = &program.origin { lock(source).text.clone() } else { Vec::new() })
+        }
         CL_PROGRAM_BINARY_SIZES => info::list(&vec![program.binary().len(); program.context.devices.len()]),
         CL_PROGRAM_NUM_KERNELS => value(kernels()?.len()),
         CL_PROGRAM_KERNEL_NAMES => {

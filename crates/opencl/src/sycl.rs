@@ -27,7 +27,8 @@ const PORTABLE_TARGET: &str = "spir64";
 pub(crate) fn is_loaded() -> bool {
     static IS_LOADED: LazyLock<bool> = LazyLock::new(|| {
         let maps = std::fs::read("/proc/self/maps").unwrap_or_default();
-        let is_loaded = ["/libsycl.so", "/libsycl-preview.so"].iter().any(|name| String::from_utf8_lossy(&maps).contains(name));
+        let is_loaded =
+            ["/libsycl.so", "/libsycl-preview.so"].iter().any(|name| String::from_utf8_lossy(&maps).contains(name));
         if let Some(target) = is_loaded.then(only_target).flatten() {
             notice(&format!("gridstep: this program was compiled ahead of time for {target}; {AHEAD_OF_TIME_ADVICE}"));
         }
@@ -40,7 +41,8 @@ pub(crate) fn is_loaded() -> bool {
 fn only_target() -> Option<String> {
     let cache = ReadCache::new(std::fs::File::open("/proc/self/exe").ok()?);
     let file = ElfFile64::<Endianness, _>::parse(&cache).ok()?;
-    let targets = file.sections().filter_map(|section| section.name().ok()?.strip_prefix(DEVICE_CODE)?.split('-').next());
+    let targets =
+        file.sections().filter_map(|section| section.name().ok()?.strip_prefix(DEVICE_CODE)?.split('-').next());
     let targets: Vec<&str> = targets.collect();
     targets.first().filter(|_| !targets.contains(&PORTABLE_TARGET)).map(|&target| target.to_owned())
 }

@@ -63,13 +63,19 @@ pub(crate) fn allocate<const KIND: cl_unified_shared_memory_type_intel>(
         CL_MEM_TYPE_HOST_INTEL => ("host allocation", Backing::Shared(Sharing::Managed)),
         _ => ("shared allocation", Backing::Shared(Sharing::Managed)),
     };
-    let allocation = Allocation::of_sort(Sort::Owned(noun), size, backing, Access { readable: true, writable: true }, None)?;
+    let allocation =
+        Allocation::of_sort(Sort::Owned(noun), size, backing, Access { readable: true, writable: true }, None)?;
     let address = allocation.allocated.address;
     lock(&REGIONS).insert(address, Region { allocation, kind: KIND, flags, device, _context: context });
     Ok(address)
 }
 
-pub(crate) fn allocate_on_host(context: Handle<Context>, properties: In<u64>, size: u64, align: cl_uint) -> Result<u64> {
+pub(crate) fn allocate_on_host(
+    context: Handle<Context>,
+    properties: In<u64>,
+    size: u64,
+    align: cl_uint,
+) -> Result<u64> {
     allocate::<CL_MEM_TYPE_HOST_INTEL>(context, Handle::default(), properties, size, align)
 }
 
@@ -84,7 +90,8 @@ pub(crate) fn free<const BLOCKS: bool>(context: Handle<Context>, pointer: u64) -
             Some((false, known)) => misuse!(CL_INVALID_VALUE, "`ptr` has been freed already").about(known),
             Some((true, known)) if known.address != pointer => {
                 let offset = pointer - known.address;
-                misuse!(CL_INVALID_VALUE, "`ptr` points {offset} bytes into an allocation, and not to its start").about(known)
+                misuse!(CL_INVALID_VALUE, "`ptr` points {offset} bytes into an allocation, and not to its start")
+                    .about(known)
             }
             _ => misuse!(CL_INVALID_VALUE, "`ptr` is {pointer:#x}, which is no unified shared memory"),
         };
@@ -145,7 +152,9 @@ fn locate(pointer: Data, size: u64, name: &str) -> Result<Option<(Arc<Allocation
     let (offset, room) = (address - known.address, known.size);
     let error = match known.allocation() {
         Some(allocation) if offset.saturating_add(size) <= room => return Ok(Some((allocation, Grid::at(offset)))),
-        Some(_) => misuse!(CL_INVALID_VALUE, "the call uses {size} bytes of `{name}`, and there are only {}", room - offset),
+        Some(_) => {
+            misuse!(CL_INVALID_VALUE, "the call uses {size} bytes of `{name}`, and there are only {}", room - offset)
+        }
         None => misuse!(CL_INVALID_VALUE, "`{name}` points to memory that has been freed"),
     };
     Err(error.about(known))

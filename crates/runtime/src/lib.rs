@@ -22,7 +22,9 @@ pub use gridstep_debug::is_attached as is_debugged;
 pub use host::{HostBytes, HostCall, in_call};
 pub use managed::shared_memory_behind;
 pub use misuse::{report_internal_error, report_misuse, report_misuse_of, report_unsupported};
-pub use programs::{Binary, BinaryError, Build, BuildError, Compiled, Headers, Source, Stage, Variables, link, load, previews};
+pub use programs::{
+    Binary, BinaryError, Build, BuildError, Compiled, Headers, Source, Stage, Variables, link, load, previews,
+};
 pub use sharing::Sharing;
 pub use sink::notice;
 

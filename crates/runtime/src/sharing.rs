@@ -5,8 +5,8 @@ use crate::host::{Fault, Opening, Window, handles_faults};
 use crate::{Allocation, Event, HostBytes, HostCall, device, lock, misuse, sink};
 use gridstep_engine::{OutOfMemory, Storage};
 use gridstep_report::{Finding, Kind, Location, Role};
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 /// When the host may touch shared memory.
 #[derive(Clone, Copy, PartialEq)]

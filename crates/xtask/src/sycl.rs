@@ -63,7 +63,8 @@ impl Suite<'_> {
     }
 
     fn passes_on_intels_runtime(&self, source: &Path) -> Result<()> {
-        let (is_fine, output) = output_of(&["env", "ONEAPI_DEVICE_SELECTOR=opencl:cpu"], &self.oneapi.build(source, DEBUG)?)?;
+        let (is_fine, output) =
+            output_of(&["env", "ONEAPI_DEVICE_SELECTOR=opencl:cpu"], &self.oneapi.build(source, DEBUG)?)?;
         ensure!(is_fine, "{output}");
         Ok(())
     }
@@ -73,7 +74,9 @@ impl Suite<'_> {
         let (_, output, findings) = self.findings(&self.oneapi.build(source, DEBUG)?)?;
         ensure!(findings.len() == 1 && findings[0]["kind"] == marks[0].0, "{output}");
         let places = findings[0]["locations"].as_array().context("a finding has no locations")?;
-        let is_at = |at: &Value, line: u64| at["line"] == line && at["file"].as_str().is_some_and(|file| Path::new(file).ends_with(source));
+        let is_at = |at: &Value, line: u64| {
+            at["line"] == line && at["file"].as_str().is_some_and(|file| Path::new(file).ends_with(source))
+        };
         let leads = marks.iter().any(|&(_, line)| is_at(&places[0], line));
         ensure!(leads && marks.iter().all(|&(_, line)| places.iter().any(|at| is_at(at, line))), "{output}");
         Ok(())
@@ -86,10 +89,14 @@ impl Suite<'_> {
         let arguments = commands.flat_map(|command| ["-ex", &echo, "-ex", command]);
         let words: Vec<&str> = [self.gridstep, "gdb", "-nx", "-batch"].into_iter().chain(arguments).collect();
         let (_, output) = output_of(&words, &self.oneapi.build(source.as_ref(), DEBUG)?)?;
-        ensure!(output.matches(PROMPT).count() == session.matches(PROMPT).count() && !output.contains("Python Exception"), "{output}");
+        ensure!(
+            output.matches(PROMPT).count() == session.matches(PROMPT).count() && !output.contains("Python Exception"),
+            "{output}"
+        );
         let squeeze = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
         for (step, reply) in session.split(PROMPT).zip(output.split(PROMPT)).skip(1) {
-            let (mut pieces, reply) = (step.lines().skip(1).flat_map(|line| line.split('…')).map(squeeze), squeeze(reply));
+            let (mut pieces, reply) =
+                (step.lines().skip(1).flat_map(|line| line.split('…')).map(squeeze), squeeze(reply));
             let rest = pieces.try_fold(&reply[..], |rest, piece| Some(rest.split_once(&piece)?.1));
             ensure!(rest.is_some(), "wanted {PROMPT}{step}in:\n{output}");
         }
@@ -104,7 +111,8 @@ impl Suite<'_> {
 
     fn check_program(&mut self, source: &Path) -> Result<()> {
         let (text, name) = (std::fs::read_to_string(source)?, source.display());
-        let marks: Vec<_> = text.lines().zip(1..).filter_map(|(text, line)| Some((text.split_once(MARKER)?.1, line))).collect();
+        let marks: Vec<_> =
+            text.lines().zip(1..).filter_map(|(text, line)| Some((text.split_once(MARKER)?.1, line))).collect();
         if !marks.is_empty() {
             self.record(name.to_string(), self.is_caught(source, &marks));
             return Ok(());
@@ -118,18 +126,29 @@ impl Suite<'_> {
 
     fn check_tools(&mut self) -> Result<()> {
         let manual = std::fs::read_to_string("docs/sycl.md")?;
-        let tutorial = manual.split("\n## ").find(|section| section.starts_with("Tutorial")).context("it has no tutorial")?;
-        let session: String = tutorial.lines().filter_map(|line| Some(line.strip_prefix("    ")?.to_owned() + "\n")).collect();
+        let tutorial =
+            manual.split("\n## ").find(|section| section.starts_with("Tutorial")).context("it has no tutorial")?;
+        let session: String =
+            tutorial.lines().filter_map(|line| Some(line.strip_prefix("    ")?.to_owned() + "\n")).collect();
         self.record("the tutorial".into(), self.debugs(EXAMPLE, &session));
         self.record("a session in two dimensions".into(), self.debugs(TILES, TILES_SESSION));
         let example = self.oneapi.build(EXAMPLE.as_ref(), DEBUG)?;
         for device in OTHER_DEVICES {
             let setting = format!("ONEAPI_DEVICE_SELECTOR={device}");
-            self.record(format!("the tutorial on {device}"), self.debugs(EXAMPLE, &format!("{PROMPT}set env {setting}\n{session}")));
-            self.record(format!("a run on {device}"), self.says(&["env", &setting, self.gridstep, "run"], &example, "checked 1 launch"));
+            self.record(
+                format!("the tutorial on {device}"),
+                self.debugs(EXAMPLE, &format!("{PROMPT}set env {setting}\n{session}")),
+            );
+            self.record(
+                format!("a run on {device}"),
+                self.says(&["env", &setting, self.gridstep, "run"], &example, "checked 1 launch"),
+            );
         }
         let native = self.oneapi.build(EXAMPLE.as_ref(), "-fsycl-targets=spir64_x86_64")?;
-        self.record("code for one device".into(), self.says(&[self.gridstep, "run"], &native, "without -fsycl-targets"));
+        self.record(
+            "code for one device".into(),
+            self.says(&[self.gridstep, "run"], &native, "without -fsycl-targets"),
+        );
         let root = format!("CMPLR_ROOT={}", self.oneapi.root.display());
         self.record("doctor".into(), self.says(&["env", &root, self.gridstep], "doctor".as_ref(), "a SYCL kernel ran"));
         Ok(())
@@ -146,6 +165,11 @@ pub fn run(gridstep: &str) -> Result<String> {
     sources.sort();
     sources.iter().try_for_each(|source| suite.check_program(source))?;
     suite.check_tools()?;
-    ensure!(suite.failures.is_empty(), "{} checks of SYCL failed:\n{}", suite.failures.len(), suite.failures.join("\n"));
+    ensure!(
+        suite.failures.is_empty(),
+        "{} checks of SYCL failed:\n{}",
+        suite.failures.len(),
+        suite.failures.join("\n")
+    );
     Ok(format!("SYCL: all {} checks pass, on {} programs.", suite.passed, sources.len()))
 }

@@ -55,7 +55,8 @@ impl<'a> Addressing<'a> {
         let mut this = Self { function, definitions: SecondaryMap::new(), is_needed: SecondaryMap::new() };
         let blocks = || order.iter().map(|&block| &function.blocks[block]);
         for inst in blocks().flat_map(|block| &block.insts) {
-            let widens = || [inst.args[0], inst.results[0]].map(|value| function.type_of(value)) == [Type::I32, Type::I64];
+            let widens =
+                || [inst.args[0], inst.results[0]].map(|value| function.type_of(value)) == [Type::I32, Type::I64];
             if matches!(inst.op, Op::Offset(_)) || (inst.op == Op::Convert(Conversion::Resize) && widens()) {
                 this.definitions[inst.results[0]] = Some(inst);
             }
@@ -86,7 +87,9 @@ impl<'a> Addressing<'a> {
         while let Some(&Inst { op: Op::Offset(scale), ref args, .. }) = self.definitions[address.terms[0].index] {
             let (index, ty) = (args[1], self.function.type_of(args[1]));
             match (self.function.as_constant(index), self.definitions[index]) {
-                (Some(bits), _) => address.displacement = gridstep_ir::eval::offset(ty, address.displacement, bits, scale),
+                (Some(bits), _) => {
+                    address.displacement = gridstep_ir::eval::offset(ty, address.displacement, bits, scale)
+                }
                 // Such an index does not make the address undefined.
                 _ if scale == 0 || address.terms.len() == MOST_TERMS => break,
                 (_, Some(widening)) => address.terms.push(Term { index: widening.args[0], is_extended: false, scale }),

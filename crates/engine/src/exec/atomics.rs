@@ -33,7 +33,9 @@ impl<'w> Cursor<'_, 'w> {
             }
             let mut olds = [0; LANES];
             let left = match (op, ty) {
-                (AtomicOp::Add, Type::I32) => this.update_quickly((AtomicOp::Add, Type::I32), operands, (target, mask, offsets), &mut olds),
+                (AtomicOp::Add, Type::I32) => {
+                    this.update_quickly((AtomicOp::Add, Type::I32), operands, (target, mask, offsets), &mut olds)
+                }
                 kind => this.update_quickly(kind, operands, (target, mask, offsets), &mut olds),
             };
             let mut doubtful = Vec::new();
@@ -52,7 +54,9 @@ impl<'w> Cursor<'_, 'w> {
             this.judge_suspects(site, AccessKind::AtomicWrite, target);
             if let Some(result) = result {
                 this.regs.set_lanes(result, mask, |lane| olds[lane]);
-                doubtful.into_iter().for_each(|(lane, old)| this.regs.set_doubt(result, lane, old.undefined, old.origin));
+                doubtful
+                    .into_iter()
+                    .for_each(|(lane, old)| this.regs.set_doubt(result, lane, old.undefined, old.origin));
                 this.note_poll(site, offsets.of(lanes::first(mask)), olds[lanes::first(mask)]);
             }
         });
@@ -72,7 +76,8 @@ impl<'w> Cursor<'_, 'w> {
     ) -> Mask {
         let (regs, size, is_alone) = (&*self.regs, ty.bytes(), !self.plan.code.tables.can_acquire);
         let [first, last] = [operands[0], operands[operands.len() - 1]].map(|operand| (regs.head(operand), operand));
-        let change = |lane, old| op.apply(ty, old, [regs.get_as(first.0, first.1, lane), regs.get_as(last.0, last.1, lane)]);
+        let change =
+            |lane, old| op.apply(ty, old, [regs.get_as(first.0, first.1, lane), regs.get_as(last.0, last.1, lane)]);
         match target.place {
             _ if (first.0.undefined | last.0.undefined) & mask != 0 => return mask,
             Place::Local if is_alone || self.group.order.has_only_barriers() => {

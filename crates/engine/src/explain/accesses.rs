@@ -38,7 +38,9 @@ impl Scene<'_> {
                 );
             }
             Problem::Wild => return wild_access(&action, access.address),
-            Problem::Released if self.is_cuda || self.plan.module.is_sycl() || subject.shared_by.is_none() => about(", which has been freed"),
+            Problem::Released if self.is_cuda || self.plan.module.is_sycl() || subject.shared_by.is_none() => {
+                about(", which has been freed")
+            }
             Problem::Released => about(", which has been released").helped(
                 "a kernel argument does not keep its buffer alive: \
                  release it after the last launch that uses it is enqueued",

@@ -181,7 +181,7 @@ fn word(attempt: &Attempt, id: Id, cause: &Cause, values: Vec<(String, String)>)
     let more = if cause.count > 1 { format!(", and {} more", cause.count - 1) } else { String::new() };
     let mut notes = vec![format!("in kernel `{}`, {}{more}", brief_name(kernel), scene.place_in_launch())];
     notes.extend(call_notes(debug, &fault.trail, &locations, plan.module.is_sycl().then_some(kernel)));
-    notes.extend(list_values(values, &locations[0]));
+    notes.extend(list_values(values, &locations[0]).filter(|_| locations[0].is_users() || !plan.module.is_sycl()));
     notes.extend(wording.notes);
     notes.extend(spirv::notes(&scene));
     notes.extend(cause.was_abandoned.then(|| "the launch then stopped making progress, and was abandoned".to_owned()));

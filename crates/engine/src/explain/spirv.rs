@@ -11,7 +11,10 @@ pub(super) fn notes(scene: &Scene) -> Vec<String> {
     let mut id = geometry.global_id(scene.plan.schedule.group_id(scene.fault.group), scene.fault.item);
     id[..geometry.dimensions].reverse();
     let in_sycl = (making.is_sycl && geometry.dimensions > 1).then(|| {
-        format!("SYCL counts dimensions from the other end, so its id there is {}", coordinates(&id[..geometry.dimensions]))
+        format!(
+            "SYCL counts dimensions from the other end, so its id there is {}",
+            coordinates(&id[..geometry.dimensions])
+        )
     });
     let lack = match (making.lacks_lines, making.is_optimised) {
         (true, true) => Some(

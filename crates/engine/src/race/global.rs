@@ -171,7 +171,9 @@ impl Chunk {
             if judge.minds(old.kind) && !is_ordered && !is_harmless() {
                 return false;
             }
-            if (old.kind, old.start, old.stride, old.len, old.count) == (new.kind, new.start, new.stride, new.len, new.count) {
+            if (old.kind, old.start, old.stride, old.len, old.count)
+                == (new.kind, new.start, new.stride, new.len, new.count)
+            {
                 twins = [Some((index, is_ordered)), twins[0]];
             }
         }

@@ -28,7 +28,10 @@ pub(crate) struct Access {
 #[derive(Clone, Copy)]
 enum Listed {
     /// With the offset of the first lane that takes part.
-    Regular { start: u32, stride: u32 },
+    Regular {
+        start: u32,
+        stride: u32,
+    },
     Spread(u32),
 }
 
@@ -65,7 +68,8 @@ impl Listed {
 }
 
 fn enter(cells: &mut Cells, judge: &Judge, access: &Access, offsets: Offsets, suspects: &mut Vec<Suspect>) {
-    let of_lane = |lane| (judge.layout.further(access.record, lane as u64), offsets.of(lane) + u64::from(access.distance));
+    let of_lane =
+        |lane| (judge.layout.further(access.record, lane as u64), offsets.of(lane) + u64::from(access.distance));
     cells.record(judge, lanes::each(access.mask).map(of_lane), access.len, 0, suspects);
 }
 

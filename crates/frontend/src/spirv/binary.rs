@@ -48,7 +48,12 @@ static FORMS: LazyLock<FxHashMap<u16, Form>> = LazyLock::new(|| {
     let form = |entry: &rspirv::grammar::Instruction| {
         let has = |kind| entry.operands.iter().any(|operand| operand.kind == kind);
         let least_words = entry.operands.iter().filter(|operand| operand.quantifier == OperandQuantifier::One).count();
-        Form { op: entry.opcode, has_type: has(OperandKind::IdResultType), has_id: has(OperandKind::IdResult), least_words }
+        Form {
+            op: entry.opcode,
+            has_type: has(OperandKind::IdResultType),
+            has_id: has(OperandKind::IdResult),
+            least_words,
+        }
     };
     INSTRUCTION_TABLE.iter().map(|entry| (entry.opcode as u16, form(entry))).collect()
 });
@@ -62,7 +67,8 @@ impl Spirv {
     pub(super) fn from_bytes(bytes: &[u8]) -> Result<Self, InvalidSpirv> {
         let (words, rest) = bytes.as_chunks();
         let orders: [fn([u8; 4]) -> u32; 2] = [u32::from_le_bytes, u32::from_be_bytes];
-        let Some(read) = orders.into_iter().find(|read| words.first().is_some_and(|&first| read(first) == MAGIC_NUMBER))
+        let Some(read) =
+            orders.into_iter().find(|read| words.first().is_some_and(|&first| read(first) == MAGIC_NUMBER))
         else {
             return invalid(match bytes {
                 [b'B', b'C', 0xc0, 0xde, ..] => "it is LLVM bitcode; translate it with llvm-spirv",
@@ -71,15 +77,21 @@ impl Spirv {
             });
         };
         if !rest.is_empty() || words.len() < HEADER_WORDS {
-            return invalid(format!("it is cut short after {} bytes, in the middle of a word or of its header", bytes.len()));
+            return invalid(format!(
+                "it is cut short after {} bytes, in the middle of a word or of its header",
+                bytes.len()
+            ));
         }
-        let spirv = Self { words: words.iter().map(|&word| read(word)).collect(), specialization_sizes: OnceLock::new() };
+        let spirv =
+            Self { words: words.iter().map(|&word| read(word)).collect(), specialization_sizes: OnceLock::new() };
         match spirv.words[1].to_be_bytes() {
             _ if spirv.bound() > LARGEST_BOUND => {
                 invalid(format!("its ids go up to {}, and the limit is {LARGEST_BOUND}", spirv.bound()))
             }
             [0, 1, ..=NEWEST_MINOR, 0] => Ok(spirv),
-            [_, major, minor, _] => invalid(format!("it has version {major}.{minor}, and must have 1.0 to 1.{NEWEST_MINOR}")),
+            [_, major, minor, _] => {
+                invalid(format!("it has version {major}.{minor}, and must have 1.0 to 1.{NEWEST_MINOR}"))
+            }
         }
     }
 
@@ -126,7 +138,11 @@ impl Spirv {
             if let Some(Form { has_type, has_id, .. }) = form {
                 inst.take_result(has_type, has_id);
                 if has_id && !(1..self.bound()).contains(&inst.id) {
-                    return inst.fail(format!("its result is %{}, and ids go from 1 to below {}", inst.id, self.bound()));
+                    return inst.fail(format!(
+                        "its result is %{}, and ids go from 1 to below {}",
+                        inst.id,
+                        self.bound()
+                    ));
                 }
             }
             insts.push(inst);

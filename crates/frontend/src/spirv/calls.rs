@@ -42,7 +42,11 @@ impl<'a> Lifter<'a, '_> {
                 let is_local = self.pointer_type(inst, self.type_id(operands[0]))?.0 == StorageClass::Workgroup as u32;
                 let size = self.size_of_target(inst, operands[0])?;
                 let first = format!("PU3AS{}Dv{}_c", if is_local { 3 } else { 1 }, size.min(128));
-                return Ok(call(self.mangled("async_work_group_strided_copy", &first), ty, self.operands(inst, operands)?));
+                return Ok(call(
+                    self.mangled("async_work_group_strided_copy", &first),
+                    ty,
+                    self.operands(inst, operands)?,
+                ));
             }
             _ => match self.operands_by_grammar(inst) {
                 Some(operands) => operands,
@@ -52,7 +56,8 @@ impl<'a> Lifter<'a, '_> {
         match inst.op {
             Op::PtrDiff => operands.push(int(64, self.size_of_target(inst, inst.operands[0])?)),
             Op::ImageQuerySize | Op::ImageQuerySizeLod => {
-                let dimensions = self.definition(self.type_id(inst.operands[0])).and_then(|image| image.operands.get(1));
+                let dimensions =
+                    self.definition(self.type_id(inst.operands[0])).and_then(|image| image.operands.get(1));
                 operands.push(match dimensions.copied().and_then(Dim::from_u32) {
                     Some(Dim::Dim3D) => int(32, 3),
                     Some(Dim::Dim2D) => int(32, 2),
@@ -68,14 +73,17 @@ impl<'a> Lifter<'a, '_> {
     /// llvm-spirv gives the atomics and fences of OpenCL C 1.x the scope of a group, though they reach the device.
     fn restore_old_scope(&self, inst: &Inst, operands: &mut [Typed<'a>]) {
         let is_group = |id| self.integer(id) == Some(Scope::Workgroup as u64);
-        let is_old = |semantics| self.module.needs_even_groups || self.integer(semantics).is_some_and(|bits| bits & ORDERS == 0);
+        let is_old =
+            |semantics| self.module.needs_even_groups || self.integer(semantics).is_some_and(|bits| bits & ORDERS == 0);
         match (inst.op, inst.operands) {
             (Op::MemoryBarrier, &[scope, semantics]) if is_group(scope) => {
                 let releasing = self.integer(semantics).map(|bits| bits | u64::from(MemorySemantics::RELEASE.bits()));
                 operands[0] = int(32, Scope::Device as u32);
                 releasing.into_iter().for_each(|bits| operands[1] = int(32, bits));
             }
-            (_, &[_, scope, semantics, ..]) if inst.name().starts_with("OpAtomic") && is_group(scope) && is_old(semantics) => {
+            (_, &[_, scope, semantics, ..])
+                if inst.name().starts_with("OpAtomic") && is_group(scope) && is_old(semantics) =>
+            {
                 operands[1] = int(32, Scope::Device as u32);
             }
             _ => {}
@@ -110,7 +118,8 @@ impl<'a> Lifter<'a, '_> {
             let Some(head) = self.definition(callee).filter(|head| head.op == Op::Function) else {
                 return inst.fail(format!("%{callee} is not a function; the module may be cut short"));
             };
-            let wanted = self.parameters(self.definitions[&callee]).map(|parameter| self.value_type(inst, parameter.ty));
+            let wanted =
+                self.parameters(self.definitions[&callee]).map(|parameter| self.value_type(inst, parameter.ty));
             let wanted = wanted.collect::<Lifted<Vec<_>>>()?;
             let fits = wanted.iter().eq(operands.iter().map(|given| &given.ty)) && self.result_type(head)? == ty;
             inst.require(fits, "the function has other parameters or another result")?;
@@ -125,7 +134,10 @@ impl<'a> Lifter<'a, '_> {
     fn extended(&self, inst: &Inst<'a>, ty: Ty<'a>, (set, number): (Id, u32), ids: &[Id]) -> Lifted<Instruction<'a>> {
         let known = OPENCL_STD_100_INSTRUCTION_TABLE.lookup_opcode(number).filter(|_| self.text(set) == "OpenCL.std");
         let Some(known) = known else {
-            inst.require(self.definition(set).is_some_and(|set| set.op == Op::ExtInstImport), "its set is not imported")?;
+            inst.require(
+                self.definition(set).is_some_and(|set| set.op == Op::ExtInstImport),
+                "its set is not imported",
+            )?;
             return self.unsupported(inst, format!("instruction {number} of {}", self.text(set)));
         };
         let least = known.operands.iter().filter(|operand| operand.quantifier == OperandQuantifier::One).count();

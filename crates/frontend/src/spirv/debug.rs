@@ -158,9 +158,11 @@ impl<'a> Lifter<'a, '_> {
     }
 
     pub fn read_debug_info(&mut self) -> Lifted<()> {
-        let entries: Vec<(&Inst, Entry)> = self.insts.iter().filter_map(|inst| Some((inst, self.as_entry(inst)?))).collect();
+        let entries: Vec<(&Inst, Entry)> =
+            self.insts.iter().filter_map(|inst| Some((inst, self.as_entry(inst)?))).collect();
         self.debug.has_bare_places = entries.iter().any(|(_, entry)| {
-            entry.kind == Some(Kind::DebugLocalVariable) && entry.operands.get(7).is_some_and(|&id| self.integer(id).is_none())
+            entry.kind == Some(Kind::DebugLocalVariable)
+                && entry.operands.get(7).is_some_and(|&id| self.integer(id).is_none())
         });
         let mut globals = FxHashMap::default();
         for (inst, entry) in entries {
@@ -182,7 +184,8 @@ impl<'a> Lifter<'a, '_> {
             let variable = globals.get(self.module.globals[index].name);
             self.module.globals[index].debug = variable.map(|&id| self.add_node("", vec![("var", Meta::Ref(id))]));
         }
-        self.module.making.lacks_lines = self.debug.functions.is_empty() && self.insts.iter().all(|inst| inst.op != Op::Line);
+        self.module.making.lacks_lines =
+            self.debug.functions.is_empty() && self.insts.iter().all(|inst| inst.op != Op::Line);
         Ok(())
     }
 
@@ -246,7 +249,8 @@ impl<'a> Lifter<'a, '_> {
     }
 
     fn counted(&mut self, counts: Vec<u64>) -> Meta<'a> {
-        let ranges: Vec<Id> = counts.into_iter().map(|count| self.add_node("", vec![("count", number(count))])).collect();
+        let ranges: Vec<Id> =
+            counts.into_iter().map(|count| self.add_node("", vec![("count", number(count))])).collect();
         Meta::Ref(self.add_tuple(ranges.into_iter().map(Meta::Ref)))
     }
 
@@ -265,14 +269,21 @@ impl<'a> Lifter<'a, '_> {
             DebugTypePointer => {
                 let is_reference = self.literal(entry, 2) & REFERENCE != 0;
                 fields.extend([base, ("tag", word(if is_reference { "reference_type" } else { "pointer_type" }))]);
-                fields.extend(address_space(self.literal(entry, 1) as u32).map(|space| ("dwarfAddressSpace", number(space))));
+                fields.extend(
+                    address_space(self.literal(entry, 1) as u32).map(|space| ("dwarfAddressSpace", number(space))),
+                );
             }
             DebugTypeQualifier => {
-                fields.extend([base, ("tag", pick(1, &["const_type", "volatile_type", "restrict_type", "atomic_type"]))]);
+                fields
+                    .extend([base, ("tag", pick(1, &["const_type", "volatile_type", "restrict_type", "atomic_type"]))]);
             }
             DebugTypedef => fields.extend([("baseType", self.link(entry.operand(1))), ("tag", word("typedef"))]),
             DebugTypeArray => {
-                fields.extend([base, ("tag", word("array_type")), ("elements", self.counted(self.array_counts(entry)))]);
+                fields.extend([
+                    base,
+                    ("tag", word("array_type")),
+                    ("elements", self.counted(self.array_counts(entry))),
+                ]);
             }
             DebugTypeVector => {
                 let elements = ("elements", self.counted(vec![self.literal(entry, 1).min(1024)]));
@@ -293,12 +304,17 @@ impl<'a> Lifter<'a, '_> {
                 let is_declared = self.literal(entry, 8) & FORWARD_DECLARATION != 0;
                 fields.extend(is_declared.then(|| ("flags", word("DIFlagFwdDecl"))));
                 let members = self.members(entry).into_iter().map(|(member, ..)| Meta::Ref(member.id));
-                fields.extend([("elements", Meta::Ref(self.add_tuple(members))), ("scope", self.link(entry.operand(5)))]);
+                fields
+                    .extend([("elements", Meta::Ref(self.add_tuple(members))), ("scope", self.link(entry.operand(5)))]);
             }
             DebugTypeMember | DebugTypeInheritance => {
                 let (ty, offset) = Self::member_layout(entry)?;
-                fields[1].1 = number(if entry.kind == Some(DebugTypeMember) { self.constant_at(entry, offset + 1) } else { 0 });
-                fields.extend([("baseType", self.link(entry.operand(ty))), ("offset", number(self.constant_at(entry, offset)))]);
+                fields[1].1 =
+                    number(if entry.kind == Some(DebugTypeMember) { self.constant_at(entry, offset + 1) } else { 0 });
+                fields.extend([
+                    ("baseType", self.link(entry.operand(ty))),
+                    ("offset", number(self.constant_at(entry, offset))),
+                ]);
             }
             DebugTypeFunction => {
                 kind = "DISubroutineType";
@@ -321,8 +337,11 @@ impl<'a> Lifter<'a, '_> {
             kind @ (DebugFunction | DebugGlobalVariable | DebugLocalVariable) => {
                 let (mut fields, mut name) = (self.place(entry, 2), self.text(entry.operand(0)));
                 if kind == DebugLocalVariable {
-                    let place = if self.debug.has_bare_places { entry.operand(7).into() } else { self.literal(entry, 7) };
-                    self.debug.parameters.extend(self.entry(entry.operand(5)).map(|owner| ((owner.id, place), entry.id)));
+                    let place =
+                        if self.debug.has_bare_places { entry.operand(7).into() } else { self.literal(entry, 7) };
+                    self.debug
+                        .parameters
+                        .extend(self.entry(entry.operand(5)).map(|owner| ((owner.id, place), entry.id)));
                     fields.push(("arg", number(place)));
                     name = name.strip_prefix(KERNEL_ARGUMENT).filter(|_| self.module.making.is_sycl).unwrap_or(name);
                 }

@@ -54,9 +54,10 @@ impl<'a, 'i> Lifter<'a, 'i> {
         match (self.constants.get(&inst.id), inst.op) {
             (Some((constant, _)), _) => Ok(constant.clone()),
             (_, Op::Function) => Ok(Typed::new(Ty::Ptr, Operand::Global(name))),
-            (_, Op::Variable) if is_outside => {
-                Ok(Typed::new(Ty::Ptr, if self.is_kept_private(inst) { Operand::Local(name) } else { Operand::Global(name) }))
-            }
+            (_, Op::Variable) if is_outside => Ok(Typed::new(
+                Ty::Ptr,
+                if self.is_kept_private(inst) { Operand::Local(name) } else { Operand::Global(name) },
+            )),
             _ if inst.byte > user.byte && user.op != Op::Phi && self.debug_format(user).is_none() => {
                 user.fail(format!("%{id} is used before it is defined"))
             }
@@ -129,7 +130,8 @@ impl<'a, 'i> Lifter<'a, 'i> {
             }
             cursor = Cursor::new(scope);
             instructions.sort_by_key(|inst| inst.opcode != "phi");
-            let end = instructions.iter().position(|inst| matches!(inst.opcode, "br" | "switch" | "ret" | "unreachable"));
+            let end =
+                instructions.iter().position(|inst| matches!(inst.opcode, "br" | "switch" | "ret" | "unreachable"));
             let is_whole = end.is_some_and(|end| end + 1 == instructions.len());
             block[block.len() - 1].require(is_whole, "a block ends without having just one jump, at its end")?;
             blocks.push(Block { label: self.name(block[0].id), instructions });
@@ -166,7 +168,12 @@ impl<'a, 'i> Lifter<'a, 'i> {
     }
 
     /// Takes the function's first block, and its result.
-    fn statement(&mut self, inst: &Inst<'a>, (entry, returns): (Id, &Ty), out: &mut Vec<Instruction<'a>>) -> Lifted<()> {
+    fn statement(
+        &mut self,
+        inst: &Inst<'a>,
+        (entry, returns): (Id, &Ty),
+        out: &mut Vec<Instruction<'a>>,
+    ) -> Lifted<()> {
         use Op::*;
         let labels = |ids: &[Id]| ids.iter().map(|&id| self.label(inst, id, entry)).collect::<Lifted<Vec<_>>>();
         let exit = |opcode, operands, labels| Instruction { labels, ..instruction(opcode, Ty::Void, operands) };
@@ -215,7 +222,10 @@ impl<'a, 'i> Lifter<'a, 'i> {
                 }
                 return Ok(());
             }
-            _ if self.origin(inst.id).is_some_and(|origin| origin.id != inst.id && self.cast_operand(origin).is_none()) => {
+            _ if self
+                .origin(inst.id)
+                .is_some_and(|origin| origin.id != inst.id && self.cast_operand(origin).is_none()) =>
+            {
                 return Ok(());
             }
             _ => self.operation(inst)?,

@@ -104,7 +104,8 @@ impl<'a> Lifter<'a, '_> {
         let alike = |id| self.value_of_type(inst, id, ty);
         let as_wide = |id| {
             let value = self.value(inst, id)?;
-            inst.require(components(&value.ty).0 == components(ty).0, "the numbers of components differ").map(|()| value)
+            inst.require(components(&value.ty).0 == components(ty).0, "the numbers of components differ")
+                .map(|()| value)
         };
         let constant = |operand| Typed::new(ty.clone(), operand);
         let (opcode, operands) = match (inst.op, arithmetic(inst.op), inst.operands) {
@@ -168,7 +169,8 @@ impl<'a> Lifter<'a, '_> {
         let (from, to) = (bits(&value.ty), bits(ty));
         let fits = if inst.op == Bitcast { from == to } else { components(&value.ty).0 == components(ty).0 };
         let is_float = [&value.ty, ty].map(|ty| matches!(components(ty).1, Ty::Float(_)));
-        let suits = inst.op == Bitcast || is_float == [opcode.starts_with("fp"), opcode.ends_with("fp") || inst.op == FConvert];
+        let suits =
+            inst.op == Bitcast || is_float == [opcode.starts_with("fp"), opcode.ends_with("fp") || inst.op == FConvert];
         inst.require(fits && suits && from != 0 && to != 0, "it cannot convert between these types")?;
         let saturates = matches!(inst.op, SatConvertSToU | SatConvertUToS)
             || self.decoration(inst.id, Decoration::SaturatedConversion).is_some();
@@ -215,7 +217,8 @@ impl<'a> Lifter<'a, '_> {
                 ("freeze", vec![Typed::new(ty.clone(), self.composite(inst, &self.continued(inst))?)], &[])
             }
             (Op::SampledImage, &[image, sampler]) => {
-                let both = vec![self.value_of_type(inst, image, &Ty::Ptr)?, self.value_of_type(inst, sampler, &Ty::Ptr)?];
+                let both =
+                    vec![self.value_of_type(inst, image, &Ty::Ptr)?, self.value_of_type(inst, sampler, &Ty::Ptr)?];
                 inst.require(matches!(ty, Ty::Struct { .. }), "its type is not that of a sampled image")?;
                 ("freeze", vec![Typed::new(ty.clone(), Operand::Aggregate(both))], &[])
             }
@@ -228,7 +231,8 @@ impl<'a> Lifter<'a, '_> {
             }
             (Op::VectorShuffle, [a, b, picks @ ..]) => {
                 inst.require(picks.len() as u64 == count, "it picks the wrong number of components")?;
-                let pick = |&index| if index == u32::MAX { Typed::new(Ty::Int(32), Operand::Undef) } else { int(32, index) };
+                let pick =
+                    |&index| if index == u32::MAX { Typed::new(Ty::Int(32), Operand::Undef) } else { int(32, index) };
                 let mask = Operand::Aggregate(picks.iter().map(pick).collect());
                 let mask = Typed::new(Ty::Vector(count, Ty::Int(32).into()), mask);
                 ("shufflevector", vec![vector_of(*a, element)?, vector_of(*b, element)?, mask], &[])
@@ -256,7 +260,9 @@ impl<'a> Lifter<'a, '_> {
             (Store, [to, value, rest @ ..]) => {
                 accessing(instruction("store", Ty::Void, vec![self.value(inst, *value)?, pointer(*to)?]), rest)
             }
-            (CopyMemory, [to, from, rest @ ..]) => self.copy(inst, [*to, *from], int(64, self.size_of_target(inst, *to)?), rest)?,
+            (CopyMemory, [to, from, rest @ ..]) => {
+                self.copy(inst, [*to, *from], int(64, self.size_of_target(inst, *to)?), rest)?
+            }
             (CopyMemorySized, [to, from, size, rest @ ..]) => {
                 self.copy(inst, [*to, *from], self.value(inst, *size)?, rest)?
             }

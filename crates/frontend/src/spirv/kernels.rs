@@ -38,9 +38,13 @@ impl<'a, 'i> Lifter<'a, 'i> {
             modes.entry(mode.operands[0]).or_default().push((mode.op, &mode.operands[1..]));
         }
         for inst in self.insts.iter().filter(|inst| inst.op == Op::EntryPoint) {
-            inst.require(inst.operands[0] == ExecutionModel::Kernel as u32, "it is a shader, and not an OpenCL kernel")?;
+            inst.require(
+                inst.operands[0] == ExecutionModel::Kernel as u32,
+                "it is a shader, and not an OpenCL kernel",
+            )?;
             let (id, name) = (inst.operands[1], self.keep(inst.text(&inst.operands[2..])?.0));
-            let found = self.definitions.get(&id).and_then(|start| functions.binary_search_by_key(start, |own| own.start).ok());
+            let found =
+                self.definitions.get(&id).and_then(|start| functions.binary_search_by_key(start, |own| own.start).ok());
             let Some(range) = found.map(|index| functions[index].clone()) else {
                 return inst.fail(format!("the kernel `{name}` has no function; the module may be cut short"));
             };
@@ -56,7 +60,8 @@ impl<'a, 'i> Lifter<'a, 'i> {
         let declarations = self.insts[..functions.first().map_or(0, |first| first.start)].iter();
         let mut unknown = declarations.filter(|inst| inst.is_unknown()).peekable();
         if unknown.peek().is_some() {
-            let used: FxHashSet<Id> = self.insts.iter().flat_map(|inst| inst.operands.iter().chain([&inst.ty])).copied().collect();
+            let used: FxHashSet<Id> =
+                self.insts.iter().flat_map(|inst| inst.operands.iter().chain([&inst.ty])).copied().collect();
             kernels.unknown_declaration = unknown.find(|inst| inst.id == 0 || !used.contains(&inst.id));
         }
         self.module.needs_even_groups = self.module.making.is_sycl;
@@ -73,7 +78,8 @@ impl<'a, 'i> Lifter<'a, 'i> {
         let mut code = self.insts[function].iter().filter(is_code);
         let call = code.next().filter(|call| call.op == Op::FunctionCall && code.next().is_none())?;
         let callee = self.definition(call.operands[0]).filter(|callee| callee.op == Op::Function)?.id;
-        let is_it = [self.name(callee), self.text(callee)].contains(&name) && parameters.eq(call.operands[1..].iter().copied());
+        let is_it =
+            [self.name(callee), self.text(callee)].contains(&name) && parameters.eq(call.operands[1..].iter().copied());
         is_it.then_some(callee)
     }
 
@@ -86,7 +92,9 @@ impl<'a, 'i> Lifter<'a, 'i> {
             // An optimiser drops the parameters that are not used, which moves the others.
             let described = match self.module.making.is_optimised {
                 true => self.variable_with_value(parameter.id),
-                false => function.attachment("dbg").and_then(|scope| self.debug.parameters.get(&(scope, place)).copied()),
+                false => {
+                    function.attachment("dbg").and_then(|scope| self.debug.parameters.get(&(scope, place)).copied())
+                }
             };
             let facts = self.describe_parameter(parameter, place, described)?;
             lists.iter_mut().zip(facts).for_each(|(list, fact)| list.push(fact));
@@ -101,7 +109,8 @@ impl<'a, 'i> Lifter<'a, 'i> {
                 Some(ExecutionMode::SubgroupSize) => "intel_reqd_sub_group_size",
                 _ => continue,
             };
-            let size = |&word: &u32| if op == Op::ExecutionMode { word.into() } else { self.integer(word).unwrap_or(0) };
+            let size =
+                |&word: &u32| if op == Op::ExecutionMode { word.into() } else { self.integer(word).unwrap_or(0) };
             let sizes: Vec<Meta> = words[1..].iter().map(size).map(number).collect();
             function.attachments.push((key, self.add_tuple(sizes)));
         }
@@ -121,7 +130,8 @@ impl<'a, 'i> Lifter<'a, 'i> {
             name => name.to_owned(),
         };
         let from_source = declared.and_then(|variable| self.source_type_name(variable.reference("type")?, 0));
-        let type_name = from_source.filter(|_| ty.0 != Op::TypeImage).unwrap_or_else(|| self.type_name(parameter.ty, 0));
+        let type_name =
+            from_source.filter(|_| ty.0 != Op::TypeImage).unwrap_or_else(|| self.type_name(parameter.ty, 0));
         let (space, access) = match ty {
             (Op::TypePointer, &[class, ..]) => (address_space(class), None),
             (Op::TypeImage, words) => {
@@ -159,7 +169,9 @@ impl<'a, 'i> Lifter<'a, 'i> {
         let ty = self.definition(id).filter(|_| depth < DEEPEST_NAME).map(|ty| (ty.op, ty.operands));
         match (ty, self.types.get(&id).map(|shape| &shape.ty)) {
             (Some((Op::TypePointer, &[_, target, ..])), _) => self.type_name(target, depth + 1) + "*",
-            (Some((Op::TypeVector, &[element, count, ..])), _) => format!("{}{count}", self.type_name(element, depth + 1)),
+            (Some((Op::TypeVector, &[element, count, ..])), _) => {
+                format!("{}{count}", self.type_name(element, depth + 1))
+            }
             (Some((Op::TypeImage, &[_, dimensions, _, is_array, ..])), _) => {
                 let shape = match Dim::from_u32(dimensions) {
                     Some(Dim::Dim1D) => "1d",
@@ -183,8 +195,10 @@ impl<'a, 'i> Lifter<'a, 'i> {
 
     /// Replaces the names that DPC++ gives to kernels.
     pub fn name_kernels(&mut self, kernels: &Kernels) {
-        let kernels_by_name: FxHashMap<&str, Id> = kernels.entries.iter().map(|(&id, entry)| (entry.name, id)).collect();
-        for function in self.module.functions.iter().filter(|function| function.is_kernel && self.module.making.is_sycl) {
+        let kernels_by_name: FxHashMap<&str, Id> =
+            kernels.entries.iter().map(|(&id, entry)| (entry.name, id)).collect();
+        for function in self.module.functions.iter().filter(|function| function.is_kernel && self.module.making.is_sycl)
+        {
             let line = kernels_by_name.get(function.name).and_then(|&body| self.line_of_first_lambda(body));
             let name = Meta::Text(names::kernel(function.name, line).replace(FREE_FUNCTION, ""));
             let node = function.attachment("dbg").and_then(|id| self.module.metadata.get_mut(&id));
@@ -198,13 +212,16 @@ impl<'a, 'i> Lifter<'a, 'i> {
     fn line_of_first_lambda(&self, kernel: Id) -> Option<u64> {
         let (mut pending, mut seen) = (std::collections::VecDeque::from([kernel]), FxHashSet::default());
         while let Some(function) = pending.pop_front() {
-            let insts = self.insts[*self.definitions.get(&function)?..].iter().take_while(|inst| inst.op != Op::FunctionEnd);
+            let insts =
+                self.insts[*self.definitions.get(&function)?..].iter().take_while(|inst| inst.op != Op::FunctionEnd);
             for inst in insts {
                 let scope = self.as_entry(inst).filter(|entry| entry.kind == Some(Kind::DebugScope));
                 if let Some((lambda, _)) = scope.and_then(|scope| self.lambda(scope.operand(0))) {
                     return Some(self.literal(lambda, 3));
                 }
-                pending.extend(inst.operands.first().filter(|&&callee| inst.op == Op::FunctionCall && seen.insert(callee)));
+                pending.extend(
+                    inst.operands.first().filter(|&&callee| inst.op == Op::FunctionCall && seen.insert(callee)),
+                );
             }
         }
         None

@@ -46,14 +46,20 @@ fn users_type(ty: &str, line: Option<u64>) -> Option<String> {
     let segments = split_outside(ty, "::");
     let is_lambda = |segment: &&str| segment.starts_with("{lambda") || segment.starts_with("$_");
     if FOREIGN_NAMESPACES.contains(&bare(segments[0])) {
-        let found: Vec<String> =
-            segments.iter().flat_map(|segment| template_arguments(segment)).filter_map(|ty| users_type(ty, line)).collect();
+        let found: Vec<String> = segments
+            .iter()
+            .flat_map(|segment| template_arguments(segment))
+            .filter_map(|ty| users_type(ty, line))
+            .collect();
         return found.iter().find(|name| name.contains("(lambda")).or(found.first()).cloned();
     }
     let (last, around) = segments.split_last()?;
     if is_lambda(last) {
         let function = around.iter().take_while(|segment| !is_lambda(segment)).last().map_or("", |owner| bare(owner));
-        return Some(format!("{function}::(lambda{})", line.map(|line| format!(" at line {line}")).unwrap_or_default()));
+        return Some(format!(
+            "{function}::(lambda{})",
+            line.map(|line| format!(" at line {line}")).unwrap_or_default()
+        ));
     }
     let first_word = last.split([' ', '*', '&']).next().unwrap_or_default();
     let is_class = last.starts_with(|letter: char| letter.is_alphabetic() || letter == '_');
@@ -64,7 +70,8 @@ fn users_type(ty: &str, line: Option<u64>) -> Option<String> {
 pub(super) fn kernel(symbol: &str, line: Option<u64>) -> String {
     let whole = readable(symbol);
     let Some(ty) = whole.strip_prefix("typeinfo name for ") else { return function(symbol) };
-    let of_runtime = || split_outside(ty, "::").into_iter().map(bare).rfind(|name| !name.starts_with('{')).map(str::to_owned);
+    let of_runtime =
+        || split_outside(ty, "::").into_iter().map(bare).rfind(|name| !name.starts_with('{')).map(str::to_owned);
     users_type(ty, line).or_else(of_runtime).unwrap_or(whole.clone())
 }
 

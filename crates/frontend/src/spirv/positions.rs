@@ -69,7 +69,9 @@ impl<'a> Lifter<'a, '_> {
                 cursor.source = entry.operand(0);
                 [cursor.line, cursor.column] = [1, 3].map(|index| self.literal(entry, index) as u32);
             }
-            (_, Some((Kind::DebugScope, entry))) => (cursor.scope, cursor.inlined_at) = (entry.operand(0), entry.operand(1)),
+            (_, Some((Kind::DebugScope, entry))) => {
+                (cursor.scope, cursor.inlined_at) = (entry.operand(0), entry.operand(1))
+            }
             (_, Some((Kind::DebugNoScope, _))) => cursor.scope = 0,
             _ => return false,
         }

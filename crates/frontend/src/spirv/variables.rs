@@ -19,7 +19,10 @@ const NEAREST_STORE: usize = 8;
 
 fn declare<'a>(address: Typed<'a>, variable: Id, is_indirect: bool) -> Instruction<'a> {
     let operands = vec![address, Typed::new(Ty::Void, Operand::Meta(Meta::Ref(variable).into()))];
-    Instruction { flags: is_indirect.then_some("indirect").into_iter().collect(), ..call("llvm.dbg.declare", Ty::Void, operands) }
+    Instruction {
+        flags: is_indirect.then_some("indirect").into_iter().collect(),
+        ..call("llvm.dbg.declare", Ty::Void, operands)
+    }
 }
 
 /// A new variable with a value.
@@ -36,14 +39,17 @@ impl<'a> Lifter<'a, '_> {
             return Ok(None);
         };
         let steps = self.entry(entry.operand(2)).map_or(&[][..], |expression| expression.operands);
-        let has = |wanted| steps.iter().filter_map(|&step| self.entry(step)).any(|step| self.literal(step, 0) == wanted);
+        let has =
+            |wanted| steps.iter().filter_map(|&step| self.entry(step)).any(|step| self.literal(step, 0) == wanted);
         if !matches!(storage.op, Op::Variable | Op::FunctionParameter) || has(FRAGMENT) {
             return Ok(None);
         }
         // DPC++ keeps the address of a struct parameter in a holder, and declares that.
         let earlier = self.insts[..self.definitions[&inst.id]].iter().rev().take(NEAREST_STORE);
         let passed = earlier
-            .filter(|store| store.op == Op::Store && self.origin(store.operands[0]).is_some_and(|to| to.id == storage.id))
+            .filter(|store| {
+                store.op == Op::Store && self.origin(store.operands[0]).is_some_and(|to| to.id == storage.id)
+            })
             .find_map(|store| self.origin(store.operands[1]))
             .filter(|stored| has(DEREFERENCE) && [ByVal, Sret].iter().any(|&form| self.has_attribute(stored.id, form)));
         let address = self.value(inst, passed.unwrap_or(storage).id)?;
@@ -73,7 +79,10 @@ impl<'a> Lifter<'a, '_> {
                 continue;
             };
             let name = BuiltIn::from_u32(number).map_or(format!(" {number}"), |known| format!("{known:?}"));
-            prologue.extend(holding(self.name(id), nested(call(self.keep(format!("{SPIRV}BuiltIn{name}")), ty, Vec::new()))));
+            prologue.extend(holding(
+                self.name(id),
+                nested(call(self.keep(format!("{SPIRV}BuiltIn{name}")), ty, Vec::new())),
+            ));
         }
         let this = self.parameters(self.current.start).find(|parameter| !self.has_attribute(parameter.id, Sret));
         if let Some(((function, closure), this)) = scope.and_then(|scope| self.lambda(scope.id)).zip(this) {
@@ -87,12 +96,19 @@ impl<'a> Lifter<'a, '_> {
         let function = self.entry(function).filter(|function| !self.is_in_library(function.operand(2)))?;
         let owner = self.entry(function.operand(5)).filter(|owner| owner.kind == Some(Kind::DebugTypeComposite))?;
         let [name, owners_name] = [function, owner].map(|entry| self.text(entry.operand(0)));
-        let is_lambda = name.starts_with("operator()") && (owners_name.is_empty() || owners_name.starts_with(MANGLED_TYPE));
+        let is_lambda =
+            name.starts_with("operator()") && (owners_name.is_empty() || owners_name.starts_with(MANGLED_TYPE));
         is_lambda.then_some((function, owner))
     }
 
     /// Makes each member of the closure a variable of the body.
-    fn declare_captures(&mut self, function: Entry, closure: Entry<'a>, this: Typed<'a>, out: &mut Vec<Instruction<'a>>) {
+    fn declare_captures(
+        &mut self,
+        function: Entry,
+        closure: Entry<'a>,
+        this: Typed<'a>,
+        out: &mut Vec<Instruction<'a>>,
+    ) {
         for (member, ty, offset) in self.members(closure).into_iter().filter(|_| this.ty == Ty::Ptr) {
             let name = match self.text(member.operand(0)) {
                 "this" => "__this",

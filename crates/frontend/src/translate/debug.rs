@@ -208,6 +208,20 @@ impl<'a> DebugReader<'a> {
         Some(Field { name, ty, bit_offset: member.number("offset"), bit_size: member.number("size") })
     }
 
+    /// For code without LLVM's names: that of a member of this size and place, in a struct of this name if there is one.
+    pub fn likeliest_member(&self, (record, record_size): (&str, u64), offset: u64, size: u64) -> Option<&str> {
+        let record =
+            record.rsplit("::").next()?.trim_start_matches("struct.").trim_start_matches("class.").split('.').next()?;
+        let candidates = self.info.types.values().filter_map(|data| match data {
+            TypeData::Record { name, size: own, union: false, fields } if *own == record_size => {
+                let field = fields.iter().find(|field| (field.bit_offset, field.bit_size) == (8 * offset, 8 * size))?;
+                Some((name.split('<').next() != Some(record), field.name.as_str()))
+            }
+            _ => None,
+        });
+        candidates.min_by_key(|&(is_of_another, _)| is_of_another).map(|(_, name)| name)
+    }
+
     /// The source's name for an array member. `hint` is LLVM's, which may have digits added.
     pub fn member_name(&self, record_size: u64, offset: u64, hint: Option<&str>) -> Option<&str> {
         let fields = self.info.types.values().flat_map(|data| match data {

@@ -60,7 +60,8 @@ pub(super) fn describe<'a>(
             kernel.name
         ));
     }
-    let (described, making) = (kernel.attachment("dbg").and_then(|id| context.syntax.metadata.get(&id)), context.syntax.making);
+    let (described, making) =
+        (kernel.attachment("dbg").and_then(|id| context.syntax.metadata.get(&id)), context.syntax.making);
     let described = described.filter(|_| is_cuda || making.is_sycl);
     Ok(Kernel {
         name: described.map_or(kernel.name, |node| node.text("name")).to_owned(),

@@ -115,7 +115,13 @@ impl<'a> Translator<'a, '_, '_> {
         let mut pointer = self.builder.offset(pointer, distance, 1);
         // An optimiser may reach one member by way of another.
         if let (Ty::Array(count, _), false) = (ty, self.context.syntax.making.is_optimised) {
-            let hint = hint.filter(|hint| !hint.starts_with(|letter: char| letter.is_ascii_digit()));
+            let is_unnamed = hint.is_some_and(|hint| hint.starts_with(|letter: char| letter.is_ascii_digit()));
+            let hint = match record {
+                Ty::Named(name) if is_unnamed => {
+                    self.debug.likeliest_member((name, layouts.size(record)), offset, layouts.size(ty))
+                }
+                _ => hint,
+            };
             // Explicit padding may follow the last member, as an array of bytes.
             let is_padding = |field: &Ty| matches!(field, Ty::Array(_, byte) if **byte == Ty::Int(8));
             let name =

@@ -29,10 +29,12 @@ pub(super) fn unroll_loops(function: &mut Function) -> bool {
     let mut changed: FxHashSet<Block> = FxHashSet::default();
     for found in Loops::new(&flow).all.iter().rev() {
         let has_any = |blocks: &FxHashSet<Block>| found.blocks.iter().any(|block| blocks.contains(block));
-        let Some(counted) = (has_any(&indexing) && !has_any(&changed)).then(|| count(function, &flow, found)).flatten() else {
+        let Some(counted) = (has_any(&indexing) && !has_any(&changed)).then(|| count(function, &flow, found)).flatten()
+        else {
             continue;
         };
-        let growth = counted.turns * found.blocks.iter().map(|&block| 1 + function.blocks[block].insts.len()).sum::<usize>();
+        let growth =
+            counted.turns * found.blocks.iter().map(|&block| 1 + function.blocks[block].insts.len()).sum::<usize>();
         if growth <= LARGEST_RESULT && size + growth <= LARGEST_FUNCTION && !changed.contains(&counted.entry) {
             size += growth;
             changed.extend(&found.blocks);
@@ -47,7 +49,9 @@ fn blocks_that_index_arrays(function: &Function, flow: &Flow) -> FxHashSet<Block
     for &block in &flow.order {
         for Inst { op, args, results, .. } in &function.blocks[block].insts {
             match *op {
-                Op::SlotAddress(slot) if function.slots[slot].size <= LARGEST_ARRAY => in_arrays.extend(results.first()),
+                Op::SlotAddress(slot) if function.slots[slot].size <= LARGEST_ARRAY => {
+                    in_arrays.extend(results.first())
+                }
                 _ if op.derives_pointer() && in_arrays.contains(&args[0]) => {
                     in_arrays.insert(results[0]);
                     let is_counter = |index: &Value| function.as_constant(*index).is_none() && !loaded.contains(index);
@@ -55,7 +59,9 @@ fn blocks_that_index_arrays(function: &Function, flow: &Flow) -> FxHashSet<Block
                 }
                 // No unrolling makes these constant.
                 Op::Query(_) => loaded.extend(results.first().copied()),
-                _ if !op.is_pure() || args.iter().any(|arg| loaded.contains(arg)) => loaded.extend(results.iter().copied()),
+                _ if !op.is_pure() || args.iter().any(|arg| loaded.contains(arg)) => {
+                    loaded.extend(results.iter().copied())
+                }
                 _ => {}
             }
         }
@@ -69,14 +75,19 @@ fn count(function: &Function, flow: &Flow, found: &Loop) -> Option<Counted> {
     let (entry, latch) = if inside.contains(&a) { (b, a) } else { (a, b) };
     let stays = header.exit.targets().position(|target| inside.contains(&target))?;
     let exits = found.blocks.iter().flat_map(|&block| function.blocks[block].exit.targets());
-    if header.exit.kind != ExitKind::Branch || exits.filter(|target| !inside.contains(target)).count() != 1 || inside.contains(&header.exit.edges[1 - stays].target) {
+    if header.exit.kind != ExitKind::Branch
+        || exits.filter(|target| !inside.contains(target)).count() != 1
+        || inside.contains(&header.exit.edges[1 - stays].target)
+    {
         return None;
     }
     let edge_from = |block: Block| function.blocks[block].exit.edges.iter().find(|edge| edge.target == found.header);
     let (mut known, mut edge) = (FxHashMap::<Value, u64>::default(), edge_from(entry)?);
     for turns in 0..=MOST_TURNS {
-        let get = |known: &FxHashMap<Value, u64>, value: &Value| function.as_constant(*value).or(known.get(value).copied());
-        known = header.params.iter().zip(&edge.args).filter_map(|(&param, arg)| Some((param, get(&known, arg)?))).collect();
+        let get =
+            |known: &FxHashMap<Value, u64>, value: &Value| function.as_constant(*value).or(known.get(value).copied());
+        known =
+            header.params.iter().zip(&edge.args).filter_map(|(&param, arg)| Some((param, get(&known, arg)?))).collect();
         for inst in found.blocks.iter().flat_map(|&block| &function.blocks[block].insts) {
             let evaluate = || {
                 let (&[result], mut operands) = (&inst.results[..], [0; 3]) else { return None };
@@ -121,7 +132,11 @@ fn unroll(function: &mut Function, found: &Loop, counted: &Counted) {
             }
             // The order has each definition before its uses.
             data.uses_mut().for_each(|value| *value = *renamed.get(value).unwrap_or(value));
-            data.exit.edges.iter_mut().filter(|edge| edge.target != header).for_each(|edge| edge.target = copy_of(edge.target));
+            data.exit
+                .edges
+                .iter_mut()
+                .filter(|edge| edge.target != header)
+                .for_each(|edge| edge.target = copy_of(edge.target));
             function.blocks.push(data);
         }
         go_on(function, copy_of(header), counted.stays);

@@ -248,7 +248,11 @@ impl Clash {
         locations.extend(others.into_iter().chain(created));
         notes.extend(other_notes.into_iter().chain([format!("both touch {memory}")]));
         notes.dedup();
-        let name = |call: &HostCall, touch: &Touch| match touch.site.as_ref().filter(|_| call.has_streams() || call.is_from_sycl()) {
+        let name = |call: &HostCall, touch: &Touch| match touch
+            .site
+            .as_ref()
+            .filter(|_| call.has_streams() || call.is_from_sycl())
+        {
             Some((kernel, _)) => format!("kernel `{}`", kernel.signature().name),
             None => format!("`{}`", call.name()),
         };

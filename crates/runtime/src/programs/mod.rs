@@ -9,7 +9,9 @@ pub use headers::Headers;
 
 use crate::{Access, Allocation, Backing, HostCall, Sort, device, notice};
 use gridstep_engine::Program;
-use gridstep_frontend::{Clang, ClangError, Hazards, InvalidOption, InvalidSpirv, Options, SourceMap, Specializations, Spirv, Unit};
+use gridstep_frontend::{
+    Clang, ClangError, Hazards, InvalidOption, InvalidSpirv, Options, SourceMap, Specializations, Spirv, Unit,
+};
 use gridstep_ir::{Global, GlobalData, Module, Space};
 use gridstep_report::Kind;
 use std::collections::BTreeMap;
@@ -91,7 +93,8 @@ impl Source {
     /// The compiler's errors are shown to the user too, since many programs never ask for the log.
     pub fn compile(&self, options: &str, headers: &Headers) -> Result<Build<Compiled>, BuildError> {
         let given = self.fixed_options.as_deref().unwrap_or(options);
-        let compiled = |options, unit| Arc::new(Compiled { source: self.clone(), options: (given.to_owned(), options), unit });
+        let compiled =
+            |options, unit| Arc::new(Compiled { source: self.clone(), options: (given.to_owned(), options), unit });
         if let Some((spirv, specializations)) = self.spirv.clone() {
             // Toolchains pass options for their own vendor's compiler, which mean nothing here.
             let mut options = Options::parse(given).or_else(|_| Options::parse(""))?;

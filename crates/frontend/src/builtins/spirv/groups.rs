@@ -29,7 +29,8 @@ pub(super) fn expand(b: &mut Builder, call: &Call) -> Option<Values> {
             return on_integers(b, (&format!("{prefix}broadcast"), false), &args, call.results);
         }
         "BallotBitCount" => {
-            let functions = [("reduce", "bit_count"), ("scan_inclusive", "inclusive_scan"), ("scan_exclusive", "exclusive_scan")];
+            let functions =
+                [("reduce", "bit_count"), ("scan_inclusive", "inclusive_scan"), ("scan_exclusive", "exclusive_scan")];
             (format!("ballot_{}", functions.iter().find(|known| Some(known.0) == form(b))?.1), &args[1..])
         }
         "Rotate" if args.len() == 3 => ("clustered_rotate".to_owned(), args),
@@ -79,7 +80,11 @@ fn of_intel(b: &mut Builder, name: &str, call: &Call) -> Option<Values> {
         ("ShuffleDown" | "ShuffleUp", [first, second, distance]) => {
             let size = opencl(b, ("get_max_sub_group_size", false), &[], &[Type::I32])?.pop()?;
             let (own, [size, distance]) = (lane(b), [size, distance[0]].map(|value| b.resize(value, Type::I64, false)));
-            let place = if name == "ShuffleDown" { calc!(b; (own Add distance)) } else { calc!(b; ((own Add size) Sub distance)) };
+            let place = if name == "ShuffleDown" {
+                calc!(b; (own Add distance))
+            } else {
+                calc!(b; ((own Add size) Sub distance))
+            };
             let (is_first, wrapped) = (b.compare(Predicate::Ult, place, size), calc!(b; (place Sub size)));
             let source = single(b.select(is_first, place, wrapped));
             let mut fetch = |from: &Values| {

@@ -20,7 +20,9 @@ pub(super) fn expand(b: &mut Builder, call: &Call) -> Option<Values> {
         return built_in_variable(b, variable, call.results);
     }
     let call = &Call { name: call.name.strip_prefix("Op")?, ..*call };
-    [ordering::expand, groups::expand, on_numbers, on_pointers, on_images].into_iter().find_map(|family| family(b, call))
+    [ordering::expand, groups::expand, on_numbers, on_pointers, on_images]
+        .into_iter()
+        .find_map(|family| family(b, call))
 }
 
 /// Calls a function of OpenCL C.
@@ -125,7 +127,8 @@ fn component(b: &mut Builder, name: &str, operands: &[Value], ty: Type) -> Optio
         // These two take the sign of the divisor.
         ("SMod", &[x, y]) => {
             let rest = calc!(b; (x Srem y));
-            let (is_left, moved) = (b.compare_with(Predicate::Ne, rest, 0.0), calc!(b; (rest Add (((rest Xor y) Ashr -1) And y))));
+            let (is_left, moved) =
+                (b.compare_with(Predicate::Ne, rest, 0.0), calc!(b; (rest Add (((rest Xor y) Ashr -1) And y))));
             b.select(is_left, moved, rest)
         }
         ("FMod", &[x, y]) => {
@@ -141,7 +144,8 @@ fn component(b: &mut Builder, name: &str, operands: &[Value], ty: Type) -> Optio
         }
         ("ConvertFToBF16INTEL", &[x]) => {
             let (bits, is_nan) = (b.bitcast(x, Type::I32), test(b, "isnan", &[x])?);
-            let (quiet, nearest) = (calc!(b; (bits Or 0x400000)), calc!(b; ((bits Add 0x7fff) Add ((bits Lshr 16) And 1))));
+            let (quiet, nearest) =
+                (calc!(b; (bits Or 0x400000)), calc!(b; ((bits Add 0x7fff) Add ((bits Lshr 16) And 1))));
             let chosen = b.select(is_nan, quiet, nearest);
             let top = calc!(b; (chosen Lshr 16));
             b.resize(top, ty, false)
@@ -175,12 +179,17 @@ fn on_pointers(b: &mut Builder, call: &Call) -> Option<Values> {
 }
 
 fn on_images(b: &mut Builder, call: &Call) -> Option<Values> {
-    let ask = |b: &mut Builder, fact: &str, ty| opencl(b, (&format!("get_image_{fact}"), false), &call.args[..1], &[ty])?.pop();
+    let ask = |b: &mut Builder, fact: &str, ty| {
+        opencl(b, (&format!("get_image_{fact}"), false), &call.args[..1], &[ty])?.pop()
+    };
     match (call.name, call.args) {
         ("Image", [both]) => one(*both.first()?),
-        ("ImageSampleExplicitLod", [both, at, ..]) => {
-            opencl(b, ("read_imagef", false), &[single(*both.first()?), single(*both.get(1)?), at.clone()], call.results)
-        }
+        ("ImageSampleExplicitLod", [both, at, ..]) => opencl(
+            b,
+            ("read_imagef", false),
+            &[single(*both.first()?), single(*both.get(1)?), at.clone()],
+            call.results,
+        ),
         ("ImageRead", [_, _, ..]) => opencl(b, ("read_imagef", false), &call.args[..2], call.results),
         ("ImageWrite", [_, _, colour, flags @ ..]) => {
             let flags = flags.first().and_then(|flags| b.function.as_constant(flags[0])).unwrap_or(0);

@@ -46,7 +46,8 @@ fn for_each_answer(
     let (holds, head) = (b.compare_with(Predicate::Ne, masked, 0.0), b.block);
     let (targets, join) = ([(); 2].map(|()| b.function.new_block(&[])), b.function.new_block(&[]));
     let edges = targets.map(|target| Edge { target, args: Values::new() }).into();
-    b.function.blocks[head].exit = Exit { kind: ExitKind::Branch, args: Values::from_slice(&[holds]), edges, loc: b.loc };
+    b.function.blocks[head].exit =
+        Exit { kind: ExitKind::Branch, args: Values::from_slice(&[holds]), edges, loc: b.loc };
     let mut types = None;
     for (target, answer) in targets.into_iter().zip([true, false]) {
         b.block = target;
@@ -74,12 +75,15 @@ pub(super) fn team(b: &Builder, scope: Value) -> Option<Team> {
 
 pub(super) fn expand(b: &mut Builder, call: &Call) -> Option<Values> {
     let spaces = |answers: &[bool]| Spaces { reach: reach(answers[0]), local: answers[1], global: answers[2] };
-    let about_spaces =
-        |scope, semantics| [is_narrow(scope), has(semantics, MemorySemantics::WORKGROUP_MEMORY), has(semantics, GLOBAL)];
+    let about_spaces = |scope, semantics| {
+        [is_narrow(scope), has(semantics, MemorySemantics::WORKGROUP_MEMORY), has(semantics, GLOBAL)]
+    };
     match (call.name, &call.scalars()?[..]) {
         ("ControlBarrier", &[execution, scope, semantics]) => {
             let team = team(b, execution)?;
-            let wait = |b: &mut Builder, answers: &[bool]| Some(Party { team, members: None, spaces: spaces(answers) }.wait(b));
+            let wait = |b: &mut Builder, answers: &[bool]| {
+                Some(Party { team, members: None, spaces: spaces(answers) }.wait(b))
+            };
             for_each_answer(b, &about_spaces(scope, semantics), &mut Vec::new(), &wait)
         }
         ("MemoryBarrier", &[scope, semantics]) => {
@@ -92,7 +96,11 @@ pub(super) fn expand(b: &mut Builder, call: &Call) -> Option<Values> {
             let name = name.strip_prefix("Atomic")?;
             for_each_answer(b, &[is_narrow(scope), has(semantics, RELEASING)], &mut Vec::new(), &|b, answers| {
                 let ordering = Ordering { reach: reach(answers[0]), releases: answers[1] };
-                Some(atomic(b, (name, ordering), pointer, operands, call.results.first().copied())?.into_iter().collect())
+                Some(
+                    atomic(b, (name, ordering), pointer, operands, call.results.first().copied())?
+                        .into_iter()
+                        .collect(),
+                )
             })
         }
         _ => None,

@@ -7,7 +7,8 @@ use gridstep_report::Kind;
 
 /// A kernel `k` that has `%out`, the id `%id` and `%own`, which is `out + id`.
 fn assemble(scratch: &Scratch, [head, decorations, declarations, body]: [&str; 4]) {
-    let numbers: String = [0, 1, 2, 3, 4, 7, 32].map(|number| format!("%n{number} = OpConstant %int {number}\n")).concat();
+    let numbers: String =
+        [0, 1, 2, 3, 4, 7, 32].map(|number| format!("%n{number} = OpConstant %int {number}\n")).concat();
     let text = format!(
         r#"OpCapability Addresses OpCapability Kernel OpCapability Int64
         {head}
@@ -41,7 +42,10 @@ fn instructions_compute_what_they_are_specified_to() {
         ("%r = OpSubgroupShuffleDownINTEL %int %id %n7 %n1", "1 2 3 7"),
         ("%r = OpSubgroupShuffleUpINTEL %int %n7 %id %n2", "7 7 0 1"),
         ("%x = OpIAdd %int %id %n1 %r = OpGroupIMulKHR %int %n2 InclusiveScan %x", "1 2 6 18"),
-        ("%x = OpIEqual %bool %id %n2 %y = OpGroupLogicalOrKHR %bool %n3 ExclusiveScan %x %r = OpSelect %int %y %n7 %n0", "0 0 0 7"),
+        (
+            "%x = OpIEqual %bool %id %n2 %y = OpGroupLogicalOrKHR %bool %n3 ExclusiveScan %x %r = OpSelect %int %y %n7 %n0",
+            "0 0 0 7",
+        ),
         ("%r = OpPtrDiff %int %own %out", "0 1 2 3"),
     ] {
         assemble(&scratch, ["", "", "", &format!("{body} OpStore %own %r")]);
@@ -80,7 +84,10 @@ fn a_broken_rule_is_named() {
         ("OpBranch %start %next = OpLabel", "is not a block that it can lead to"),
     ] {
         assemble(&scratch, ["", "", "", body]);
-        assert_eq!(run_module(&scratch).assert_says(fault).assert_says("returns CL_INVALID_VALUE").kinds()[0], Kind::ApiMisuse);
+        assert_eq!(
+            run_module(&scratch).assert_says(fault).assert_says("returns CL_INVALID_VALUE").kinds()[0],
+            Kind::ApiMisuse
+        );
     }
 }
 
@@ -88,7 +95,9 @@ fn a_broken_rule_is_named() {
 fn scopes_and_orders_need_not_be_constants() {
     let scratch = with_kernels("// run: k 2 1 zero:4");
     for (scope, kinds) in [("%n1", vec![]), ("%n2", vec![Kind::DataRace])] {
-        let body = format!("%zero = OpIMul %int %id %n0 %scope = OpIAdd %int %zero {scope} %r = OpAtomicIAdd %int %out %scope %zero %n1");
+        let body = format!(
+            "%zero = OpIMul %int %id %n0 %scope = OpIAdd %int %zero {scope} %r = OpAtomicIAdd %int %out %scope %zero %n1"
+        );
         assemble(&scratch, ["", "", "", &body]);
         assert_eq!(run_module(&scratch).kinds(), kinds);
     }
@@ -98,7 +107,8 @@ fn scopes_and_orders_need_not_be_constants() {
 fn non_semantic_debug_info_gives_lines_and_names() {
     let scratch = with_kernels("// run: k 4 4 zero:3\nkernel void k(global int *cells) {\n    cells[id] = 1;\n}\n");
     let head = r#"%debug = OpExtInstImport "NonSemantic.Shader.DebugInfo.200""#;
-    let strings = r#"%path = OpString "kernel.cl" %name = OpString "k" %cells = OpString "cells" %word = OpString "int""#;
+    let strings =
+        r#"%path = OpString "kernel.cl" %name = OpString "k" %cells = OpString "cells" %word = OpString "int""#;
     // By number: a source, a basic type, a pointer, a function's type, a function, a range, an array and variables.
     let entries = "%holder = OpTypePointer Function %ints
         %source = OpExtInst %void %debug 35 %path

@@ -40,7 +40,10 @@ fn the_host_is_told_what_is_wrong() {
         (std::fs::read(scratch.path("kernel.bc")).unwrap(), "translate it with llvm-spirv"),
     ] {
         scratch.write("kernel.spv", damaged);
-        assert_eq!(run_module(&scratch).assert_says(fault).assert_says("returns CL_INVALID_VALUE").kinds()[0], Kind::ApiMisuse);
+        assert_eq!(
+            run_module(&scratch).assert_says(fault).assert_says("returns CL_INVALID_VALUE").kinds()[0],
+            Kind::ApiMisuse
+        );
     }
 }
 
@@ -58,7 +61,8 @@ fn no_part_of_a_module_passes_for_a_whole_one() {
 #[test]
 fn changed_words_cause_no_panic() {
     let scratch = Scratch::with(&[("kernel.cl", KERNELS)]);
-    let (modules, mut random) = ([UNOPTIMISED, "-O2"].map(|flags| module(&scratch, flags)), fastrand::Rng::with_seed(1));
+    let (modules, mut random) =
+        ([UNOPTIMISED, "-O2"].map(|flags| module(&scratch, flags)), fastrand::Rng::with_seed(1));
     let (options, mut refused, mut linked) = (Options::parse("").unwrap(), 0, 0);
     for round in 0..std::env::var("SPIRV_ROUNDS").map_or(1500, |rounds| rounds.parse().unwrap()) {
         let mut bytes = modules[round % 2].clone();
@@ -72,7 +76,9 @@ fn changed_words_cause_no_panic() {
             }
         }
         match Spirv::new(&bytes) {
-            Ok(spirv) => linked += usize::from(link(&[&Unit::from_spirv(spirv.into(), Default::default(), &options)]).is_ok()),
+            Ok(spirv) => {
+                linked += usize::from(link(&[&Unit::from_spirv(spirv.into(), Default::default(), &options)]).is_ok())
+            }
             Err(_) => refused += 1,
         }
     }

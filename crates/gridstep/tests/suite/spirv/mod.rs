@@ -22,7 +22,10 @@ fn translate(scratch: &Scratch, flags: &str) {
     let common = "--target=spir64 -c -emit-llvm -Xclang -no-opaque-pointers -ffp-contract=off -w";
     let inlining = if flags.contains("CLC++") { "" } else { "-fgnu89-inline" };
     succeed(scratch, &format!("clang-15 {common} {inlining} {flags} kernel.cl -o kernel.bc"));
-    succeed(scratch, "llvm-spirv-15 --spirv-ext=+SPV_KHR_no_integer_wrap_decoration,+SPV_KHR_subgroup_rotate kernel.bc");
+    succeed(
+        scratch,
+        "llvm-spirv-15 --spirv-ext=+SPV_KHR_no_integer_wrap_decoration,+SPV_KHR_subgroup_rotate kernel.bc",
+    );
 }
 
 /// Builds `./host` so that it can take either.
@@ -43,15 +46,18 @@ fn run_module(scratch: &Scratch) -> Run {
 
 #[track_caller]
 fn assert_alike(name: &str, from_source: &Run, from_spirv: &Run) {
-    let summary = |run: &Run| (run.status, run.kinds(), run.marks("kernel.cl"), run.marks("host.c"), run.stdout.clone());
+    let summary =
+        |run: &Run| (run.status, run.kinds(), run.marks("kernel.cl"), run.marks("host.c"), run.stdout.clone());
     assert_eq!(summary(from_spirv), summary(from_source), "{name}\n{}", from_spirv.stderr);
 }
 
 #[test]
 fn the_corpus_gives_the_same_kinds_at_the_same_lines() {
     let mut cases = 0;
-    for folder in fixture("corpus").read_dir().unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_dir()) {
-        let (scratch, name) = (Scratch::with(&[("kernel.cl", &read(folder.join("kernel.cl")))]), folder.to_str().unwrap());
+    for folder in fixture("corpus").read_dir().unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_dir())
+    {
+        let (scratch, name) =
+            (Scratch::with(&[("kernel.cl", &read(folder.join("kernel.cl")))]), folder.to_str().unwrap());
         build_host(&scratch, &format!("{name}/host.c"));
         translate(&scratch, UNOPTIMISED);
         let from_source = scratch.run(&[], &["./host"]);
@@ -67,8 +73,12 @@ fn the_corpus_gives_the_same_kinds_at_the_same_lines() {
 }
 
 /// llvm-spirv-15 has no empty arrays and no fourth dimension, and gives two other things the scope of a group as well.
-const LOST_IN_TRANSLATION: [(&str, &str); 4] =
-    [("int items[0]", "int items[1]"), ("d < 4", "d < 3"), ("// run: scope_too_narrow", "//"), ("// run: fence_too_narrow", "//")];
+const LOST_IN_TRANSLATION: [(&str, &str); 4] = [
+    ("int items[0]", "int items[1]"),
+    ("d < 4", "d < 3"),
+    ("// run: scope_too_narrow", "//"),
+    ("// run: fence_too_narrow", "//"),
+];
 
 fn check_kernel_file(name: &str) {
     let source = read(fixture("kernels").join(name));
@@ -137,10 +147,12 @@ fn gdb_stops_in_a_module_and_shows_its_variables() {
 
 #[test]
 fn the_launcher_leads_sycl_to_the_virtual_gpu() {
-    for (given, used) in [("", "opencl:*"), ("*:cpu", "*:cpu"), ("level_zero:gpu", "opencl:*"), ("*:fpga", "opencl:*")] {
+    for (given, used) in [("", "opencl:*"), ("*:cpu", "*:cpu"), ("level_zero:gpu", "opencl:*"), ("*:fpga", "opencl:*")]
+    {
         let arguments = ["run", "printenv", "ONEAPI_DEVICE_SELECTOR", "SYCL_DEVICE_ALLOWLIST"];
         let scratch = Scratch::new();
-        let run = Run::of(scratch.command(crate::support::GRIDSTEP).args(arguments).env("ONEAPI_DEVICE_SELECTOR", given));
+        let run =
+            Run::of(scratch.command(crate::support::GRIDSTEP).args(arguments).env("ONEAPI_DEVICE_SELECTOR", given));
         assert_eq!(run.stdout, format!("{used}\nBackendName:opencl\n"));
         assert_eq!(run.stderr.contains("on the virtual GPU in its place"), !given.is_empty() && given != used);
     }
