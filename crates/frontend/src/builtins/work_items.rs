@@ -57,10 +57,7 @@ fn about_sub_groups(b: &mut Builder, name: &str) -> Option<Value> {
     let (items, rounds_up) = match name {
         "get_sub_group_local_id" => return Some(lane(b)),
         "get_sub_group_size" => return Some(sub_group_size(b)),
-        "get_max_sub_group_size" => {
-            let (items, full) = (volume(b, Query::FullLocalSize), ask(b, Query::FullSubGroupSize, 0));
-            return Some(b.binary(BinaryOp::Umin, items, full));
-        }
+        "get_max_sub_group_size" => return Some(widest_sub_group(b)),
         "get_sub_group_id" => (linear(b, Query::LocalId, Query::LocalSize), false),
         "get_num_sub_groups" => (volume(b, Query::LocalSize), true),
         "get_enqueued_num_sub_groups" => (volume(b, Query::FullLocalSize), true),
@@ -83,6 +80,11 @@ pub(super) fn sub_group_size(b: &mut Builder) -> Value {
     let (first, full) = (b.binary(BinaryOp::Sub, item, lane), ask(b, Query::FullSubGroupSize, 0));
     let left = b.binary(BinaryOp::Sub, items, first);
     b.binary(BinaryOp::Umin, left, full)
+}
+
+pub(super) fn widest_sub_group(b: &mut Builder) -> Value {
+    let (items, full) = (volume(b, Query::FullLocalSize), ask(b, Query::FullSubGroupSize, 0));
+    b.binary(BinaryOp::Umin, items, full)
 }
 
 fn volume(b: &mut Builder, size: Query) -> Value {

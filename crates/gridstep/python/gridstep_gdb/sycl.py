@@ -38,7 +38,9 @@ ND_QUERIES = {
 
 def _plain(ty: gdb.Type) -> gdb.Type:
     ty = ty.strip_typedefs()
-    return (ty.target() if ty.code in (gdb.TYPE_CODE_REF, gdb.TYPE_CODE_RVALUE_REF) else ty).strip_typedefs().unqualified()
+    return (
+        (ty.target() if ty.code in (gdb.TYPE_CODE_REF, gdb.TYPE_CODE_RVALUE_REF) else ty).strip_typedefs().unqualified()
+    )
 
 
 def _numbers(index: gdb.Value) -> list[int]:
@@ -66,9 +68,11 @@ class Accessor:
     def children(self) -> Iterator[tuple[str, gdb.Value]]:
         *outer, width = self.extent
         for index in itertools.product(*map(range, outer)) if outer else ((column,) for column in range(width)):
-            first = _element(self.value, [*index, 0][: len(self.extent)])
-            name = "".join(f"[{number}]" for number in index)
-            yield name, first.address.cast(first.type.array(width - 1).pointer()).dereference() if outer else first
+            value = _element(self.value, list(index))
+            # A row of the buffer may be longer than that of the accessor.
+            if outer and value.address is not None:
+                value = value.address.cast(value.type.target().array(width - 1).pointer()).dereference()
+            yield "".join(f"[{number}]" for number in index), value
 
     def display_hint(self) -> str | None:
         return "array" if len(self.extent) < 3 else None
@@ -200,7 +204,7 @@ def _overrule_selector() -> None:
 
 
 def _uses_sycl(file: gdb.Objfile) -> bool:
-    if file.filename is None or file.filename != file.progspace.filename:
+    if file.filename is None or file.filename != gdb.selected_inferior().progspace.filename:
         return "/libsycl" in (file.filename or "")
     with contextlib.suppress(OSError), open(file.filename, "rb") as executable:
         return b"libsycl.so" in executable.read(1 << 20)

@@ -3,8 +3,8 @@
 use super::ordering::team;
 use super::{opencl, single};
 use crate::builtins::Call;
-use crate::builtins::work_items::{ask, lane};
-use gridstep_ir::{Access, Builder, Predicate, Query, Team, Type, Value, Values};
+use crate::builtins::work_items::{lane, widest_sub_group};
+use gridstep_ir::{Access, Builder, Predicate, Team, Type, Value, Values};
 
 /// By the numbers of `GroupOperation`.
 const FORMS: [&str; 4] = ["reduce", "scan_inclusive", "scan_exclusive", "clustered_reduce"];
@@ -78,8 +78,7 @@ fn of_intel(b: &mut Builder, name: &str, call: &Call) -> Option<Values> {
         ("ShuffleXor", _) => on_integers(b, ("sub_group_shuffle_xor", false), call.args, call.results),
         // These move along the two operands, as if the first one's lanes came before the second's.
         ("ShuffleDown" | "ShuffleUp", [first, second, distance]) => {
-            let size = opencl(b, ("get_max_sub_group_size", false), &[], &[Type::I32])?.pop()?;
-            let (own, [size, distance]) = (lane(b), [size, distance[0]].map(|value| b.resize(value, Type::I64, false)));
+            let (own, size, distance) = (lane(b), widest_sub_group(b), b.resize(distance[0], Type::I64, false));
             let place = if name == "ShuffleDown" {
                 calc!(b; (own Add distance))
             } else {
@@ -113,7 +112,7 @@ fn of_intel(b: &mut Builder, name: &str, call: &Call) -> Option<Values> {
 
 /// A block has a row for each component, with an element for each lane.
 fn block_element(b: &mut Builder, start: Value, row: i64, ty: Type) -> Value {
-    let (own, width, row) = (lane(b), ask(b, Query::FullSubGroupSize, 0), b.int(Type::I64, row));
+    let (own, width, row) = (lane(b), widest_sub_group(b), b.int(Type::I64, row));
     let index = calc!(b; ((row Mul width) Add own));
     b.offset(start, index, ty.bytes().into())
 }
