@@ -25,4 +25,6 @@ int main(void) {
         if (c[i / N][i % N] != 0) return 3;
     }
     for (int k = 0; k < 3; k++) clReleaseMemObject(in[k]);
+    // Oclgrind crashes if CLBlast releases its programs as the process exits.
+    CLBlastClearCache();
 }

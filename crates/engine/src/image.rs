@@ -256,9 +256,9 @@ impl ImageShape {
     /// None if the pixel lies outside the image.
     #[inline(always)]
     pub(crate) fn offset_of(&self, pixel: [i64; 3]) -> Option<u64> {
-        (0..3)
-            .map(|axis| Some(pixel[axis] as u64).filter(|&at| at < self.size[axis]).map(|at| at * self.pitch[axis]))
-            .sum()
+        let [x, y, z] = pixel.map(i64::cast_unsigned);
+        let is_inside = x < self.size[0] && y < self.size[1] && z < self.size[2];
+        is_inside.then(|| x * self.pitch[0] + y * self.pitch[1] + z * self.pitch[2])
     }
 
     pub(crate) fn coordinate_count(&self) -> usize {

@@ -235,9 +235,7 @@ impl Kernel {
     }
 
     pub(crate) fn code(&self) -> &Code {
-        self.program.kernels[self.index]
-            .code
-            .get_or_init(|| Code::new(self.module(), self.signature().function))
+        self.program.kernels[self.index].code.get_or_init(|| Code::new(self.module(), self.signature().function))
     }
 
     pub(crate) fn plain_code(&self) -> &Code {

@@ -53,7 +53,9 @@ impl Sampler {
         let mut blend = Blend([[(0, 1.0), (0, 0.0)]; 3]);
         for (axis, places) in blend.0.iter_mut().enumerate().take(shape.coordinate_count()) {
             match shape.size[axis] as i64 {
-                size if axis < shape.dimensions => *places = self.along((size, self.addressing(axis)), at[axis], is_float),
+                size if axis < shape.dimensions => {
+                    *places = self.along((size, self.addressing(axis)), at[axis], is_float)
+                }
                 layers => places[0].0 = (at[axis].round_ties_even() as i64).clamp(0, layers - 1),
             }
         }
@@ -78,8 +80,11 @@ impl Sampler {
             _ => index,
         };
         let from = if is_linear { at - 0.5 } else { at };
-        let (first, share) =
-            (from.floor() as i64, if is_linear && from.is_finite() { from - from.floor() } else { 0.0 });
+        let first = from.floor() as i64;
+        if !is_linear {
+            return [(place(first), 1.0), (0, 0.0)];
+        }
+        let share = if from.is_finite() { from - from.floor() } else { 0.0 };
         let share = if self.0 & Self::CUDA == 0 { share } else { (share * 256.0).round() / 256.0 };
         [(place(first), 1.0 - share), (place(first.saturating_add(1)), share)]
     }

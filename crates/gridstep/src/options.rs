@@ -143,7 +143,9 @@ impl FromStr for Share {
         let (number, whole) = text.trim().strip_suffix('%').map_or((text, 1.0), |percent| (percent, 100.0));
         let share = number.trim().parse::<f64>().ok().map(|number| number / whole);
         share.filter(|&share| share > 0.0 && share <= 1.0).map(Self).ok_or_else(|| {
-            format!("`{text}` is no share; give a percentage such as 10%, or a fraction above 0 and up to 1 such as 0.1")
+            format!(
+                "`{text}` is no share; give a percentage such as 10%, or a fraction above 0 and up to 1 such as 0.1"
+            )
         })
     }
 }

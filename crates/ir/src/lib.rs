@@ -16,8 +16,8 @@ pub mod instrument;
 mod module;
 mod op;
 pub mod passes;
-pub mod text;
 mod shared;
+pub mod text;
 mod types;
 mod validate;
 

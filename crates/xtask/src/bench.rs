@@ -1,15 +1,18 @@
 //! The benchmark. docs/performance.md gives its method and its figures.
 
-use crate::{bench_debugger, build_gridstep, built, install, succeed};
+use crate::{bench_clients, bench_cuda, bench_debugger, bench_scaling, build_gridstep, built, install, succeed};
 use anyhow::{Context, Result, ensure};
 use std::process::Command;
 
-const WORKLOADS: [&str; 9] = ["saxpy", "matmul", "reduce", "blur", "histogram", "collatz", "nbody", "spmv", "median"];
+pub const WORKLOADS: [&str; 9] =
+    ["saxpy", "matmul", "reduce", "blur", "histogram", "collatz", "nbody", "spmv", "median"];
+pub const OCLGRIND: [&str; 3] = ["oclgrind", "--data-races", "--uninitialized"];
 const DEBUGGER: &str = "debugger";
+const SECTIONS: [&str; 3] = ["scaling", "cuda", "clients"];
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Only these. One more is `debugger`
+    /// Only these. There are also the sections `scaling`, `cuda`, `clients` and `debugger`
     workloads: Vec<String>,
     /// Multiplies the work
     #[arg(long, default_value = "1")]
@@ -19,15 +22,18 @@ pub struct Options {
     no_oclgrind: bool,
 }
 
-struct Timing {
+pub struct Timing {
     /// Inside launches.
-    seconds: f64,
+    pub seconds: f64,
     build_seconds: f64,
-    peak_megabytes: f64,
+    pub peak_megabytes: f64,
+    /// What the peak grew by during launches, and the size of their buffers.
+    pub launch_megabytes: f64,
+    pub buffer_megabytes: f64,
 }
 
 /// The fastest of several runs. Each must get the right result and, under a checker, no finding.
-fn measure(launcher: &[&str], job: &[&str], repeats: usize) -> Result<Timing> {
+pub fn measure(launcher: &[&str], job: &[&str], repeats: usize) -> Result<Timing> {
     let once = |_| {
         let mut command = Command::new("/usr/bin/time");
         let output = command
@@ -46,15 +52,17 @@ fn measure(launcher: &[&str], job: &[&str], repeats: usize) -> Result<Timing> {
         };
         Ok(Timing {
             seconds: figure("kernel_s=")?,
-            build_seconds: figure("build_s=")?,
+            build_seconds: figure("build_s=").unwrap_or_default(),
             peak_megabytes: figure("peak_kb=")? / 1024.0,
+            launch_megabytes: figure("launch_kb=").unwrap_or_default() / 1024.0,
+            buffer_megabytes: figure("buffer_kb=").unwrap_or_default() / 1024.0,
         })
     };
     let timings = (0..repeats).map(once).collect::<Result<Vec<_>>>()?;
     timings.into_iter().min_by(|a, b| a.seconds.total_cmp(&b.seconds)).context("there was no run")
 }
 
-fn geometric_mean(ratios: &[f64]) -> f64 {
+pub fn geometric_mean(ratios: &[f64]) -> f64 {
     (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp()
 }
 
@@ -63,16 +71,25 @@ pub fn run(options: &Options) -> Result<()> {
     let gridstep = build_gridstep()?.to_string_lossy().into_owned();
     let mut names: Vec<&str> = options.workloads.iter().map(String::as_str).collect();
     if names.is_empty() {
-        names.extend(WORKLOADS.into_iter().chain([DEBUGGER]));
+        names.extend(WORKLOADS.into_iter().chain(SECTIONS).chain([DEBUGGER]));
     }
     let times_debugger = names.extract_if(.., |name| *name == DEBUGGER).count() != 0;
+    let sections: Vec<_> = names.extract_if(.., |name| SECTIONS.contains(name)).collect();
     if !names.is_empty() {
         compare(options, &names, &gridstep, &build_host("clbench")?)?;
+    }
+    for section in sections {
+        println!();
+        match section {
+            "scaling" => bench_scaling::run(&gridstep),
+            "cuda" => bench_cuda::run(&gridstep, !options.no_oclgrind),
+            _ => bench_clients::run(&gridstep, !options.no_oclgrind),
+        }?;
     }
     if times_debugger { bench_debugger::run(&gridstep, &build_host("debugged")?) } else { Ok(()) }
 }
 
-fn build_host(name: &str) -> Result<String> {
+pub fn build_host(name: &str) -> Result<String> {
     let host = built(name)?;
     succeed(Command::new("gcc").args(["-O2", &format!("bench/{name}.c"), "-o"]).arg(&host).args(["-lOpenCL", "-lm"]))?;
     Ok(host.to_string_lossy().into_owned())
@@ -92,7 +109,7 @@ fn compare(options: &Options, names: &[&str], gridstep: &str, host: &str) -> Res
         builds.push([ours.build_seconds, native.build_seconds]);
         let mut peer = [String::new(), String::new()];
         if !options.no_oclgrind {
-            let with_all_checks = measure(&["oclgrind", "--data-races", "--uninitialized"], &job, 1);
+            let with_all_checks = measure(&OCLGRIND, &job, 1);
             let footnote = if with_all_checks.is_ok() { "" } else { " (its race check only)" };
             let theirs = with_all_checks.or_else(|_| measure(&["oclgrind", "--data-races"], &job, 1))?;
             speedups.push(theirs.seconds / ours.seconds);

@@ -1,7 +1,10 @@
 //! Tasks for developers, run as `cargo xtask TASK`.
 
 mod bench;
+mod bench_clients;
+mod bench_cuda;
 mod bench_debugger;
+mod bench_scaling;
 mod clients;
 
 use anyhow::{Context, Result, ensure};

@@ -36,10 +36,10 @@ impl Term {
         (if self.is_extended { index as i32 as u64 } else { index }).wrapping_mul(self.scale as u64)
     }
 
-    /// While each index has no more bits than this, the sum of all terms fits in 32.
+    /// While each index has no more bits than this, give or take a factor of 2, the sum of all terms fits in 32.
     #[inline(always)]
     pub fn safe_bits(&self) -> Option<u32> {
-        (self.scale.unsigned_abs().leading_zeros() + 29).checked_sub(64)
+        (self.scale.unsigned_abs().leading_zeros() + 28).checked_sub(64)
     }
 }
 
@@ -55,7 +55,8 @@ impl<'a> Addressing<'a> {
         let mut this = Self { function, definitions: SecondaryMap::new(), is_needed: SecondaryMap::new() };
         let blocks = || order.iter().map(|&block| &function.blocks[block]);
         for inst in blocks().flat_map(|block| &block.insts) {
-            let widens = || [inst.args[0], inst.results[0]].map(|value| function.type_of(value)) == [Type::I32, Type::I64];
+            let widens =
+                || [inst.args[0], inst.results[0]].map(|value| function.type_of(value)) == [Type::I32, Type::I64];
             if matches!(inst.op, Op::Offset(_)) || (inst.op == Op::Convert(Conversion::Resize) && widens()) {
                 this.definitions[inst.results[0]] = Some(inst);
             }
@@ -86,7 +87,9 @@ impl<'a> Addressing<'a> {
         while let Some(&Inst { op: Op::Offset(scale), ref args, .. }) = self.definitions[address.terms[0].index] {
             let (index, ty) = (args[1], self.function.type_of(args[1]));
             match (self.function.as_constant(index), self.definitions[index]) {
-                (Some(bits), _) => address.displacement = gridstep_ir::eval::offset(ty, address.displacement, bits, scale),
+                (Some(bits), _) => {
+                    address.displacement = gridstep_ir::eval::offset(ty, address.displacement, bits, scale)
+                }
                 // Such an index does not make the address undefined.
                 _ if scale == 0 || address.terms.len() == MOST_TERMS => break,
                 (_, Some(widening)) => address.terms.push(Term { index: widening.args[0], is_extended: false, scale }),

@@ -79,10 +79,22 @@ pub(crate) struct Block {
 
 pub(crate) enum Step {
     Compute(Compute),
-    Copy { to: Operand, from: Operand },
+    Copy {
+        to: Operand,
+        from: Operand,
+    },
     /// A copy of a register that is not used again.
-    Move { to: Operand, from: Operand },
-    Check { check: Check, to: Operand, from: Operand, ty: Type, loc: Loc },
+    Move {
+        to: Operand,
+        from: Operand,
+    },
+    Check {
+        check: Check,
+        to: Operand,
+        from: Operand,
+        ty: Type,
+        loc: Loc,
+    },
     Load(Box<Transfer>),
     Store(Box<Transfer>),
     Other(Box<Other>),

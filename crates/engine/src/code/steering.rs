@@ -36,7 +36,7 @@ pub(super) fn steering_registers(blocks: &[Block]) -> FxHashSet<Reg> {
                 Step::Load(transfer) => pending.extend(transfer.address.terms.iter().map(|term| term.index)),
                 Step::Store(transfer) => {
                     pending.extend(transfer.address.terms.iter().map(|term| term.index));
-pending.extend(transfer.parts.iter().map(|part| part.value))
+                    pending.extend(transfer.parts.iter().map(|part| part.value))
                 }
                 Step::Other(other) => pending.extend(&other.args),
             }

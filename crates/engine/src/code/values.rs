@@ -67,7 +67,11 @@ impl<'a> Registry<'a> {
     }
 
     pub fn address(&self, address: &Address<Value>) -> Address {
-        let term = |term: &Term<Value>| Term { index: self.value(term.index), is_extended: term.is_extended, scale: term.scale };
+        let term = |term: &Term<Value>| Term {
+            index: self.value(term.index),
+            is_extended: term.is_extended,
+            scale: term.scale,
+        };
         Address {
             terms: address.terms.iter().map(term).collect(),
             displacement: address.displacement,

@@ -2,6 +2,7 @@
 
 use super::Cursor;
 use super::bounds::Request;
+use super::gather::{Sink, Source};
 use super::target::{Datum, Place, Target};
 use crate::code::{Address, Other, Site};
 use crate::fault::Purpose;
@@ -33,7 +34,9 @@ impl<'w> Cursor<'_, 'w> {
             }
             let mut olds = [0; LANES];
             let left = match (op, ty) {
-                (AtomicOp::Add, Type::I32) => this.update_quickly((AtomicOp::Add, Type::I32), operands, (target, mask, offsets), &mut olds),
+                (AtomicOp::Add, Type::I32) => {
+                    this.update_quickly((AtomicOp::Add, Type::I32), operands, (target, mask, offsets), &mut olds)
+                }
                 kind => this.update_quickly(kind, operands, (target, mask, offsets), &mut olds),
             };
             let mut doubtful = Vec::new();
@@ -52,7 +55,9 @@ impl<'w> Cursor<'_, 'w> {
             this.judge_suspects(site, AccessKind::AtomicWrite, target);
             if let Some(result) = result {
                 this.regs.set_lanes(result, mask, |lane| olds[lane]);
-                doubtful.into_iter().for_each(|(lane, old)| this.regs.set_doubt(result, lane, old.undefined, old.origin));
+                doubtful
+                    .into_iter()
+                    .for_each(|(lane, old)| this.regs.set_doubt(result, lane, old.undefined, old.origin));
                 this.note_poll(site, offsets.of(lanes::first(mask)), olds[lanes::first(mask)]);
             }
         });
@@ -72,13 +77,18 @@ impl<'w> Cursor<'_, 'w> {
     ) -> Mask {
         let (regs, size, is_alone) = (&*self.regs, ty.bytes(), !self.plan.code.tables.can_acquire);
         let [first, last] = [operands[0], operands[operands.len() - 1]].map(|operand| (regs.head(operand), operand));
-        let change = |lane, old| op.apply(ty, old, [regs.get_as(first.0, first.1, lane), regs.get_as(last.0, last.1, lane)]);
+        let given = |lane| [regs.get_as(first.0, first.1, lane), regs.get_as(last.0, last.1, lane)];
+        let same = (!first.0.varies && !last.0.varies).then(|| given(0));
         match target.place {
             _ if (first.0.undefined | last.0.undefined) & mask != 0 => return mask,
             Place::Local if is_alone || self.group.order.has_only_barriers() => {
+                let mut local = self.group.local.planes_mut();
                 for lane in lanes::each(mask) {
-                    let (old, 0) = self.group.local.get(0, offsets.of(lane), size) else { return mask >> lane << lane };
-                    self.group.local.set(0, offsets.of(lane), size, change(lane, old), 0);
+                    let (old, 0) = local.shared().get(lane, offsets.of(lane), size) else {
+                        return mask >> lane << lane;
+                    };
+                    let new = op.apply(ty, old, if let Some(same) = same { same } else { given(lane) });
+                    local.set(lane, offsets.of(lane), size, new);
                     olds[lane] = old;
                 }
             }
@@ -87,8 +97,12 @@ impl<'w> Cursor<'_, 'w> {
                     if !storage.is_defined(offsets.of(lane), size.into()) {
                         return mask >> lane << lane;
                     }
-                    olds[lane] = storage.update(offsets.of(lane), size, |old| change(lane, old));
-                    self.worker.changes += u64::from(change(lane, olds[lane]) != olds[lane]);
+                    let given = if let Some(same) = same { same } else { given(lane) };
+                    olds[lane] = match (op, ty) {
+                        (AtomicOp::Add, Type::I32) => storage.update(offsets.of(lane), 4, |old| old + given[0]),
+                        _ => storage.update(offsets.of(lane), size, |old| op.apply(ty, old, given)),
+                    };
+                    self.worker.changes += u64::from(op.apply(ty, olds[lane], given) != olds[lane]);
                 }
             }
             _ => return mask,

@@ -48,11 +48,13 @@ impl<'w> Cursor<'_, 'w> {
     ) -> Mask {
         let (provenance, mask) = (self.regs.head(address.provenance), self.regs.mask);
         if !provenance.varies {
-            let (target, mut room) = (self.resolve_at(request.site, Provenance(provenance.bits)), None);
-            if let Some(offsets) = locate(self.regs, address, (&target, request), &mut room)
-                && self.permitted(&target, request, mask, offsets) == mask
-            {
-                perform(self, &target, mask, offsets);
+            let target = self.resolve_at(request.site, Provenance(provenance.bits));
+            let mut spread = self.worker.spread.take().unwrap_or_else(|| Box::new(Spread::EMPTY));
+            let offsets = locate(self.regs, address, (&target, request), &mut spread);
+            let offsets = offsets.filter(|&offsets| self.permitted(&target, request, mask, offsets) == mask);
+            let is_done = offsets.map(|offsets| perform(self, &target, mask, offsets)).is_some();
+            self.worker.spread = Some(spread);
+            if is_done {
                 return 0;
             }
         }
@@ -106,7 +108,12 @@ impl<'w> Cursor<'_, 'w> {
             if good != 0 {
                 let (leader, spread) = (lanes::first(good), Spread::of(good, |lane| offset(lane) as u32));
                 let are_same = good & !lanes::equal_to(&addresses, addresses[leader]) == 0;
-                perform(self, &target, good, if are_same { Offsets::Same(offset(leader)) } else { Offsets::Each(&spread) });
+                perform(
+                    self,
+                    &target,
+                    good,
+                    if are_same { Offsets::Same(offset(leader)) } else { Offsets::Each(&spread) },
+                );
                 done |= good;
             }
         }
@@ -170,7 +177,8 @@ impl<'w> Cursor<'_, 'w> {
         while left != 0 {
             let origin = |lane| self.address_in(address, lane).origin;
             let leading = origin(lanes::first(left));
-            let alike = lanes::each(left).filter(|&lane| origin(lane) == leading).fold(0, |mask, lane| mask | 1 << lane);
+            let alike =
+                lanes::each(left).filter(|&lane| origin(lane) == leading).fold(0, |mask, lane| mask | 1 << lane);
             self.use_undefined(self.loc_of(site), alike, leading, Purpose::Address);
             left &= !alike;
         }
@@ -182,7 +190,13 @@ impl<'w> Cursor<'_, 'w> {
 
     /// Gives the lanes that go ahead all the same.
     #[cold]
-    fn refuse(&mut self, addresses: &[u64; LANES], request: &Request, reached: (Provenance, &Target), mut mask: Mask) -> Mask {
+    fn refuse(
+        &mut self,
+        addresses: &[u64; LANES],
+        request: &Request,
+        reached: (Provenance, &Target),
+        mut mask: Mask,
+    ) -> Mask {
         let mut allowed = 0;
         while mask != 0 {
             let diagnose = |lane: usize| self.diagnose(lane, addresses[lane], request, reached);

@@ -20,8 +20,9 @@ pub(super) struct Running {
 }
 
 impl Running {
+    #[inline(always)]
     pub fn stack_at(&self, block: u32) -> Stack {
-        let mut stack = self.callers.clone();
+        let mut stack = if self.callers.is_empty() { Stack::new() } else { Stack::from_slice(&self.callers) };
         stack.push(Frame { block, ..self.frame });
         stack
     }

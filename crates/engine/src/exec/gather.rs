@@ -45,6 +45,13 @@ impl Scratch<1> {
     }
 }
 
+impl Planes<&mut [u8]> {
+    #[inline(always)]
+    pub(super) fn shared(&self) -> Planes<&[u8]> {
+        Planes(self.0, self.1)
+    }
+}
+
 impl Source for Defined<'_> {
     #[inline(always)]
     fn get(self, _: usize, offset: u64, size: u32) -> (u64, u64) {

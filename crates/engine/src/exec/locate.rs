@@ -11,7 +11,7 @@ pub(super) fn locate<'a>(
     regs: &Registers,
     address: &Address,
     (target, request): (&Target, &Request),
-    room: &'a mut Option<Spread>,
+    spread: &'a mut Spread,
 ) -> Option<Offsets<'a>> {
     let (mut common, mut varies) = (address.displacement, false);
     for term in &address.terms {
@@ -26,7 +26,6 @@ pub(super) fn locate<'a>(
         let is_good = target.holds(common, request.size) && common & (u64::from(request.align) - 1) == 0;
         return is_good.then_some(Offsets::Same(common.wrapping_sub(target.base)));
     }
-    let spread = room.insert(Spread::EMPTY);
     let are_apart = match regs.mask {
         Mask::MAX => spread_out::<true>(regs, &address.terms, common, (target, request), spread)?,
         _ => spread_out::<false>(regs, &address.terms, common, (target, request), spread)?,
@@ -34,39 +33,34 @@ pub(super) fn locate<'a>(
     Some(if are_apart { Offsets::Each(spread) } else { Offsets::Same(spread.lanes[0].into()) })
 }
 
-/// Adds a varying term to each lane's distance, and gives the part that it leaves to all.
+/// Adds a varying term to each lane's distance from the first, and gives the first's share.
 #[inline(always)]
-fn add_term(regs: &Registers, term: &Term, keep: impl Fn(usize) -> u32, distances: &mut [u32; LANES]) -> Option<u64> {
-    let (first, bits) = (lanes::first(regs.mask), term.safe_bits()?);
-    let (mut indices, bias) = ([0u32; LANES], 1u32 << bits);
-    let (leader, is_near) = if term.index.class == Class::Wide {
+fn add_term<const IS_FIRST: bool>(
+    regs: &Registers,
+    term: &Term,
+    keep: impl Fn(usize) -> u32,
+    distances: &mut [u32; LANES],
+) -> Option<u64> {
+    let (first, bits, scale) = (lanes::first(regs.mask), term.safe_bits()?, term.scale as u32);
+    let (bias, add) =
+        (1u32 << bits, |sum: u32, index: u32| index.wrapping_mul(scale).wrapping_add(if IS_FIRST { 0 } else { sum }));
+    if term.index.class == Class::Wide {
         let (values, mut all) = (regs.lanes::<u64>(term.index), 0);
         for lane in 0..LANES {
             let index = values[lane].wrapping_sub(values[first]) & keep(lane) as i32 as u64;
-            (indices[lane], all) = (index as u32, all | index.wrapping_add(bias.into()));
+            (distances[lane], all) = (add(distances[lane], index as u32), all | index.wrapping_add(bias.into()));
         }
-        (values[first], all >> bits <= 1)
-    } else {
-        let (values, mut all) = (regs.lanes::<u32>(term.index), 0);
-        let leader = values[first];
-        for lane in 0..LANES {
-            indices[lane] = values[lane].wrapping_sub(leader) & keep(lane);
-            all |= indices[lane].wrapping_add(bias);
-        }
-        // No lane may lie beyond the point where such numbers wrap around.
-        let height = if term.is_extended { leader ^ 1 << 31 } else { leader };
-        let wraps = height > u32::MAX - bias || (height < bias && values_wrap(&indices, height));
-        (leader.into(), all >> bits <= 1 && !wraps)
-    };
-    for (distance, index) in distances.iter_mut().zip(indices) {
-        *distance = distance.wrapping_add(index.wrapping_mul(term.scale as u32));
+        return (all >> bits <= 1).then(|| term.distance(values[first]));
     }
-    is_near.then(|| term.distance(leader))
-}
-
-#[inline(always)]
-fn values_wrap(differences: &[u32; LANES], height: u32) -> bool {
-    (differences.iter().fold(0, |signs, difference| signs | difference.wrapping_add(height)) as i32) < 0
+    let (values, mut all) = (regs.lanes::<u32>(term.index), 0);
+    // No lane may lie beyond the point where such numbers wrap around.
+    let height = if term.is_extended { values[first] ^ 1 << 31 } else { values[first] };
+    let (leader, bias) = (values[first], bias.min(height));
+    for lane in 0..LANES {
+        let index = values[lane].wrapping_sub(leader) & keep(lane);
+        (distances[lane], all) = (add(distances[lane], index), all | index.wrapping_add(bias));
+    }
+    (all >> bits <= 1 && height < 3 << 30).then(|| term.distance(leader.into()))
 }
 
 simd! {
@@ -78,13 +72,15 @@ simd! {
         access: (&Target, &Request),
         spread: &mut Spread,
     ) -> Option<bool> {
-        let (mut kept, mut distances, (target, request)) = ([0; LANES], [0; LANES], access);
+        let (mut kept, (target, request)) = ([0; LANES], access);
         if !IS_WHOLE {
             lanes::choose(&mut kept, regs.mask, |_| u32::MAX, |_, _| 0);
         }
         let keep = |lane: usize| if IS_WHOLE { u32::MAX } else { kept[lane] };
-        for term in terms.iter().filter(|term| regs.head(term.index).varies) {
-            common = common.wrapping_add(add_term(regs, term, keep, &mut distances)?);
+        let mut varying = terms.iter().filter(|term| regs.head(term.index).varies);
+        common = common.wrapping_add(add_term::<true>(regs, varying.next()?, keep, &mut spread.lanes)?);
+        for term in varying {
+            common = common.wrapping_add(add_term::<false>(regs, term, keep, &mut spread.lanes)?);
         }
         // Distances are from the first lane, which is at `common`.
         let end = u32::try_from(target.start.wrapping_sub(target.base).saturating_add(target.size)).ok()?;
@@ -94,15 +90,14 @@ simd! {
         let (first, offset) = (lanes::first(regs.mask), common.wrapping_sub(target.base) as u32);
         let before = (common - target.start).min(1 << 31) as u32;
         let range = before + (end - offset - request.size as u32).min(i32::MAX as u32);
-        let stride = distances[(first + 1) % LANES];
-        let (mut flaws, mut irregular, mut apart) = (0, 0, 0);
-        for (lane, &distance) in distances.iter().enumerate() {
-            flaws |= u32::from(distance.wrapping_add(before) > range) | distance & (request.align - 1);
-            irregular |= (distance ^ (lane as u32).wrapping_sub(first as u32).wrapping_mul(stride)) & keep(lane);
-            apart |= distance;
-            spread.lanes[lane] = offset.wrapping_add(distance);
+        let stride = spread.lanes[(first + 1) % LANES];
+        let (mut highest, mut irregular, mut apart, mut expected) = (0, 0, 0, stride.wrapping_mul(first as u32).wrapping_neg());
+        for (lane, place) in spread.lanes.iter_mut().enumerate() {
+            (highest, apart) = (place.wrapping_add(before).max(highest), apart | *place);
+            irregular |= (*place ^ expected) & keep(lane);
+            (*place, expected) = (place.wrapping_add(offset), expected.wrapping_add(stride));
         }
         spread.stride = if irregular == 0 && stride < 1 << 24 { stride } else { 0 };
-        (flaws == 0).then_some(apart != 0)
+        (highest <= range && apart & (request.align - 1) == 0).then_some(apart != 0)
     }
 }

@@ -35,7 +35,7 @@ pub(crate) use log::Probe;
 pub(crate) use stepping::{Event, Machine, Progress, Reader, Snapshot, Spot, Touch, Verdict, Visit};
 
 use crate::fault::Faults;
-use crate::lanes::{Mask, Registers};
+use crate::lanes::{Mask, Registers, Spread};
 use crate::launch::{Attempt, Plan, Region};
 use crate::memory::{Origins, Provenance, UndoLog};
 use crate::race::{Handoffs, Suspect};
@@ -60,6 +60,8 @@ pub(crate) struct Worker<'w> {
     regions: Vec<&'w Region>,
     /// For each site, what it reached last time.
     targets: Vec<(Provenance, Target<'w>)>,
+    /// Room for the offsets of an access.
+    spread: Option<Box<Spread>>,
     origins: Origins,
     handoffs: Handoffs,
     suspects: Vec<Suspect>,
@@ -97,6 +99,7 @@ impl<'w> Worker<'w> {
             probes: Vec::new(),
             regions: Vec::new(),
             targets: vec![(Provenance::NULL, Target::NOWHERE); attempt.plan.code.tables.sites.len()],
+            spread: None,
             origins: Origins::default(),
             handoffs: Handoffs::default(),
             suspects: Vec::new(),

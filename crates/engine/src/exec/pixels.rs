@@ -40,9 +40,14 @@ simd! {
         let empty = |_| Corner { inside: 0, on_border: 0, offsets: [0; LANES], weights: [0.0; LANES] };
         let mut corners: Corners = (0..sampler.corner_count(image.shape, ty.is_float())).map(empty).collect();
         let (has_border, size) = (sampler.has_border(), image.shape.pixel_size());
+        let mut along = [[0.0; LANES]; 3];
+        for (along, &operand) in along.iter_mut().zip(at).take(image.shape.coordinate_count()) {
+            for lane in lanes::each(regs.mask) {
+                along[lane] = number(regs.get(operand, lane), ty, true);
+            }
+        }
         for lane in lanes::each(regs.mask) {
-            let along = |axis: usize| number(regs.get(at[axis], lane), ty, true);
-            let blend = sampler.blend(image.shape, [along(0), along(1), along(2)], ty.is_float());
+            let blend = sampler.blend(image.shape, [along[0][lane], along[1][lane], along[2][lane]], ty.is_float());
             for (index, corner) in corners.iter_mut().enumerate() {
                 let Some((pixel, weight)) = blend.corner(index) else { continue };
                 corner.weights[lane] = weight;
@@ -81,24 +86,42 @@ simd! {
 
 impl<'w> Cursor<'_, 'w> {
     /// None if it has done nothing.
-    pub(super) fn use_image_at_once(&mut self, step: &Other, site: Site, op: ImageOp, types: (Type, Type)) -> Option<()> {
+    pub(super) fn use_image_at_once(
+        &mut self,
+        step: &Other,
+        site: Site,
+        op: ImageOp,
+        types: (Type, Type),
+    ) -> Option<()> {
         let provenance = self.regs.uniform(step.args[1]).filter(|_| self.regs.undefined(step.args[0]) == 0)?;
         let target = self.resolve_at(site, Provenance(provenance));
         let Place::Global(region, storage) = target.place else { return None };
-        let object = Some(&region.object).filter(|object| object.mappings.is_empty() && storage.size() <= u32::MAX.into())?;
+        let object =
+            Some(&region.object).filter(|object| object.mappings.is_empty() && storage.size() <= u32::MAX.into())?;
         let image = Image { target, shape: object.image.as_ref()?, storage };
         match op {
             ImageOp::Read if object.readable => self.sample_at_once(step, site, &image, types),
-            ImageOp::Write(is_signed) if object.writable => self.write_at_once(step, site, &image, (types.1, is_signed)),
+            ImageOp::Write(is_signed) if object.writable => {
+                self.write_at_once(step, site, &image, (types.1, is_signed))
+            }
             ImageOp::Describe => {
-                step.results.iter().zip(image.shape.facts()).for_each(|(&result, fact)| self.regs.set_head(result, fact));
+                step.results
+                    .iter()
+                    .zip(image.shape.facts())
+                    .for_each(|(&result, fact)| self.regs.set_head(result, fact));
                 Some(())
             }
             _ => None,
         }
     }
 
-    fn sample_at_once(&mut self, step: &Other, site: Site, image: &Image<'w>, (at, colour): (Type, Type)) -> Option<()> {
+    fn sample_at_once(
+        &mut self,
+        step: &Other,
+        site: Site,
+        image: &Image<'w>,
+        (at, colour): (Type, Type),
+    ) -> Option<()> {
         let sampler = Sampler(self.regs.uniform(step.args[2])?);
         let corners = find_corners(self.regs, image, sampler, &step.args[3..], at)?;
         for corner in corners.iter().filter(|corner| corner.inside != 0) {
@@ -116,12 +139,24 @@ impl<'w> Cursor<'_, 'w> {
         Some(())
     }
 
-    fn track_pixels(&mut self, site: Site, kind: AccessKind, image: &Image<'w>, (mask, spread): (Mask, &Spread)) -> bool {
+    fn track_pixels(
+        &mut self,
+        site: Site,
+        kind: AccessKind,
+        image: &Image<'w>,
+        (mask, spread): (Mask, &Spread),
+    ) -> bool {
         let mask = self.representatives(mask, false);
         self.track(site, kind, &image.target, (mask, Offsets::Each(spread)), &[(0, image.shape.pixel_size() as u32)])
     }
 
-    fn write_at_once(&mut self, step: &Other, site: Site, image: &Image<'w>, (ty, is_signed): (Type, bool)) -> Option<()> {
+    fn write_at_once(
+        &mut self,
+        step: &Other,
+        site: Site,
+        image: &Image<'w>,
+        (ty, is_signed): (Type, bool),
+    ) -> Option<()> {
         let (mask, shape, mut offsets) = (self.regs.mask, image.shape, [0; LANES]);
         if shape.stored_components().iter().any(|&component| self.regs.undefined(step.args[5 + component]) != 0) {
             return None;
@@ -136,7 +171,8 @@ impl<'w> Cursor<'_, 'w> {
         let (size, suspects) = (shape.channel.stored_as().bytes(), std::mem::take(&mut self.worker.suspects));
         for lane in lanes::each(mask) {
             let component = |index: usize| number(self.regs.get(step.args[5 + index], lane), ty, is_signed);
-            let (cells, mut is_unchanged) = (shape.cells([component(0), component(1), component(2), component(3)]), true);
+            let (cells, mut is_unchanged) =
+                (shape.cells([component(0), component(1), component(2), component(3)]), true);
             for (&(_, bits), place) in cells.iter().zip((u64::from(offsets[lane])..).step_by(size as usize)) {
                 is_unchanged &= image.storage.get(place, size) == bits;
                 image.storage.set(place, size, bits, 0);

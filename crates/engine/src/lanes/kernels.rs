@@ -62,7 +62,11 @@ fn map1<A: Lane, R: Lane, F: Fn(u64) -> u64>(regs: &mut Registers, step: &Comput
 #[inline(always)]
 fn map2<A: Lane, B: Lane, F: Fn(u64, u64) -> u64>(regs: &mut Registers, step: &Compute, f: F) {
     let (a, b) = (regs.head(step.args[0]), regs.head(step.args[1]));
-    if a.varies || b.varies { map2_lanes::<A, B, F>(regs, step, f) } else { regs.set_head(step.result, f(a.bits, b.bits)) }
+    if a.varies || b.varies {
+        map2_lanes::<A, B, F>(regs, step, f)
+    } else {
+        regs.set_head(step.result, f(a.bits, b.bits))
+    }
 }
 
 #[inline(always)]

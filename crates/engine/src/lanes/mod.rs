@@ -20,7 +20,9 @@ pub(crate) type Mask = u64;
 
 macro_rules! simd {
     ($($function:item)*) => {$(
-        #[multiversion::multiversion(targets("x86_64+avx2+fma+bmi1+bmi2+lzcnt+popcnt"))]
+        #[multiversion::multiversion(targets(
+            "x86_64+avx2+fma+bmi1+bmi2+lzcnt+popcnt",
+        ))]
         $function
     )*};
 }

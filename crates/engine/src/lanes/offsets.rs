@@ -12,7 +12,7 @@ pub(crate) enum Offsets<'a> {
     Each(&'a Spread),
 }
 
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 #[repr(C, align(64))]
 pub(crate) struct Spread {
     /// Lanes that take no part repeat the offset of one that does.

@@ -26,7 +26,9 @@ struct Entry {
 impl UndoLog {
     #[inline]
     fn enrol(&mut self, storage: &Arc<Storage>) -> u32 {
-        if let Some(last) = self.entries.last().filter(|last| Arc::ptr_eq(&self.storages[last.storage as usize], storage)) {
+        if let Some(last) =
+            self.entries.last().filter(|last| Arc::ptr_eq(&self.storages[last.storage as usize], storage))
+        {
             return last.storage;
         }
         *self.indices.entry(Arc::as_ptr(storage).addr()).or_insert_with(|| {

@@ -79,11 +79,18 @@ impl Claims {
             kind => (access.first_item | if kind.writes() { WRITTEN } else { 0 }, 1),
         };
         match offsets {
-            Offsets::Each(spread) => add_each(&mut self.words, access, &spread.lanes, (self.epoch | user, step), self.epoch),
+            Offsets::Each(spread) => {
+                add_each(&mut self.words, access, &spread.lanes, (self.epoch | user, step), self.epoch)
+            }
             Offsets::Same(offset) => {
                 let is_alone = step == 0 || access.mask.is_power_of_two();
                 let user = if is_alone { user + step * lanes::first(access.mask) as u32 } else { user | SEVERAL };
-                add_to_span(&mut self.words, (offset as u32 + access.distance, access.len), self.epoch | user, self.epoch)
+                add_to_span(
+                    &mut self.words,
+                    (offset as u32 + access.distance, access.len),
+                    self.epoch | user,
+                    self.epoch,
+                )
             }
         }
     }

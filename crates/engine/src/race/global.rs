@@ -10,7 +10,8 @@ use smallvec::SmallVec;
 use std::sync::atomic::{AtomicU8, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
-const CHUNKS_IN_PAGE: u64 = 256;
+/// Chunks lie in pages, and those in books, so that a launch pays only for the parts that it touches.
+const FAN_OUT: u64 = 256;
 const MOST_RUNS: usize = 16;
 
 const UNTOUCHED: u8 = 0;
@@ -21,7 +22,7 @@ const TRACKED: u8 = 2;
 pub(crate) struct Watch {
     state: AtomicU8,
     chunk_count: u64,
-    pages: OnceLock<Box<[Page]>>,
+    books: Lazy<Lazy<Lazy<Mutex<Chunk>>>>,
     /// Under the debugger: what the chunks held before their first change since the last checkpoint.
     journal: Option<Mutex<Journal>>,
 }
@@ -29,7 +30,7 @@ pub(crate) struct Watch {
 #[derive(Default)]
 pub(crate) struct Journal(Vec<(u64, Chunk)>);
 
-type Page = OnceLock<Box<[Mutex<Chunk>]>>;
+type Lazy<T> = OnceLock<Box<[T]>>;
 
 #[derive(Clone, Default)]
 struct Chunk {
@@ -57,7 +58,7 @@ impl Watch {
         Self {
             state,
             chunk_count: size.div_ceil(CHUNK),
-            pages: OnceLock::new(),
+            books: OnceLock::new(),
             journal: keeps_journal.then(Mutex::default),
         }
     }
@@ -87,11 +88,9 @@ impl Watch {
 
     #[inline(always)]
     fn chunk(&self, index: u64) -> &Mutex<Chunk> {
-        let pages =
-            self.pages.get_or_init(|| (0..self.chunk_count.div_ceil(CHUNKS_IN_PAGE)).map(|_| Page::new()).collect());
-        let first = index - index % CHUNKS_IN_PAGE;
-        let new_page = || (first..self.chunk_count.min(first + CHUNKS_IN_PAGE)).map(|_| Mutex::default()).collect();
-        &pages[(index / CHUNKS_IN_PAGE) as usize].get_or_init(new_page)[(index - first) as usize]
+        let book = entry(&self.books, index / (FAN_OUT * FAN_OUT), || self.chunk_count.div_ceil(FAN_OUT * FAN_OUT));
+        let page = entry(book, index / FAN_OUT % FAN_OUT, || self.chunk_count.div_ceil(FAN_OUT).min(FAN_OUT));
+        entry(page, index % FAN_OUT, || self.chunk_count.min(FAN_OUT))
     }
 
     /// Records a run, whose stride is at most a chunk unless it has one element. Calls `save` with each chunk that is
@@ -155,6 +154,11 @@ impl Journal {
 }
 
 #[inline(always)]
+fn entry<T: Default>(list: &Lazy<T>, index: u64, len: impl FnOnce() -> u64) -> &T {
+    &list.get_or_init(|| (0..len()).map(|_| T::default()).collect())[index as usize]
+}
+
+#[inline(always)]
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -171,7 +175,9 @@ impl Chunk {
             if judge.minds(old.kind) && !is_ordered && !is_harmless() {
                 return false;
             }
-            if (old.kind, old.start, old.stride, old.len, old.count) == (new.kind, new.start, new.stride, new.len, new.count) {
+            if (old.kind, old.start, old.stride, old.len, old.count)
+                == (new.kind, new.start, new.stride, new.len, new.count)
+            {
                 twins = [Some((index, is_ordered)), twins[0]];
             }
         }

@@ -7,7 +7,7 @@
 use super::cells::Cells;
 use super::claims::Claims;
 use super::{AccessKind, Judge, Record, Suspect};
-use crate::lanes::{self, LANES, Mask, Offsets, Spread};
+use crate::lanes::{self, Mask, Offsets, Spread, simd};
 
 /// Longer lists would fall out of the cache.
 const MOST_LISTED: usize = 1 << 14;
@@ -28,7 +28,10 @@ pub(crate) struct Access {
 #[derive(Clone, Copy)]
 enum Listed {
     /// With the offset of the first lane that takes part.
-    Regular { start: u32, stride: u32 },
+    Regular {
+        start: u32,
+        stride: u32,
+    },
     Spread(u32),
 }
 
@@ -45,27 +48,34 @@ enum Stage {
 pub(crate) struct LocalShadow {
     stage: Stage,
     listed: Vec<(Access, Listed)>,
-    spreads: Vec<[u32; LANES]>,
+    spreads: Vec<Spread>,
     claims: Claims,
     cells: Cells,
 }
 
 impl Listed {
-    fn with<R>(self, mask: Mask, spreads: &[[u32; LANES]], visit: impl FnOnce(Offsets) -> R) -> R {
-        let lanes = match self {
-            Self::Regular { start, stride: 0 } => return visit(Offsets::Same(start.into())),
+    fn with<R>(self, mask: Mask, spreads: &[Spread], visit: impl FnOnce(Offsets) -> R) -> R {
+        match self {
+            Self::Regular { start, stride: 0 } => visit(Offsets::Same(start.into())),
             Self::Regular { start, stride } => {
                 let origin = start.wrapping_sub(stride * lanes::first(mask) as u32);
-                std::array::from_fn(|lane| origin.wrapping_add(stride * lane as u32))
+                let lanes = std::array::from_fn(|lane| origin.wrapping_add(stride * lane as u32));
+                visit(Offsets::Each(&Spread { lanes, stride }))
             }
-            Self::Spread(index) => spreads[index as usize],
-        };
-        visit(Offsets::Each(&Spread { lanes, stride: 0 }))
+            Self::Spread(index) => visit(Offsets::Each(&spreads[index as usize])),
+        }
+    }
+}
+
+simd! {
+    fn append(spreads: &mut Vec<Spread>, spread: &Spread) {
+        spreads.extend_from_slice(std::slice::from_ref(spread));
     }
 }
 
 fn enter(cells: &mut Cells, judge: &Judge, access: &Access, offsets: Offsets, suspects: &mut Vec<Suspect>) {
-    let of_lane = |lane| (judge.layout.further(access.record, lane as u64), offsets.of(lane) + u64::from(access.distance));
+    let of_lane =
+        |lane| (judge.layout.further(access.record, lane as u64), offsets.of(lane) + u64::from(access.distance));
     cells.record(judge, lanes::each(access.mask).map(of_lane), access.len, 0, suspects);
 }
 
@@ -98,7 +108,7 @@ impl LocalShadow {
                 if self.spreads.len() == MOST_SPREADS {
                     return false;
                 }
-                self.spreads.extend_from_slice(std::slice::from_ref(&spread.lanes));
+                append(&mut self.spreads, spread);
                 Listed::Spread(self.spreads.len() as u32 - 1)
             }
             Offsets::Each(spread) => {

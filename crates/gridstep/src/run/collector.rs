@@ -175,9 +175,11 @@ impl<'a> Collector<'a> {
             (unchecked_launches > 0)
                 .then(|| format!("{} of other kernels not checked", counted(unchecked_launches, "launch"))),
         );
-        parts.extend((sampled_groups < groups).then(|| {
-            format!("{} of {groups} work-groups not checked for races (--sample)", groups - sampled_groups)
-        }));
+        parts.extend(
+            (sampled_groups < groups).then(|| {
+                format!("{} of {groups} work-groups not checked for races (--sample)", groups - sampled_groups)
+            }),
+        );
 
         if let Err(error) = outputs.finish(&findings.iter().collect::<Vec<_>>()) {
             lines.push(format!("error: {error:#}"));

@@ -18,6 +18,7 @@ __device__ int counter = 5;
 __global__ void fill(int* data, int value) { data[threadIdx.x] = value; }
 __global__ void add(int* to, const int* from) { to[threadIdx.x] += from[threadIdx.x]; }
 __global__ void sum(const int* begin, const int* end) { atomicAdd(&total, begin[threadIdx.x] + end[-1]); }
+__global__ void fill_from_one(int* data) { data[threadIdx.x + 1] = 6; }
 __global__ void bump() { counter++; }
 __global__ void fill_through(int* const* table) { table[0][threadIdx.x] = 4; }
 __global__ void await(volatile int* flags) {
@@ -188,6 +189,8 @@ int main() {
     stream_ordered_memory(stream);
     graphs(stream, data);
     threads();
+    fill_from_one<<<1, count>>>(data - 1);
+    CHECK(first_of(data) == 6);
 
     // A reset frees everything, and gives variables their first values.
     int value = 0;

@@ -129,3 +129,34 @@ kernel void remainder_of_zero(global int4 *data) {
 kernel void endless_division_by_zero(global int *out) {
     for (ulong k = 1; k; k += 2) out[0] = 1 / (int)(k < 9); // expect: division-by-zero
 }
+
+// Each of these would be in bounds if offsets wrapped around at 32 bits.
+// run: far_in_one_lane 64 64 zero:64
+kernel void far_in_one_lane(global int *a) {
+    a[(int)I + (I == 9 ? 1 << 30 : 0)] = 1; // expect: out-of-bounds
+}
+
+// run: far_and_wide 64 64 zero:64
+kernel void far_and_wide(global int *a) {
+    a[I + (I == 9 ? 1ul << 32 : 0)] = 1; // expect: out-of-bounds
+}
+
+// run: unsigned_below_zero 64 64 zero:65
+kernel void unsigned_below_zero(global int *a) {
+    uint index = 62 - (uint)I;
+    (a + 1)[index] = 1; // expect: out-of-bounds
+}
+
+// run: signed_past_the_top 64 64 zero:64
+kernel void signed_past_the_top(global int *a) {
+    int index = (int)(INT_MAX - 5u + (uint)I);
+    (a - (INT_MAX - 5l))[index] = 1; // expect: out-of-bounds
+}
+
+// run: in_the_last_turn 4 4 zero:4
+kernel void in_the_last_turn(global int *out) {
+    int squares[4];
+    for (int k = 0; k <= 4; k++)
+        squares[k] = k * k; // expect: out-of-bounds
+    out[I] = squares[3];
+}

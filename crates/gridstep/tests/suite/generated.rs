@@ -62,6 +62,7 @@ impl Writer {
             8 => format!("(uint)({}){x}", self.pick(&["char", "uchar", "short", "ushort"])),
             9 => format!("(uint)((long)(int){x} * (short){y} {})", self.pick(&[">> 7", "/ 16", "% 1001"])),
             10 => format!("in[{x} % {}u]", self.items),
+            11 if self.random.bool() => format!("own[k{} % 5u]", self.random.u32(..=self.loops)),
             11 => format!("own[{x} % 5u]"),
             12 => format!("(uint)((float)({x} & 1023u) * 0.25f + (float)(uchar){y})"),
             _ => format!("as_uint(as_uchar4({x}).wxzy + (uchar4)({y} % 7u))"),
@@ -93,6 +94,8 @@ impl Writer {
             }
             11 | 12 => {
                 self.loops += 1;
+                // A loop with a fixed end may be unrolled.
+                let x = if self.random.bool() { x } else { format!("{}u", self.random.u32(..5)) };
                 self.lines.push(format!("for (uint k{0} = 0, end = {x} % 5u; k{0} < end; k{0}++) {{", self.loops));
                 self.block(depth - 1);
                 self.loops -= 1;

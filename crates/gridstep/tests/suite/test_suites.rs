@@ -23,6 +23,33 @@ fn run(scratch: &Scratch, options: &[&str]) -> Run {
 }
 
 #[test]
+fn a_sample_of_groups_is_checked_for_races_and_all_for_the_rest() {
+    let source = "// run: faults 6400 64 zero:6399
+kernel void faults(global int *out) {
+    local int last;
+    if (get_group_id(0) % 20 == 19) last = get_local_id(0);
+    out[get_global_id(0)] = 1;
+}
+// run: count 6400 64 zero:6400 zero:1
+kernel void count(global int *out, global int *next) {
+    out[get_global_id(0)] = atomic_inc(next);
+    out[get_global_id(0)] += 1;
+}
+";
+    let scratch = Scratch::with(&[("bugs é.cl", source)]);
+    let (whole, sampled) = (run(&scratch, &[]), run(&scratch, &["--sample", "10%"]));
+    assert_eq!(whole.kinds(), [Kind::DataRace, Kind::OutOfBounds]);
+    assert!(!whole.stderr.contains("--sample"));
+    sampled.assert_says("180 of 200 work-groups not checked for races");
+    assert_eq!((sampled.kinds(), &sampled.stdout), (vec![Kind::OutOfBounds], &whole.stdout));
+    scratch.write("gridstep.toml", "sample = 0.1");
+    assert_eq!(run(&scratch, &["--seed=1"]).assert_says("180 of 200").kinds().len(), 2);
+    for bad in ["0", "10", "101%", "some"] {
+        assert_eq!(run(&scratch, &["--sample", bad]).assert_says("such as 10%").status, Some(2));
+    }
+}
+
+#[test]
 fn checks_and_kernels_can_be_chosen() {
     assert_eq!(run(&project(), &[]).kinds(), [Kind::OutOfBounds, Kind::DataRace]);
     assert_eq!(run(&project(), &["--disable", "out-of-bounds,leak"]).kinds(), [Kind::DataRace]);

@@ -1,19 +1,20 @@
-//! Unrolls short loops that index small arrays, whose elements can then live in values.
+//! Unrolls loops that are tiny, and short ones that index small arrays, whose elements can then live in values.
 
 use crate::analysis::{Flow, Loop, Loops};
 use crate::{Block, Edge, EntityRef, Exit, ExitKind, Function, Inst, Op, Type, Value, eval};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 const MOST_TURNS: usize = 64;
-/// In instructions: what one loop may become, and the function.
+/// In instructions: what any loop may become, one that indexes an array, and the function.
+const LARGEST_PLAIN_RESULT: usize = 200;
 const LARGEST_RESULT: usize = 6_000;
 const LARGEST_FUNCTION: usize = 20_000;
 const LARGEST_ARRAY: u64 = 512;
 
-/// A loop with one way in and one way round, which only its header leaves.
+/// A loop with one way in, which only its header leaves.
 struct Counted {
     entry: Block,
-    latch: Block,
+    latches: Vec<Block>,
     /// The header's edge into the body.
     stays: usize,
     turns: usize,
@@ -21,19 +22,19 @@ struct Counted {
 
 /// Returns whether anything changed. Inner loops go first.
 pub(super) fn unroll_loops(function: &mut Function) -> bool {
-    if function.slots.is_empty() {
-        return false;
-    }
     let flow = Flow::new(function);
     let (indexing, mut size) = (blocks_that_index_arrays(function, &flow), function.insts().count());
     let mut changed: FxHashSet<Block> = FxHashSet::default();
     for found in Loops::new(&flow).all.iter().rev() {
         let has_any = |blocks: &FxHashSet<Block>| found.blocks.iter().any(|block| blocks.contains(block));
-        let Some(counted) = (has_any(&indexing) && !has_any(&changed)).then(|| count(function, &flow, found)).flatten() else {
+        let limit = if has_any(&indexing) { LARGEST_RESULT } else { LARGEST_PLAIN_RESULT };
+        let body: usize = found.blocks.iter().map(|&block| 1 + function.blocks[block].insts.len()).sum();
+        let Some(counted) = (body < limit && !has_any(&changed)).then(|| count(function, &flow, found)).flatten()
+        else {
             continue;
         };
-        let growth = counted.turns * found.blocks.iter().map(|&block| 1 + function.blocks[block].insts.len()).sum::<usize>();
-        if growth <= LARGEST_RESULT && size + growth <= LARGEST_FUNCTION && !changed.contains(&counted.entry) {
+        let growth = counted.turns * body;
+        if growth <= limit && size + growth <= LARGEST_FUNCTION && !changed.contains(&counted.entry) {
             size += growth;
             changed.extend(&found.blocks);
             unroll(function, found, &counted);
@@ -47,7 +48,9 @@ fn blocks_that_index_arrays(function: &Function, flow: &Flow) -> FxHashSet<Block
     for &block in &flow.order {
         for Inst { op, args, results, .. } in &function.blocks[block].insts {
             match *op {
-                Op::SlotAddress(slot) if function.slots[slot].size <= LARGEST_ARRAY => in_arrays.extend(results.first()),
+                Op::SlotAddress(slot) if function.slots[slot].size <= LARGEST_ARRAY => {
+                    in_arrays.extend(results.first())
+                }
                 _ if op.derives_pointer() && in_arrays.contains(&args[0]) => {
                     in_arrays.insert(results[0]);
                     let is_counter = |index: &Value| function.as_constant(*index).is_none() && !loaded.contains(index);
@@ -55,7 +58,9 @@ fn blocks_that_index_arrays(function: &Function, flow: &Flow) -> FxHashSet<Block
                 }
                 // No unrolling makes these constant.
                 Op::Query(_) => loaded.extend(results.first().copied()),
-                _ if !op.is_pure() || args.iter().any(|arg| loaded.contains(arg)) => loaded.extend(results.iter().copied()),
+                _ if !op.is_pure() || args.iter().any(|arg| loaded.contains(arg)) => {
+                    loaded.extend(results.iter().copied())
+                }
                 _ => {}
             }
         }
@@ -65,18 +70,30 @@ fn blocks_that_index_arrays(function: &Function, flow: &Flow) -> FxHashSet<Block
 
 fn count(function: &Function, flow: &Flow, found: &Loop) -> Option<Counted> {
     let (header, inside) = (&function.blocks[found.header], FxHashSet::from_iter(found.blocks.iter().copied()));
-    let &[a, b] = &flow.predecessors[found.header][..] else { return None };
-    let (entry, latch) = if inside.contains(&a) { (b, a) } else { (a, b) };
+    let (latches, entries): (Vec<Block>, Vec<Block>) =
+        flow.predecessors[found.header].iter().partition(|from| inside.contains(from));
+    let &[entry] = &entries[..] else { return None };
     let stays = header.exit.targets().position(|target| inside.contains(&target))?;
     let exits = found.blocks.iter().flat_map(|&block| function.blocks[block].exit.targets());
-    if header.exit.kind != ExitKind::Branch || exits.filter(|target| !inside.contains(target)).count() != 1 || inside.contains(&header.exit.edges[1 - stays].target) {
+    if header.exit.kind != ExitKind::Branch
+        || exits.filter(|target| !inside.contains(target)).count() != 1
+        || inside.contains(&header.exit.edges[1 - stays].target)
+    {
         return None;
     }
-    let edge_from = |block: Block| function.blocks[block].exit.edges.iter().find(|edge| edge.target == found.header);
-    let (mut known, mut edge) = (FxHashMap::<Value, u64>::default(), edge_from(entry)?);
+    let edges_from = |blocks: &[Block]| -> Vec<&Edge> {
+        let edges = blocks.iter().flat_map(|&block| &function.blocks[block].exit.edges);
+        edges.filter(|edge| edge.target == found.header).collect()
+    };
+    let (mut known, first, later) = (FxHashMap::<Value, u64>::default(), edges_from(&entries), edges_from(&latches));
     for turns in 0..=MOST_TURNS {
-        let get = |known: &FxHashMap<Value, u64>, value: &Value| function.as_constant(*value).or(known.get(value).copied());
-        known = header.params.iter().zip(&edge.args).filter_map(|(&param, arg)| Some((param, get(&known, arg)?))).collect();
+        let get =
+            |known: &FxHashMap<Value, u64>, value: &Value| function.as_constant(*value).or(known.get(value).copied());
+        let passed = |(index, &param): (usize, &Value)| {
+            let mut values = if turns == 0 { &first } else { &later }.iter().map(|edge| get(&known, &edge.args[index]));
+            values.next()?.filter(|&value| values.all(|other| other == Some(value))).map(|value| (param, value))
+        };
+        known = header.params.iter().enumerate().filter_map(passed).collect();
         for inst in found.blocks.iter().flat_map(|&block| &function.blocks[block].insts) {
             let evaluate = || {
                 let (&[result], mut operands) = (&inst.results[..], [0; 3]) else { return None };
@@ -93,9 +110,8 @@ fn count(function: &Function, flow: &Flow, found: &Loop) -> Option<Counted> {
             known.extend(evaluate());
         }
         if usize::from(get(&known, &header.exit.args[0])? == 0) != stays {
-            return Some(Counted { entry, latch, stays, turns });
+            return Some(Counted { entry, latches, stays, turns });
         }
-        edge = edge_from(latch)?;
     }
     None
 }
@@ -103,7 +119,7 @@ fn count(function: &Function, flow: &Flow, found: &Loop) -> Option<Counted> {
 /// Puts a copy for each turn before the loop, which is then left at once. So what follows needs no change.
 fn unroll(function: &mut Function, found: &Loop, counted: &Counted) {
     let places: FxHashMap<Block, usize> = found.blocks.iter().copied().zip(0..).collect();
-    let (mut previous, header) = (counted.entry, found.header);
+    let (mut previous, header) = (vec![counted.entry], found.header);
     let go_on = |function: &mut Function, block: Block, index: usize| {
         let Exit { edges, loc, .. } = &function.blocks[block].exit;
         let Edge { target, args } = edges[index].clone();
@@ -121,13 +137,19 @@ fn unroll(function: &mut Function, found: &Loop, counted: &Counted) {
             }
             // The order has each definition before its uses.
             data.uses_mut().for_each(|value| *value = *renamed.get(value).unwrap_or(value));
-            data.exit.edges.iter_mut().filter(|edge| edge.target != header).for_each(|edge| edge.target = copy_of(edge.target));
+            data.exit
+                .edges
+                .iter_mut()
+                .filter(|edge| edge.target != header)
+                .for_each(|edge| edge.target = copy_of(edge.target));
             function.blocks.push(data);
         }
         go_on(function, copy_of(header), counted.stays);
-        let entering = function.blocks[previous].exit.edges.iter_mut().filter(|edge| edge.target == header);
-        entering.for_each(|edge| edge.target = copy_of(header));
-        previous = copy_of(counted.latch);
+        for block in previous {
+            let entering = function.blocks[block].exit.edges.iter_mut().filter(|edge| edge.target == header);
+            entering.for_each(|edge| edge.target = copy_of(header));
+        }
+        previous = counted.latches.iter().map(|&latch| copy_of(latch)).collect();
     }
     go_on(function, header, 1 - counted.stays);
 }

@@ -111,7 +111,9 @@ impl Cursor<'_, '_> {
                 let Some(shape) = &region.object.image else { return };
                 let pixels: Vec<[i64; 3]> = match writes {
                     true => vec![at.map(|coordinate| coordinate as i64)],
-                    false => sampler.blend(shape, at, coordinates.is_float()).corners().map(|(pixel, _)| pixel).collect(),
+                    false => {
+                        sampler.blend(shape, at, coordinates.is_float()).corners().map(|(pixel, _)| pixel).collect()
+                    }
                 };
                 for start in pixels.into_iter().filter_map(|pixel| Some(image + shape.offset_of(pixel)?)) {
                     visit(lane, Provenance(image), start..start + shape.pixel_size(), writes);
