@@ -57,7 +57,9 @@ impl<'a> Addressing<'a> {
         for inst in blocks().flat_map(|block| &block.insts) {
             let widens =
                 || [inst.args[0], inst.results[0]].map(|value| function.type_of(value)) == [Type::I32, Type::I64];
-            if matches!(inst.op, Op::Offset(_)) || (inst.op == Op::Convert(Conversion::Resize) && widens()) {
+            if matches!(inst.op, Op::Offset(_) | Op::Narrow(_))
+                || (inst.op == Op::Convert(Conversion::Resize) && widens())
+            {
                 this.definitions[inst.results[0]] = Some(inst);
             }
         }
@@ -66,9 +68,13 @@ impl<'a> Addressing<'a> {
             exit.args.iter().chain(passed).for_each(|&value| this.is_needed[value] = true);
         }
         for inst in blocks().flat_map(|block| &block.insts).rev() {
-            let is_access = matches!(inst.op, Op::Load(_) | Op::Store(_));
-            if is_access {
-                this.take_apart(inst.args[0]).terms.iter().for_each(|term| this.is_needed[term.index] = true);
+            let mut is_access = false;
+            if let Op::Load(access) | Op::Store(access) = &inst.op {
+                this.take_apart(inst.args[0], access.size)
+                    .terms
+                    .iter()
+                    .for_each(|term| this.is_needed[term.index] = true);
+                is_access = true;
             }
             if !this.is_absorbed(inst) {
                 inst.args[usize::from(is_access)..].iter().for_each(|&value| this.is_needed[value] = true);
@@ -82,9 +88,21 @@ impl<'a> Addressing<'a> {
         matches!(inst.results[..], [result] if self.definitions[result].is_some() && !self.is_needed[result])
     }
 
-    pub fn take_apart(&self, pointer: Value) -> Address<Value> {
+    /// For an access of `size` bytes.
+    pub fn take_apart(&self, pointer: Value, size: u32) -> Address<Value> {
         let mut address = Address::plain(pointer, pointer);
-        while let Some(&Inst { op: Op::Offset(scale), ref args, .. }) = self.definitions[address.terms[0].index] {
+        while let Some(Inst { op, args, .. }) = self.definitions[address.terms[0].index] {
+            let is_within =
+                |bounds: u64| address.terms.len() == 1 && address.displacement.saturating_add(size.into()) <= bounds;
+            let scale = match op {
+                &Op::Offset(scale) => scale,
+                // Bounds that the access is sure to keep to make no difference.
+                Op::Narrow(member) if is_within(member.size) => {
+                    (address.terms[0].index, address.provenance) = (args[0], args[0]);
+                    continue;
+                }
+                _ => break,
+            };
             let (index, ty) = (args[1], self.function.type_of(args[1]));
             match (self.function.as_constant(index), self.definitions[index]) {
                 (Some(bits), _) => {

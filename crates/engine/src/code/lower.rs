@@ -279,7 +279,7 @@ impl Lowerer<'_> {
         }
         let reach = if let Mode::Atomic(reach) = access.mode { reach } else { Reach::Device };
         let site = self.atomic_site(inst.loc, reach, None);
-        let address = self.registry.address(&self.addressing.take_apart(inst.args[0]));
+        let address = self.registry.address(&self.addressing.take_apart(inst.args[0], access.size));
         Box::new(Transfer { site, address, size: access.size, align: access.align, mode: access.mode, parts, spans })
     }
 }

@@ -1,6 +1,7 @@
 //! The steps that touch no shared memory: ids, addresses, scopes and checks.
 
 use super::Cursor;
+use super::target::Target;
 use crate::code::{Action, Other};
 use crate::fault::{Detail, Purpose};
 use crate::lanes::{self, LANES, Mask, Operand};
@@ -24,10 +25,14 @@ impl Cursor<'_, '_> {
                 self.regs.set_head(step.results[0], Window::Private.start() + offset);
             }
             Action::GlobalAddress(global) => self.regs.set_head(step.results[0], self.plan.global_addresses[global]),
-            Action::Narrow(member) => self.rebound(step, |this, address, old| {
-                let fits = this.resolve(old).holds(address, this.plan.code.tables.members[member as usize].size);
-                if fits { Provenance::of_member(address, member) } else { old }
-            }),
+            Action::Narrow(member) => {
+                let (size, mut last) =
+                    (self.plan.code.tables.members[member as usize].size, (Provenance::NULL, Target::NOWHERE));
+                self.rebound(step, |this, address, old| {
+                    last = if last.0 == old { last } else { (old, this.resolve(old)) };
+                    if last.1.holds(address, size) { Provenance::of_member(address, member) } else { old }
+                });
+            }
             Action::Enclose(size)
                 if self
                     .regs

@@ -3,7 +3,7 @@
 use super::Cursor;
 use super::locate::locate;
 use super::target::{Datum, Place, Target};
-use crate::code::{Address, Site};
+use crate::code::{Address, Site, Term};
 use crate::fault::{BadAccess, Detail, Problem, Purpose};
 use crate::lanes::{self, LANES, Mask, Offsets, Spread};
 use crate::memory::{Addresses, Object, Origin, Provenance};
@@ -79,8 +79,13 @@ impl<'w> Cursor<'_, 'w> {
         let (mut left, mut done) = (self.regs.mask & !self.refuse_undefined(address, request.site), 0);
         let (mut addresses, mut provenances) = ([0; LANES], [0; LANES]);
         for lane in lanes::each(left) {
-            addresses[lane] = self.address_in(address, lane).bits;
+            let add = |sum: u64, term: &Term| sum.wrapping_add(term.distance(self.regs.get(term.index, lane)));
+            addresses[lane] = address.terms.iter().fold(address.displacement, add);
             provenances[lane] = self.adopt(Provenance(self.regs.get(address.provenance, lane)), addresses[lane]).0;
+        }
+        if let Some((whole, spread)) = self.within_members(left, (&addresses, &provenances), request) {
+            perform(self, &whole, left, Offsets::Each(&spread));
+            return self.regs.mask & !left;
         }
         while left != 0 {
             let mut provenance = Provenance(provenances[lanes::first(left)]);
@@ -120,7 +125,31 @@ impl<'w> Cursor<'_, 'w> {
         self.regs.mask & !done
     }
 
+    /// If each lane keeps to the same array member of a struct of its own, gives the object that holds them all.
+    fn within_members(
+        &mut self,
+        mask: Mask,
+        (addresses, provenances): (&[u64; LANES], &[u64; LANES]),
+        request: &Request,
+    ) -> Option<(Target<'w>, Spread)> {
+        let leader = Provenance(provenances[lanes::first(mask)]);
+        let size = self.plan.code.tables.members[leader.member()?].size;
+        let (whole, last) = (self.object_at(leader.start()), size.checked_sub(request.size)?);
+        let is_good = |lane: usize| {
+            let own = Provenance(provenances[lane]);
+            own.member() == leader.member()
+                && whole.holds(own.start(), size)
+                && addresses[lane].wrapping_sub(own.start()) <= last
+                && addresses[lane] & (u64::from(request.align) - 1) == 0
+                && addresses[lane].wrapping_sub(whole.base) <= (u32::MAX / 2).into()
+        };
+        let spread =
+            lanes::each(mask).all(is_good).then(|| Spread::of(mask, |lane| (addresses[lane] - whole.base) as u32))?;
+        (self.permitted(&whole, request, mask, Offsets::Each(&spread)) == mask).then_some((whole, spread))
+    }
+
     /// A pointer that the host moved out of its object, such as `data - 1`, belongs to the one that it leads back into.
+    #[inline(always)]
     fn adopt(&mut self, provenance: Provenance, address: u64) -> Provenance {
         let is_stray = provenance == Provenance::WILD && Addresses::include(address);
         match is_stray.then(|| self.object_at(address)) {

@@ -194,7 +194,7 @@ impl<'w> Cursor<'_, 'w> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn datum(&self, operand: Operand, lane: usize) -> Datum {
         let (undefined, origin) = self.regs.doubt(operand, lane);
         Datum { bits: self.regs.get(operand, lane), undefined, origin }

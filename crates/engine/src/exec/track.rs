@@ -21,23 +21,19 @@ simd! {
     }
 }
 
-/// Calls `visit` with the first lane, the count and the stride of each stretch of lanes that are evenly spaced.
+/// The stride of the stretches of lanes that are evenly spaced, and the lanes that follow another in one.
 #[inline(always)]
-fn for_each_run(mask: Mask, offsets: Offsets, len: u32, mut visit: impl FnMut(usize, u32, u32)) {
-    let (mut stride, mut following) = (len, 0);
-    if let Offsets::Each(spread) = offsets {
-        let first = lanes::first(mask);
-        let distance = spread.lanes[(first + 1) % LANES].wrapping_sub(spread.lanes[first]);
-        stride = if (len..=CHUNK as u32).contains(&distance) { distance } else { len };
-        following = match stride {
-            _ if u64::from(stride) > CHUNK => 0,
-            _ if stride == spread.stride => mask & mask << 1,
-            _ => followers(&spread.lanes, stride) & mask & mask << 1,
-        };
-    }
-    for first in lanes::each(mask & !following) {
-        visit(first, 1 + (following >> first >> 1).trailing_ones(), stride);
-    }
+fn find_runs(mask: Mask, offsets: Offsets, len: u32) -> (u32, Mask) {
+    let Offsets::Each(spread) = offsets else { return (len, 0) };
+    let first = lanes::first(mask);
+    let distance = spread.lanes[(first + 1) % LANES].wrapping_sub(spread.lanes[first]);
+    let stride = if (len..=CHUNK as u32).contains(&distance) { distance } else { len };
+    let following = match stride {
+        _ if u64::from(stride) > CHUNK => 0,
+        _ if stride == spread.stride => Mask::MAX,
+        _ => followers(&spread.lanes, stride),
+    };
+    (stride, following & mask & mask << 1)
 }
 
 fn realm_of(target: &Target) -> Realm {
@@ -170,18 +166,26 @@ impl<'w> Cursor<'_, 'w> {
         (mask, offsets): (Mask, Offsets),
         spans: &[(u32, u32)],
     ) {
-        let judge = self.judge_for(kind, Realm::Global);
+        let (judge, (region, storage, is_watched)) = (self.judge_for(kind, Realm::Global), memory);
         for &(distance, len) in spans {
-            for_each_run(mask, offsets, len, |lane, count, stride| {
-                let run = Run {
-                    record: self.record_of(site, lane),
-                    start: offsets.of(lane) + u64::from(distance),
-                    stride,
-                    len,
-                    count,
-                };
-                self.enter_run(&judge, memory, run);
-            });
+            let ((stride, following), mut memory) = (find_runs(mask, offsets, len), memory);
+            let is_scattered = following.count_ones() < mask.count_ones() / 2;
+            if let (Offsets::Each(spread), true) = (offsets, is_scattered && is_watched && self.records(kind)) {
+                let (record, first_item, worker) = (self.record_of(site, 0), self.wave.first_item, &mut *self.worker);
+                let (access, save) = (Access { kind, record, first_item, mask, distance, len }, |chunk| {
+                    worker.undo.save(storage, chunk)
+                });
+                region.watch.record_each(&judge, (&access, spread), save, &mut worker.suspects);
+                memory.2 = false;
+            }
+            for lane in lanes::each(mask & !following) {
+                if !memory.2 && !self.worker.touched.wants(kind) {
+                    break;
+                }
+                let (start, count) =
+                    (offsets.of(lane) + u64::from(distance), 1 + (following >> lane >> 1).trailing_ones());
+                self.enter_run(&judge, memory, Run { record: self.record_of(site, lane), start, stride, len, count });
+            }
         }
     }
 

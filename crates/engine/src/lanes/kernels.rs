@@ -173,7 +173,12 @@ fn lane_by_lane(regs: &mut Registers, step: &Compute) {
     let evaluate = |values| eval::evaluate(&step.op, step.from, step.to, values).unwrap_or_default();
     match step.args.map(|arg| regs.uniform(arg)) {
         [Some(a), Some(b), Some(c)] => regs.set_uniform(step.result, evaluate([a, b, c])),
-        _ => regs.set_each(step.result, |regs, lane| evaluate(step.args.map(|arg| regs.get(arg, lane)))),
+        _ => {
+            let [a, b, c] = step.args;
+            regs.set_each(step.result, |regs, lane| {
+                evaluate([regs.get(a, lane), regs.get(b, lane), regs.get(c, lane)])
+            });
+        }
     }
 }
 

@@ -4,7 +4,8 @@
 //! cannot be cleared at a glance.
 
 use super::cells::Cells;
-use super::{AccessKind, Judge, Record, Run, Suspect};
+use super::{Access, AccessKind, Judge, Record, Run, Suspect};
+use crate::lanes::{self, Spread};
 use crate::memory::CHUNK;
 use smallvec::SmallVec;
 use std::sync::atomic::{AtomicU8, Ordering};
@@ -12,6 +13,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 /// Chunks lie in pages, and those in books, so that a launch pays only for the parts that it touches.
 const FAN_OUT: u64 = 256;
+const INLINE_RUNS: usize = 2;
 const MOST_RUNS: usize = 16;
 
 const UNTOUCHED: u8 = 0;
@@ -37,7 +39,7 @@ struct Chunk {
     /// Whether an undo log has its first content.
     is_saved: bool,
     is_journaled: bool,
-    runs: SmallVec<[Summary; 2]>,
+    runs: SmallVec<[Summary; INLINE_RUNS]>,
     cells: Option<Box<Cells>>,
 }
 
@@ -93,24 +95,71 @@ impl Watch {
         entry(page, index % FAN_OUT, || self.chunk_count.min(FAN_OUT))
     }
 
+    #[inline(always)]
+    fn open(&self, index: u64, judge: &Judge, save: &mut impl FnMut(u64)) -> MutexGuard<'_, Chunk> {
+        let mut chunk = lock(self.chunk(index));
+        if let Some(journal) = &self.journal
+            && !chunk.is_journaled
+        {
+            lock(journal).0.push((index, chunk.clone()));
+            chunk.is_journaled = true;
+        }
+        if judge.kind.writes() && !std::mem::replace(&mut chunk.is_saved, true) {
+            save(index);
+        }
+        chunk
+    }
+
     /// Records a run, whose stride is at most a chunk unless it has one element. Calls `save` with each chunk that is
     /// about to be written for the first time.
     #[inline]
     pub fn record(&self, judge: &Judge, run: Run, mut save: impl FnMut(u64), suspects: &mut Vec<Suspect>) {
         for index in run.start / CHUNK..run.end().div_ceil(CHUNK) {
             let Some(summary) = Summary::of(judge, run, index * CHUNK) else { continue };
-            let chunk = &mut *lock(self.chunk(index));
-            if let Some(journal) = &self.journal
-                && !chunk.is_journaled
-            {
-                lock(journal).0.push((index, chunk.clone()));
-                chunk.is_journaled = true;
-            }
-            if judge.kind.writes() && !std::mem::replace(&mut chunk.is_saved, true) {
-                save(index);
-            }
+            let chunk = &mut *self.open(index, judge, &mut save);
             if chunk.cells.is_some() || !chunk.add_run(judge, summary) {
                 summary.enter(judge, chunk.expand(judge), index * CHUNK, suspects);
+            }
+        }
+    }
+
+    /// The same for lanes that form no runs to speak of.
+    pub fn record_each(
+        &self,
+        judge: &Judge,
+        (access, offsets): (&Access, &Spread),
+        mut save: impl FnMut(u64),
+        suspects: &mut Vec<Suspect>,
+    ) {
+        let (minded, len, mut held) = (Cells::minded_by(judge), access.len, None);
+        for lane in lanes::each(access.mask) {
+            let record = judge.layout.further(access.record, lane as u64);
+            let start = u64::from(offsets.lanes[lane]) + u64::from(access.distance);
+            let (index, within) = (start / CHUNK, start % CHUNK);
+            // Holding two chunks at once could deadlock.
+            held.take_if(|(open, _)| *open != index || within + u64::from(len) > CHUNK);
+            if within + u64::from(len) > CHUNK {
+                self.record(judge, Run::single(record, start, len), &mut save, suspects);
+                continue;
+            }
+            if held.is_none() {
+                held = Some((index, self.open(index, judge, &mut save)));
+            }
+            let Some((_, chunk)) = &mut held else { continue };
+            let single = Summary {
+                record,
+                start: within as i16,
+                stride: len as u16,
+                len: len as u16,
+                count: 1,
+                kind: judge.kind,
+            };
+            if chunk.cells.is_some()
+                || chunk.runs.spilled()
+                || chunk.runs.len() == INLINE_RUNS
+                || !chunk.add_run(judge, single)
+            {
+                chunk.expand(judge).record((judge, minded), (record, within, len), index * CHUNK, suspects);
             }
         }
     }
@@ -196,6 +245,7 @@ impl Chunk {
         true
     }
 
+    #[inline(always)]
     fn expand(&mut self, judge: &Judge) -> &mut Cells {
         self.cells.get_or_insert_with(|| {
             let mut cells = Box::new(Cells::new(CHUNK));
@@ -269,19 +319,12 @@ impl Summary {
     }
 
     fn enter(&self, judge: &Judge, cells: &mut Cells, base: u64, suspects: &mut Vec<Suspect>) {
-        let element = |index: u8| {
-            (
-                judge.layout.further(self.record, index.into()),
-                i64::from(self.start) + i64::from(index) * i64::from(self.stride),
-            )
-        };
-        if self.start >= 0 && self.end() <= CHUNK as i32 {
-            let accesses = (0..self.count).map(element).map(|(record, start)| (record, start as u64));
-            return cells.record(judge, accesses, self.len.into(), base, suspects);
-        }
-        for (record, start) in (0..self.count).map(element) {
+        let minded = Cells::minded_by(judge);
+        for index in 0..self.count {
+            let start = i64::from(self.start) + i64::from(index) * i64::from(self.stride);
             let (start, end) = (start.max(0), (start + i64::from(self.len)).min(CHUNK as i64));
-            cells.record(judge, [(record, start as u64)].into_iter(), (end - start) as u32, base, suspects);
+            let record = judge.layout.further(self.record, index.into());
+            cells.record((judge, minded), (record, start as u64, (end - start) as u32), base, suspects);
         }
     }
 }

@@ -6,24 +6,12 @@
 
 use super::cells::Cells;
 use super::claims::Claims;
-use super::{AccessKind, Judge, Record, Suspect};
+use super::{Access, AccessKind, Judge, Record, Suspect};
 use crate::lanes::{self, Mask, Offsets, Spread, simd};
 
 /// Longer lists would fall out of the cache.
 const MOST_LISTED: usize = 1 << 14;
 const MOST_SPREADS: usize = 1 << 11;
-
-/// Each lane of the mask touches `len` bytes, `distance` past its offset.
-#[derive(Clone, Copy)]
-pub(crate) struct Access {
-    pub kind: AccessKind,
-    /// These two are those of lane 0.
-    pub record: Record,
-    pub first_item: u32,
-    pub mask: Mask,
-    pub distance: u32,
-    pub len: u32,
-}
 
 #[derive(Clone, Copy)]
 enum Listed {
@@ -74,9 +62,11 @@ simd! {
 }
 
 fn enter(cells: &mut Cells, judge: &Judge, access: &Access, offsets: Offsets, suspects: &mut Vec<Suspect>) {
-    let of_lane =
-        |lane| (judge.layout.further(access.record, lane as u64), offsets.of(lane) + u64::from(access.distance));
-    cells.record(judge, lanes::each(access.mask).map(of_lane), access.len, 0, suspects);
+    let minded = Cells::minded_by(judge);
+    for lane in lanes::each(access.mask) {
+        let (record, offset) = (judge.layout.further(access.record, lane as u64), offsets.of(lane));
+        cells.record((judge, minded), (record, offset + u64::from(access.distance), access.len), 0, suspects);
+    }
 }
 
 impl LocalShadow {
@@ -137,7 +127,7 @@ impl LocalShadow {
 
     pub fn record_one(&mut self, judge: &Judge, record: Record, offset: u64, len: u32, suspects: &mut Vec<Suspect>) {
         self.become_exact(judge);
-        self.cells.record(judge, [(record, offset)].into_iter(), len, 0, suspects);
+        self.cells.record((judge, Cells::minded_by(judge)), (record, offset, len), 0, suspects);
     }
 
     fn become_exact(&mut self, judge: &Judge) {

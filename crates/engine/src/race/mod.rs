@@ -18,6 +18,6 @@ mod record;
 
 pub(crate) use global::{Journal, Watch};
 pub(crate) use handoffs::Handoffs;
-pub(crate) use local::{Access, LocalShadow};
+pub(crate) use local::LocalShadow;
 pub(crate) use order::{Order, Realm};
-pub(crate) use record::{AccessKind, Judge, Record, RecordLayout, Run, Suspect};
+pub(crate) use record::{Access, AccessKind, Judge, Record, RecordLayout, Run, Suspect};

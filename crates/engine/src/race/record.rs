@@ -1,4 +1,5 @@
 use crate::code::{Site, SiteData};
+use crate::lanes::Mask;
 use gridstep_ir::Reach;
 
 /// An access, packed as group, background flag, time, work-item and site, from the top down. Zero is none.
@@ -32,6 +33,18 @@ pub(crate) struct Run {
     pub stride: u32,
     pub len: u32,
     pub count: u32,
+}
+
+/// Each lane of the mask touches `len` bytes, `distance` past its offset.
+#[derive(Clone, Copy)]
+pub(crate) struct Access {
+    pub kind: AccessKind,
+    /// These two are those of lane 0.
+    pub record: Record,
+    pub first_item: u32,
+    pub mask: Mask,
+    pub distance: u32,
+    pub len: u32,
 }
 
 /// An earlier access that conflicts with a new one, and that neither program order nor a barrier puts before it.
