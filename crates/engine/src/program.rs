@@ -224,7 +224,7 @@ impl Kernel {
 
     /// Where the access of a [`crate::Footprint`] is.
     pub fn site_location(&self, site: u32) -> Location {
-        crate::explain::location(&self.module().debug, ir::Loc::from_u32(site))
+        crate::explain::leading_location(&self.module().debug, &[ir::Loc::from_u32(site)])
     }
 
     /// The module that its launches run. Its debug info includes all of the plain module's.

@@ -1,6 +1,6 @@
 //! The benchmark. docs/performance.md gives its method and its figures.
 
-use crate::{bench_clients, bench_cuda, bench_debugger, bench_scaling, build_gridstep, built, install, succeed};
+use crate::{bench_clients, bench_cuda, bench_debugger, bench_scaling, bench_sycl, build_gridstep, built, install, succeed};
 use anyhow::{Context, Result, ensure};
 use std::process::Command;
 
@@ -8,11 +8,11 @@ pub const WORKLOADS: [&str; 9] =
     ["saxpy", "matmul", "reduce", "blur", "histogram", "collatz", "nbody", "spmv", "median"];
 pub const OCLGRIND: [&str; 3] = ["oclgrind", "--data-races", "--uninitialized"];
 const DEBUGGER: &str = "debugger";
-const SECTIONS: [&str; 3] = ["scaling", "cuda", "clients"];
+const SECTIONS: [&str; 4] = ["scaling", "cuda", "clients", "sycl"];
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Only these. There are also the sections `scaling`, `cuda`, `clients` and `debugger`
+    /// Only these. There are also the sections `scaling`, `cuda`, `clients`, `sycl` and `debugger`
     workloads: Vec<String>,
     /// Multiplies the work
     #[arg(long, default_value = "1")]
@@ -25,7 +25,7 @@ pub struct Options {
 pub struct Timing {
     /// Inside launches.
     pub seconds: f64,
-    build_seconds: f64,
+    pub build_seconds: f64,
     pub peak_megabytes: f64,
     /// What the peak grew by during launches, and the size of their buffers.
     pub launch_megabytes: f64,
@@ -83,6 +83,7 @@ pub fn run(options: &Options) -> Result<()> {
         match section {
             "scaling" => bench_scaling::run(&gridstep),
             "cuda" => bench_cuda::run(&gridstep, !options.no_oclgrind),
+            "sycl" => bench_sycl::run(&gridstep, &build_host("clbench")?, &options.scale),
             _ => bench_clients::run(&gridstep, !options.no_oclgrind),
         }?;
     }

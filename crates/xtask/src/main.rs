@@ -5,7 +5,10 @@ mod bench_clients;
 mod bench_cuda;
 mod bench_debugger;
 mod bench_scaling;
+mod bench_sycl;
 mod clients;
+mod oneapi;
+mod sycl;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;

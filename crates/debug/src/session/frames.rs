@@ -92,6 +92,7 @@ impl Session<'_, '_> {
             thread: rustix::thread::gettid().as_raw_pid() as u32,
             kernel: &self.launch.kernel.signature().name,
             is_cuda: self.points.module.dialect() == Dialect::Cuda,
+            is_sycl: self.points.module.is_sycl(),
             dimensions: geometry.dimensions,
             queries: queries.into(),
             pc: slot + PAST_BREAKPOINT,

@@ -30,6 +30,10 @@ struct Describer<'a> {
     owners: FxHashMap<(UnitEntryId, String), UnitEntryId>,
 }
 
+fn is_cpp(points: &Points) -> bool {
+    points.module.dialect() == Dialect::Cuda || points.module.is_sycl()
+}
+
 /// Gives the address of a word of the frame's record.
 fn in_record(offset: usize) -> Expression {
     let mut expression = Expression::new();
@@ -86,7 +90,7 @@ pub(super) fn write(points: &Points, layout: &Layout) -> Result<Vec<(&'static st
     let is_cuda = points.module.dialect() == Dialect::Cuda;
     let attributes = [
         (DW_AT_producer, Value::String("gridstep".into())),
-        (DW_AT_language, Value::Language(if is_cuda { DW_LANG_C_plus_plus_14 } else { DW_LANG_OpenCL })),
+        (DW_AT_language, Value::Language(if is_cpp(points) { DW_LANG_C_plus_plus_14 } else { DW_LANG_OpenCL })),
         (DW_AT_name, Value::String(main.into())),
         (DW_AT_comp_dir, Value::String(folder)),
     ];
@@ -181,7 +185,7 @@ impl Describer<'_> {
         ];
         let attributes = attributes.into_iter().chain(named(name)).chain(span(addresses)).chain(self.declared(*at));
         // gdb's OpenCL mode knows no scopes.
-        let owners = owners.iter().filter(|_| self.points.module.dialect() == Dialect::Cuda);
+        let owners = owners.iter().filter(|_| is_cpp(self.points));
         let parent = owners.fold(self.dwarf.unit.root(), |parent, owner| {
             let new = || add(&mut self.dwarf.unit, parent, DW_TAG_namespace, named(owner));
             *self.owners.entry((parent, owner.clone())).or_insert_with(new)
@@ -199,6 +203,11 @@ impl Describer<'_> {
             Some((data.variable?, loaded(entry)))
         };
         let mut variables: Vec<_> = function.slots.iter().filter_map(locate).chain(self.globals()).collect();
+        // The parameters of a SYCL kernel are pieces of its lambda's captures, with one name for several.
+        let module = &self.points.module;
+        if module.is_sycl() && module.kernels.iter().any(|kernel| kernel.function == func) {
+            variables.retain(|&(variable, _)| debug.variables[variable].parameter.is_none());
+        }
         variables.sort_by_key(|&(variable, _)| {
             (debug.variables[variable].parameter.unwrap_or(u32::MAX), debug.variables[variable].at)
         });

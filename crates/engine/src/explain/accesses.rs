@@ -31,8 +31,16 @@ impl Scene<'_> {
                     "copy the data to memory from cudaMalloc, or allocate it with cudaMallocManaged or cudaMallocHost",
                 );
             }
+            Problem::Wild if self.plan.module.is_sycl() => {
+                return wild_access(&action, access.address).helped(
+                    "a kernel cannot use the host's ordinary memory: \
+                     allocate it with sycl::malloc_shared or malloc_device, or use a buffer",
+                );
+            }
             Problem::Wild => return wild_access(&action, access.address),
-            Problem::Released if self.is_cuda || subject.shared_by.is_none() => about(", which has been freed"),
+            Problem::Released if self.is_cuda || self.plan.module.is_sycl() || subject.shared_by.is_none() => {
+                about(", which has been freed")
+            }
             Problem::Released => about(", which has been released").helped(
                 "a kernel argument does not keep its buffer alive: \
                  release it after the last launch that uses it is enqueued",
@@ -49,7 +57,7 @@ impl Scene<'_> {
                 let label = format!("byte {offset} of {name}, and the type needs a multiple of {align}");
                 let help = "to access a vector at the alignment of its components, use vloadN and vstoreN";
                 Wording {
-                    help: (align > 4 && !self.is_cuda).then(|| help.into()),
+                    help: (align > 4 && !self.is_cuda && !self.plan.module.is_sycl()).then(|| help.into()),
                     ..Wording::brief(format!("misaligned {action} {towards} {name}"), label)
                 }
             }

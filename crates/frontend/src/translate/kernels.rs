@@ -60,15 +60,18 @@ pub(super) fn describe<'a>(
             kernel.name
         ));
     }
-    let described = kernel.attachment("dbg").and_then(|id| context.syntax.metadata.get(&id)).filter(|_| is_cuda);
+    let (described, making) =
+        (kernel.attachment("dbg").and_then(|id| context.syntax.metadata.get(&id)), context.syntax.making);
+    let described = described.filter(|_| is_cuda || making.is_sycl);
     Ok(Kernel {
         name: described.map_or(kernel.name, |node| node.text("name")).to_owned(),
         symbol: kernel.name.to_owned(),
         dialect: context.dialect,
         required_sub_group_size: if is_cuda { Some(WARP_SIZE) } else { sub_group_size },
         largest_group: kernel.largest_group,
-        allows_uneven_groups: unit.allows_uneven_groups,
+        allows_uneven_groups: unit.allows_uneven_groups && !context.syntax.needs_even_groups,
         is_initialiser: kernel.name.starts_with("_GLOBAL__sub_I"),
+        making,
         function,
         parameters,
         required_group_size: sizes("reqd_work_group_size"),

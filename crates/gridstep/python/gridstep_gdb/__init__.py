@@ -18,6 +18,7 @@ from . import (
     reverse,
     sources,
     stops,
+    sycl,
     wishes,
 )
 
@@ -41,6 +42,7 @@ def start(socket: str, script: str) -> None:
         printers,
         buffers,
         backtrace,
+        sycl,
         sources,
         previews,
     ):

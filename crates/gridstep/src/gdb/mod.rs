@@ -25,7 +25,7 @@ macro_rules! modules {
 
 const SCRIPT: &[(&str, &[u8])] = modules! {
     "__init__" "backtrace" "buffers" "commands" "cuda" "driver" "expressions" "items" "markers" "previews" "printers" "processes" "reverse" "sources"
-    "stops" "wishes"
+    "stops" "sycl" "wishes"
 };
 
 /// Passes paths to the script, which keeps them out of any code.

@@ -20,9 +20,9 @@ struct Place(Term, SourceType, usize);
 
 fn query_named(name: &str) -> Option<Query> {
     Some(match name {
-        "$global_id" | "get_global_id" => Query::GlobalId,
-        "$local_id" | "get_local_id" => Query::LocalId,
-        "$group_id" | "get_group_id" => Query::GroupId,
+        "$global_id" | "$_workitem_global_id" | "get_global_id" => Query::GlobalId,
+        "$local_id" | "$_workitem_local_id" | "get_local_id" => Query::LocalId,
+        "$group_id" | "$_thread_workgroup" | "get_group_id" => Query::GroupId,
         "get_global_size" => Query::GlobalSize,
         "get_local_size" => Query::LocalSize,
         "get_num_groups" => Query::GroupCount,
