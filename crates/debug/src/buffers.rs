@@ -1,6 +1,6 @@
 //! Listing and saving buffers, which works in host code too.
 
-use crate::protocol::{Reply, Request, Which};
+use crate::protocol::{Listed, Reply, Request, Shadow, Which};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use gridstep_engine::Storage;
 use gridstep_ir::debug::Encoding;
@@ -37,7 +37,7 @@ pub struct Buffer {
 }
 
 /// A scalar or a vector.
-#[derive(Clone, Copy, serde::Deserialize)]
+#[derive(Clone, Copy, serde::Deserialize, serde::Serialize)]
 pub struct Element {
     pub encoding: Encoding,
     /// Of one component.
@@ -94,6 +94,13 @@ fn list(buffers: &[Buffer]) -> String {
     } else {
         table(&[vec![head], buffers.iter().map(row).collect()].concat())
     }
+}
+
+fn listed(buffer: Buffer) -> Listed {
+    let Buffer { number, addresses, backing: (storage, offset), noun, arguments, element, width, created, .. } = buffer;
+    let (data, shadow) = (storage.host_address(offset).addr() as u64, Shadow::of(&storage, offset));
+    let (start, size) = (addresses.start, addresses.end - addresses.start);
+    Listed { number, noun, start, size, data, shadow, arguments, element, width, created }
 }
 
 /// The buffer, and the offset in it.
@@ -186,6 +193,7 @@ pub fn serve(request: Request) -> Reply {
     let buffers = crate::DEVICE.get().map(|device| device.buffers()).unwrap_or_default();
     Reply::saying(match request {
         Request::Buffers => Ok(list(&buffers)),
+        Request::Inventory => return Reply { buffers: buffers.into_iter().map(listed).collect(), ..Reply::default() },
         Request::Save { buffer, element, path, width } => {
             find(&buffers, &buffer).and_then(|place| save(place, element, &path, width))
         }

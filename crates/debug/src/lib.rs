@@ -21,7 +21,7 @@ pub use stand_in::preview;
 pub use x86::{Caller, is_attached};
 
 use gridstep_engine::Program;
-use gridstep_report::Finding;
+use gridstep_report::{Finding, Severity};
 use protocol::{Notice, Stop};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
@@ -53,6 +53,13 @@ pub fn on_api_call(name: &str, caller: impl FnOnce() -> Option<Caller>) {
 /// Notes an error on the host's side. It may have shown on a thread of ours, where the user has nothing to look at.
 pub fn on_host_error(finding: &Finding) {
     lock(&HOST_ERRORS).push(Stop::error(finding));
+}
+
+/// Passes a warning on, for an editor to list.
+pub fn on_report(finding: &Finding) {
+    if is_attached() && finding.severity == Severity::Warning {
+        x86::notify(&Notice::Warning { finding: Box::new(finding.clone()) });
+    }
 }
 
 /// Stops at those, as one of the program's threads leaves the driver.

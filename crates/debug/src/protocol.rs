@@ -1,6 +1,7 @@
 //! What the driver and the script in gdb say to each other, as JSON. Both come from one build.
 
 use crate::buffers::Element;
+use gridstep_engine::Storage;
 use gridstep_report::{Finding, Location};
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
@@ -60,6 +61,10 @@ pub enum Notice {
     Say {
         text: String,
     },
+    /// A finding that stops nothing.
+    Warning {
+        finding: Box<Finding>,
+    },
     /// `pc` is where gdb is to put the thread if it stops.
     Stop {
         stop: Stop,
@@ -81,7 +86,7 @@ pub enum Stop {
     Breakpoint,
     Launch,
     Call { name: String },
-    Error { report: String },
+    Error { report: String, finding: Box<Finding> },
     Watch { number: u32, old: Option<Vec<u8>>, new: Option<Vec<u8>> },
     Interrupted,
     Beginning,
@@ -89,7 +94,7 @@ pub enum Stop {
 
 impl Stop {
     pub fn error(finding: &Finding) -> Self {
-        Self::Error { report: gridstep_report::render(finding) }
+        Self::Error { report: gridstep_report::render(finding), finding: Box::new(finding.clone()) }
     }
 }
 
@@ -134,11 +139,36 @@ pub struct Shadow {
     pub complete: u64,
 }
 
+impl Shadow {
+    pub fn of(storage: &Storage, offset: u64) -> Self {
+        let [states, bits] = storage.shadow_addresses();
+        Self { states, bits, offset, chunk: Storage::CHUNK, complete: Storage::COMPLETE }
+    }
+}
+
+/// A buffer, for a script that reads it by itself.
+#[derive(Serialize)]
+pub struct Listed {
+    pub number: u64,
+    pub noun: &'static str,
+    pub start: u64,
+    pub size: u64,
+    /// Where its bytes are, even when no launch is stopped.
+    pub data: u64,
+    pub shadow: Shadow,
+    pub arguments: Vec<(String, String)>,
+    pub element: Option<Element>,
+    pub width: Option<u64>,
+    pub created: String,
+}
+
 /// From the script, through a function call.
 #[derive(Deserialize)]
 #[serde(tag = "request", rename_all = "snake_case")]
 pub enum Request {
     Buffers,
+    /// The same as data.
+    Inventory,
     Save {
         buffer: Which,
         element: Option<Element>,
@@ -170,6 +200,10 @@ pub enum Request {
         high: Id,
     },
     SurveyNext,
+    /// A survey of one, which shows a work-item where `Switch` would.
+    Glance {
+        id: Id,
+    },
     EndSurvey,
 }
 
@@ -187,6 +221,7 @@ pub struct Reply {
     pub text: Option<String>,
     /// Set if the focus has moved.
     pub stop: Option<Stop>,
+    pub buffers: Vec<Listed>,
 }
 
 impl Reply {

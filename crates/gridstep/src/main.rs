@@ -1,6 +1,7 @@
 //! The command line.
 
 mod cc;
+mod compile;
 mod doctor;
 mod driver;
 mod gdb;
@@ -45,6 +46,10 @@ enum Command {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true, value_name = "GDB-ARGUMENTS")]
         arguments: Vec<OsString>,
     },
+    /// Serve an editor with the Debug Adapter Protocol, on standard input and output
+    Dap,
+    /// Print the compiler's errors and warnings for an OpenCL C file
+    Compile(compile::Arguments),
     /// Build CUDA sources for the virtual GPU, taking nvcc's arguments
     #[command(disable_help_flag = true)]
     Cc {
@@ -75,6 +80,8 @@ fn main() -> ExitCode {
     let result = match Arguments::parse().command {
         Command::Run { options, program } => run::run(*options, &program),
         Command::Gdb { arguments } => gdb::run(arguments),
+        Command::Dap => gridstep_dap::serve().map(|()| 0),
+        Command::Compile(arguments) => compile::run(&arguments),
         Command::Cc { arguments } => cc::run(arguments),
         Command::Explain { kind } => {
             say(&kind.map_or_else(list_kinds, |KindName(kind)| format!("{kind}\n\n{}", kind.explanation())))

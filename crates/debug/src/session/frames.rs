@@ -5,7 +5,6 @@ use crate::control;
 use crate::protocol::{Area, Shadow, View};
 use crate::x86::abi::Results;
 use crate::x86::{Caller, PAST_BREAKPOINT, Record};
-use gridstep_engine::Storage;
 use gridstep_engine::debug::Call;
 use gridstep_ir::{Dialect, EntityRef};
 
@@ -70,10 +69,7 @@ impl Session<'_, '_> {
             start: area.addresses.start,
             size: area.addresses.end - area.addresses.start,
             is_shared: !area.is_copy,
-            shadow: area.backing.as_ref().map(|(storage, offset)| {
-                let [states, bits] = storage.shadow_addresses();
-                Shadow { states, bits, offset: *offset, chunk: Storage::CHUNK, complete: Storage::COMPLETE }
-            }),
+            shadow: area.backing.as_ref().map(|(storage, offset)| Shadow::of(storage, *offset)),
         };
         let ([global, local, group], geometry) = (self.debuggee.ids(self.debuggee.focus()), &self.launch.geometry);
         let warp_size = self.launch.kernel.sub_group_size(self.launch.settings.sub_group_size);

@@ -11,7 +11,7 @@ use gridstep_ir::Func;
 use std::ops::Range;
 
 fn moved(stop: Stop, text: Option<String>) -> Reply {
-    Reply { error: None, text, stop: Some(stop) }
+    Reply { text, stop: Some(stop), ..Reply::default() }
 }
 
 impl Session<'_, '_> {
@@ -59,6 +59,16 @@ impl Session<'_, '_> {
         self.survey = Some(self.debuggee.start_survey(others.into_iter()));
     }
 
+    fn survey_next(&mut self) -> Reply {
+        let has_more = self.survey.as_mut().is_some_and(|survey| self.debuggee.survey_next(survey));
+        Reply { stop: has_more.then_some(Stop::Arrived), ..Reply::default() }
+    }
+
+    fn glance(&mut self, id: Id) -> Reply {
+        self.start_survey(id, id);
+        self.survey_next()
+    }
+
     pub(super) fn end_survey(&mut self) {
         if let Some(survey) = self.survey.take() {
             self.debuggee.end_survey(survey);
@@ -70,7 +80,7 @@ impl Prompt for Session<'_, '_> {
     fn request(&mut self, request: Request) -> Reply {
         self.apply_edits();
         let reply = match request {
-            Request::Buffers | Request::Save { .. } => buffers::serve(request),
+            Request::Buffers | Request::Inventory | Request::Save { .. } => buffers::serve(request),
             Request::Census => Reply::saying(Ok(self.census())),
             Request::Listing { by_thread } => Reply::saying(Ok(self.listing(by_thread))),
             Request::Switch { id } => self.switch(id),
@@ -82,10 +92,8 @@ impl Prompt for Session<'_, '_> {
                 self.start_survey(low, high);
                 Reply::default()
             }
-            Request::SurveyNext => {
-                let has_more = self.survey.as_mut().is_some_and(|survey| self.debuggee.survey_next(survey));
-                Reply { stop: has_more.then_some(Stop::Arrived), ..Reply::default() }
-            }
+            Request::SurveyNext => self.survey_next(),
+            Request::Glance { id } => self.glance(id),
             Request::EndSurvey => {
                 self.end_survey();
                 moved(Stop::Arrived, None)

@@ -18,7 +18,7 @@ def _link() -> Driver:
     return link
 
 
-def _ask(request: str, **arguments: object) -> None:
+def ask(request: str, **arguments: object) -> Message:
     """A call lets all other threads run, so it must be made on that of a kernel that has stopped."""
     link, selected, frame = _link(), gdb.selected_thread(), gdb.selected_frame()
     launch = link.stopped_launch()
@@ -26,7 +26,7 @@ def _ask(request: str, **arguments: object) -> None:
         if launch is not None and thread.ptid[1] == launch["thread"] and thread is not selected:
             thread.switch()
     try:
-        say(link.request(request, **arguments)["text"])
+        return link.request(request, **arguments)
     finally:
         if gdb.selected_thread() is not selected and selected.is_valid():
             selected.switch()
@@ -35,10 +35,10 @@ def _ask(request: str, **arguments: object) -> None:
 
 def _list_buffers(_: str) -> None:
     """List the buffers and images, with their sizes, flags, argument names and the lines that created them."""
-    _ask("buffers")
+    say(ask("buffers")["text"])
 
 
-def _element(target: gdb.Type) -> Message | None:
+def element_of(target: gdb.Type) -> Message | None:
     scalar, components = target.strip_typedefs(), 1
     if scalar.code == gdb.TYPE_CODE_ARRAY:
         scalar, components = scalar.target().strip_typedefs(), scalar.range()[1] + 1
@@ -57,9 +57,8 @@ def _identify(text: str) -> tuple[Message, Message | None]:
         return {"name": text}, None
     value = gdb.parse_and_eval(text)
     pointer = value.type.strip_typedefs()
-    return {"address": int(value) % (1 << 64)}, _element(
-        pointer.target()
-    ) if pointer.code == gdb.TYPE_CODE_PTR else None
+    element = element_of(pointer.target()) if pointer.code == gdb.TYPE_CODE_PTR else None
+    return {"address": int(value) % (1 << 64)}, element
 
 
 def _save_buffer(argument: str) -> None:
@@ -75,7 +74,7 @@ def _save_buffer(argument: str) -> None:
     if width is not None and not 0 < width < 1 << 32:
         raise gdb.GdbError("The width must be above 0, and at most the number of elements.")
     path = os.path.abspath(os.path.expanduser(words[1]))
-    _ask("save", buffer=buffer, element=element, path=path, width=width)
+    say(ask("save", buffer=buffer, element=element, path=path, width=width)["text"])
 
 
 def install() -> None:

@@ -73,8 +73,20 @@ class InKernel(gdb.Function):
             return is_true(arguments[0].string())
 
 
+class SelfTesting(gdb.Breakpoint):
+    """A breakpoint that tests its condition itself, so that gdb never reads that in the wrong place."""
+
+    test: str | None = None
+
+    def stops_backwards(self) -> bool:
+        """Asked in place of `stop` when the launch goes backwards."""
+        raise NotImplementedError
+
+
 def condition_of(point: gdb.Breakpoint) -> str | None:
     """As the user wrote it."""
+    if isinstance(point, SelfTesting):
+        return point.test
     wrapped = WRAPPED.fullmatch(point.condition or "")
     return json.loads(wrapped[1]) if wrapped else point.condition
 

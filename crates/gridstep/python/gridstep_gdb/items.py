@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 import re
+from collections.abc import Callable
 
 import gdb
 
@@ -61,7 +62,7 @@ class Locking(gdb.Parameter):
         return f"Work-item locking is {value}."
 
 
-def _ids(launch: Message) -> Box:
+def all_ids(launch: Message) -> Box:
     queries = launch["queries"]
     return [range(first, first + size) for first, size in zip(queries["global_offset"], queries["global_size"])]
 
@@ -104,7 +105,7 @@ def _work_item(argument: str) -> None:
     if not argument:
         stops.announce(launch, always=True)
         return
-    box = _parse_box(argument, launch, _ids(launch), "work-item")
+    box = _parse_box(argument, launch, all_ids(launch), "work-item")
     if any(len(axis) > 1 for axis in box):
         raise gdb.GdbError("Give one work-item. `each` takes a range.")
     switch([axis[0] for axis in box])
@@ -126,23 +127,43 @@ def _list_work_items(_: str) -> None:
     say(driver.in_kernel()[0].request("census")["text"])
 
 
-def _chosen_box(option: str | None, text: str, launch: Message) -> Box:
+def chosen_box(option: str | None, text: str, launch: Message) -> Box:
     queries = launch["queries"]
     if option == "range":
-        return _parse_box(text, launch, _ids(launch), "work-item")
+        return _parse_box(text, launch, all_ids(launch), "work-item")
     groups = [range(group, group + 1) for group in queries["group_id"]]
     if option == "group":
         groups = _parse_box(text, launch, [range(count) for count in queries["num_groups"]], "group")
-    axes = zip(_ids(launch), groups, queries["local_size"])
+    axes = zip(all_ids(launch), groups, queries["local_size"])
     return [ids[span.start * size : span.stop * size] for ids, span, size in axes]
 
 
-def _output(command: str, level: int) -> str:
+def _look_at_level(look: Callable[[], str], level: int) -> str:
     try:
         gdb.execute(f"select-frame level {level}")
-        return " ".join(gdb.execute(command, to_string=True).split("\n"))
+        return look()
     except gdb.error as error:
         return f"<error: {error}>"
+
+
+def survey(box: Box, look: Callable[[], str]) -> list[tuple[list[int], str | None]]:
+    """Each global id, with what `look` sees in the selected frame. None for a work-item that never gets there."""
+    link, launch = driver.in_kernel()
+    if math.prod(axis.stop - axis.start for axis in box) > MOST_IN_TABLE:
+        raise gdb.GdbError(f"A table has at most {MOST_IN_TABLE} work-items. Give a smaller range, or `save buffer`.")
+    level, values = gdb.selected_frame().level(), {tuple(launch["queries"]["global_id"]): look()}
+    gdb.newest_frame().select()
+    try:
+        link.request("start_survey", low=[axis[0] for axis in box], high=[axis[-1] for axis in box])
+        while link.request("survey_next")["stop"]:
+            id = tuple(stops.refocus()["queries"]["global_id"])
+            values[id] = _look_at_level(look, level)
+            gdb.newest_frame().select()
+    finally:
+        link.request("end_survey")
+        stops.refocus()
+        gdb.execute(f"select-frame level {level}")
+    return [([x, y, z], values.get((x, y, z))) for z, y, x in itertools.product(*reversed(box))]
 
 
 def _each(argument: str) -> None:
@@ -150,28 +171,16 @@ def _each(argument: str) -> None:
     Usage: each[/FORMAT] [-group X[,Y[,Z]] | -range X[,Y[,Z]]] EXPRESSION
     X, Y and Z are numbers or FIRST..LAST, without spaces. Each work-item is looked at when it is where the one in
     focus is, in the same turn of any loop. One that never gets there shows `-`. The launch is left as it was."""
-    link, launch = driver.in_kernel()
+    launch = driver.in_kernel()[1]
     parts = re.fullmatch(r"(/\w+)?\s*(?:-(group|range)\s+(\S+)\s+)?(?!-group\b|-range\b)(.+)", argument)
     if parts is None:
         raise gdb.GdbError("Usage: each[/FORMAT] [-group X[,Y[,Z]] | -range X[,Y[,Z]]] EXPRESSION")
     style, option, text, expression = parts.groups()
-    box = _chosen_box(option, text, launch)
-    if math.prod(axis.stop - axis.start for axis in box) > MOST_IN_TABLE:
-        raise gdb.GdbError(f"A table has at most {MOST_IN_TABLE} work-items. Give a smaller range, or `save buffer`.")
-    command, level = f"output{style or ''} {expressions.corrected(expression)}", gdb.selected_frame().level()
-    values = {tuple(launch["queries"]["global_id"]): " ".join(gdb.execute(command, to_string=True).split("\n"))}
-    gdb.newest_frame().select()
-    try:
-        link.request("start_survey", low=[axis[0] for axis in box], high=[axis[-1] for axis in box])
-        while link.request("survey_next")["stop"]:
-            values[tuple(stops.refocus()["queries"]["global_id"])] = _output(command, level)
-            gdb.newest_frame().select()
-    finally:
-        link.request("end_survey")
-        stops.refocus()
-        gdb.execute(f"select-frame level {level}")
-    ids = [(x, y, z) for z, y, x in itertools.product(*reversed(box))]
-    rows = [("Work-item", expression)] + [(stops.coordinates(launch, list(id)), values.get(id, "-")) for id in ids]
+    box = chosen_box(option, text, launch)
+    command = f"output{style or ''} {expressions.corrected(expression)}"
+    values = survey(box, lambda: " ".join(gdb.execute(command, to_string=True).split("\n")))
+    rows = [("Work-item", expression)]
+    rows += [(stops.coordinates(launch, id), "-" if value is None else value) for id, value in values]
     width = max(len(name) for name, _ in rows)
     say("\n".join(f"{name:<{width}}  {value}" for name, value in rows))
 

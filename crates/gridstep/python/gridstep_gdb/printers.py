@@ -19,6 +19,10 @@ def _defined_bits(launch: Message, start: int, end: int) -> bytes | None:
     area = driver.area_at(launch, start)
     if area is None or area["shadow"] is None or not 0 < end - start <= MOST_BYTES:
         return None
+    return defined_bits(area, start, end, launch.get("edited", []))
+
+
+def defined_bits(area: Message, start: int, end: int, edited: list[tuple[int, int]]) -> bytes:
     shadow, memory = area["shadow"], gdb.selected_inferior()
     first, last = (min(address - area["start"], area["size"]) + shadow["offset"] for address in (start, end))
     chunks = range(first // shadow["chunk"], (last - 1) // shadow["chunk"] + 1)
@@ -27,7 +31,7 @@ def _defined_bits(launch: Message, start: int, end: int) -> bytes | None:
     complete = (
         start - first + chunk * shadow["chunk"] for chunk, state in zip(chunks, states) if state == shadow["complete"]
     )
-    for low, high in [(low, low + shadow["chunk"]) for low in complete] + launch.get("edited", []):
+    for low, high in [(low, low + shadow["chunk"]) for low in complete] + edited:
         span = range(max(low - start, 0), min(high - start, len(bits)))
         if span:
             bits[span.start : span.stop] = b"\xff" * len(span)

@@ -9,6 +9,12 @@ from .commands import say
 from .driver import Message
 
 
+def _stops_backwards(point: gdb.Breakpoint) -> bool:
+    if isinstance(point, expressions.SelfTesting):
+        return point.stops_backwards()
+    return markers.holds(expressions.condition_of(point))
+
+
 def _cause(stop: Message) -> str | None:
     """Says which of the user's breakpoints a stop is for. None if their conditions turn it down."""
     if stop["reason"] == "watch":
@@ -20,7 +26,7 @@ def _cause(stop: Message) -> str | None:
     slot = gdb.newest_frame().pc() - 1
     for point in wishes.users_breakpoints():
         is_here = point.enabled and any(place.enabled and place.address == slot for place in point.locations)
-        if is_here and markers.holds(expressions.condition_of(point)):
+        if is_here and _stops_backwards(point):
             return f"\nBreakpoint {point.number}, going backwards"
     return None
 
@@ -57,7 +63,7 @@ def _move(command: str, argument: str) -> None:
             stop, cause = _go_back("reverse_continue")
         else:
             stop, cause = _go_back("reverse_line", depth=depth if command == "next" else 1 << 30)
-        if cause:
+        if cause and (stops.is_in_words or stop["reason"] == "watch"):
             say(cause)
         stops.show(stop, only_line=stop["reason"] == "arrived" and _place() == before)
         if stop["reason"] not in (("breakpoint", "watch") if command == "continue" else ("arrived",)):

@@ -16,6 +16,10 @@ from .driver import Driver, Message
 listeners: dict[str, list[Callable[[Message], None]]] = {}
 # Called when the user is about to get the prompt, with the launch if that is in a kernel.
 on_prompt: list[Callable[[Message | None], None]] = []
+# Called with each stop that gdb cannot see by itself.
+on_show: list[Callable[[Message], None]] = []
+# An editor shows the place and the report in its own way.
+is_in_words = True
 
 LIBRARY = re.compile(r"^/usr/|/include/(?:thrust|cub|cuda)/")
 ID_VARIABLES = ("global_id", "local_id", "group_id")
@@ -65,7 +69,7 @@ def set_id_variables(launch: Message | None) -> None:
 def announce(launch: Message, always: bool = False) -> None:
     global _announced
     focus = (launch["thread"], launch["launch"], launch["queries"]["global_id"])
-    if always or focus != _announced:
+    if always or (is_in_words and focus != _announced):
         say(describe_focus(launch))
     _announced = focus
 
@@ -83,6 +87,15 @@ def refocus() -> Message:
 def show(stop: Message, only_line: bool = False) -> None:
     """Says why and where the thread has stopped, as gdb would."""
     launch = driver.view()
+    if is_in_words:
+        _put_in_words(stop, launch, only_line)
+    for listener in on_show:
+        listener(stop)
+    for action in on_prompt:
+        action(launch)
+
+
+def _put_in_words(stop: Message, launch: Message | None, only_line: bool) -> None:
     if stop["reason"] == "error":
         is_styled = gdb.parameter("style enabled") and os.isatty(1)
         say("\n" + (stop["report"] if is_styled else re.sub("\x1b[^m]*m", "", stop["report"])) + "\n")
@@ -94,8 +107,6 @@ def show(stop: Message, only_line: bool = False) -> None:
         _select_caller()
     gdb.execute("with print frame-info source-line -- frame" if only_line else "frame")
     gdb.execute("display")
-    for action in on_prompt:
-        action(launch)
 
 
 def _select_caller() -> None:
@@ -173,7 +184,7 @@ def _on_stop(event: gdb.StopEvent) -> None:
         show(message["stop"])
         return
     set_id_variables(launch)
-    if has_returned:
+    if has_returned and is_in_words:
         gdb.execute("frame")
         gdb.execute("display")
     if launch is not None and not is_silent:

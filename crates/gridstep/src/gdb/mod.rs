@@ -26,6 +26,8 @@ macro_rules! modules {
 const SCRIPT: &[(&str, &[u8])] = modules! {
     "__init__" "backtrace" "buffers" "commands" "cuda" "driver" "expressions" "items" "markers" "printers" "processes" "reverse" "sources"
     "stops" "wishes"
+    "editor/__init__" "editor/breakpoints" "editor/channel" "editor/console" "editor/memory" "editor/motion" "editor/program"
+    "editor/reasons" "editor/threads" "editor/values" "editor/variables" "editor/views" "editor/watchpoints"
 };
 
 /// Passes paths to the script, which keeps them out of any code.

@@ -1,7 +1,6 @@
 //! Merges the messages of all processes into one report on standard error.
 
 use super::outputs::Outputs;
-use super::processes;
 use crate::options::Options;
 use crate::suppressions::Suppressions;
 use anyhow::Result;
@@ -133,7 +132,7 @@ impl<'a> Collector<'a> {
         }
         if self.options.fail_fast && state.tally.errors > 0 {
             state.tally.was_stopped = true;
-            [self.child.id, process.id].into_iter().for_each(processes::kill_tree);
+            [self.child.id, process.id].into_iter().for_each(|id| _ = gridstep_dap::kill_tree(id));
         }
     }
 

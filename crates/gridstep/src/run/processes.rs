@@ -1,4 +1,4 @@
-//! Waiting for the program, and stopping it.
+//! Waiting for the program.
 
 use rustix::process::{Pid, Signal, kill_process};
 use signal_hook::iterator::SignalsInfo;
@@ -33,23 +33,4 @@ pub fn wait(child: &mut Child, mut signals: Signals) -> io::Result<ExitStatus> {
         handle.close();
         status
     })
-}
-
-/// Kills a process and all that descend from it.
-pub fn kill_tree(process: u32) {
-    let Some(pid) = Pid::from_raw(process as i32) else { return };
-    // Once it is stopped, it cannot start another child.
-    let _ = kill_process(pid, Signal::STOP);
-    let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
-    for other in entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()) {
-        if parent_of(other) == Some(process) {
-            kill_tree(other);
-        }
-    }
-    let _ = kill_process(pid, Signal::KILL);
-}
-
-fn parent_of(process: u32) -> Option<u32> {
-    let status = std::fs::read(format!("/proc/{process}/status")).ok()?;
-    String::from_utf8_lossy(&status).lines().find_map(|line| line.strip_prefix("PPid:")?.trim().parse().ok())
 }

@@ -1,0 +1,275 @@
+"""Threads and their stacks. The work-item in focus and its neighbours count as threads.
+
+A neighbour is only *glanced* at, which leaves the launch as it was. It takes the focus when it is moved or changed.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+import os
+from collections.abc import Callable, Iterator
+from typing import Generic, NamedTuple, TypeVar
+
+import gdb
+
+from .. import driver, items, stops
+from ..driver import Message
+from . import channel
+
+T = TypeVar("T")
+Id = tuple[int, ...]
+
+NEIGHBOURS_EACH_SIDE = 4
+# The ids below it are gdb's numbers for the host's threads.
+FIRST_ITEM = 1_000_000
+DEEPEST_STACK = 10_000
+
+# Called when what was known of the last stop no longer holds.
+on_stop: list[Callable[[], None]] = []
+
+
+class Handles(Generic[T]):
+    """Numbers for things that last until the next stop. None is used twice, so a stale one is known."""
+
+    _numbers = itertools.count(1)
+
+    def __init__(self, noun: str) -> None:
+        self.noun = noun
+        self.known: dict[int, T] = {}
+        on_stop.append(self.known.clear)
+
+    def add(self, thing: T) -> int:
+        number = next(Handles._numbers)
+        self.known[number] = thing
+        return number
+
+    def __getitem__(self, number: int) -> T:
+        if number not in self.known:
+            raise gdb.GdbError(f"There is no {self.noun} {number} at this stop.")
+        return self.known[number]
+
+
+class Place(NamedTuple):
+    """A frame. One without a level is only a line, and has no variables."""
+
+    thread_id: int
+    level: int | None
+
+
+class Stop:
+    """The threads as they were when the editor was told of a stop."""
+
+    def __init__(self) -> None:
+        self.thread_id = 1
+        # The launch that has stopped, if one has.
+        self.launch: Message | None = None
+        self.glanced_at: Id | None = None
+
+
+frames: Handles[Place] = Handles("frame")
+_stop = Stop()
+_item_threads: dict[Id, int] = {}
+_thread_items: dict[int, Id] = {}
+
+
+def global_id(launch: Message) -> Id:
+    return tuple(launch["queries"]["global_id"])
+
+
+def _thread_of(item: Id) -> int:
+    thread_id = _item_threads.setdefault(item, FIRST_ITEM + len(_item_threads))
+    _thread_items[thread_id] = item
+    return thread_id
+
+
+def is_item(thread_id: int) -> bool:
+    return thread_id >= FIRST_ITEM
+
+
+def stopped_thread() -> int:
+    return _stop.thread_id
+
+
+def _all_threads() -> list[gdb.InferiorThread]:
+    return sorted((thread for one in gdb.inferiors() for thread in one.threads()), key=lambda thread: thread.global_num)
+
+
+def note_stop() -> int:
+    global _stop
+    for forget in on_stop:
+        forget()
+    _stop, link = Stop(), driver.current()
+    _stop.launch = link.stopped_launch() if link else None
+    if _stop.launch is not None and driver.is_in_kernel():
+        _stop.thread_id = _thread_of(global_id(_stop.launch))
+    else:
+        _stop.thread_id = gdb.selected_thread().global_num
+        # Another thread has stopped the program while a work-item was on its way into a slot or out of it.
+        _stop.launch = None
+    return _stop.thread_id
+
+
+def _switch_thread(wanted: list[gdb.InferiorThread]) -> None:
+    if not wanted:
+        raise gdb.GdbError("There is no such thread.")
+    if wanted[0] is not gdb.selected_thread():
+        wanted[0].switch()
+    gdb.newest_frame().select()
+
+
+def _enter_launch() -> Message:
+    launch = _stop.launch
+    if launch is None:
+        raise gdb.GdbError("No work-item is stopped. Set a breakpoint in a kernel.")
+    _switch_thread([thread for thread in _all_threads() if thread.ptid[1] == launch["thread"]])
+    return launch
+
+
+def _end_glance() -> None:
+    if _stop.glanced_at is not None:
+        _stop.glanced_at = None
+        _enter_launch()
+        link = driver.current()
+        assert link is not None
+        link.request("end_survey")
+        stops.refocus()
+
+
+def go_to_launch() -> Message:
+    _end_glance()
+    return _enter_launch()
+
+
+def _item_of(thread_id: int) -> Id:
+    item, launch = _thread_items.get(thread_id), _enter_launch()
+    if item is None or not all(number in axis for number, axis in zip(item, items.all_ids(launch))):
+        raise gdb.GdbError("There is no such thread.")
+    return item
+
+
+def _look_at(thread_id: int) -> bool:
+    """False for a work-item that is not under way, and does not come to the line of the one in focus."""
+    if not is_item(thread_id):
+        _end_glance()
+        _switch_thread([thread for thread in _all_threads() if thread.global_num == thread_id])
+        return True
+    item = _item_of(thread_id)
+    if item == _stop.glanced_at or item == global_id(go_to_launch()):
+        return True
+    _stop.glanced_at = item
+    if driver.in_kernel()[0].request("glance", id=item)["stop"]:
+        stops.refocus()
+        return True
+    _end_glance()
+    return False
+
+
+def go_home() -> None:
+    """Selects the thread that has stopped, and ends any glance."""
+    _end_glance()
+    if _stop.launch is not None:
+        _enter_launch()
+
+
+def is_neighbour(thread_id: int) -> bool:
+    return is_item(thread_id) and thread_id != _stop.thread_id
+
+
+def take_up(thread_id: int) -> None:
+    """Makes a thread the one that commands act on."""
+    if is_neighbour(thread_id):
+        item = _item_of(thread_id)
+        go_to_launch()
+        items.switch(list(item))
+    else:
+        _look_at(thread_id)
+
+
+def place_of(frame_id: int | None) -> Place:
+    return frames[frame_id] if frame_id else Place(_stop.thread_id, 0)
+
+
+def _stack() -> Iterator[gdb.Frame]:
+    frame: gdb.Frame | None = gdb.newest_frame()
+    while frame is not None:
+        yield frame
+        try:
+            frame = frame.older()
+        except gdb.error:
+            return
+
+
+def select_level(level: int | None) -> gdb.Frame:
+    frame = None if level is None else next(itertools.islice(_stack(), level, None), None)
+    if frame is None:
+        raise gdb.GdbError("This frame has no variables.")
+    frame.select()
+    return frame
+
+
+def select(place: Place) -> gdb.Frame:
+    return select_level(place.level if place.level is not None and _look_at(place.thread_id) else None)
+
+
+def name_item(launch: Message, item: Id) -> str:
+    if not launch["is_cuda"]:
+        return f"Work-item {stops.coordinates(launch, list(item))}"
+    block, thread = zip(*map(divmod, item, launch["queries"]["local_size"]))
+    return f"Block {stops.triple(list(block))}, thread {stops.triple(list(thread))}"
+
+
+def _neighbourhood(launch: Message) -> list[Id]:
+    """In the order of their ids, or for CUDA in that of the block's threads."""
+    queries, focus = launch["queries"], global_id(launch)
+    box = items.chosen_box(None, "", launch) if launch["is_cuda"] else items.all_ids(launch)
+    width, height, _ = sizes = [axis.stop - axis.start for axis in box]
+    x, y, z = (number - axis.start for number, axis in zip(queries["global_id"], box))
+    middle = x + width * (y + height * z)
+    near = range(max(middle - NEIGHBOURS_EACH_SIDE, 0), min(middle + NEIGHBOURS_EACH_SIDE + 1, math.prod(sizes)))
+    return [
+        focus if index == middle else (box[0][index % width], box[1][index // width % height], box[2][index // width // height])
+        for index in near
+    ]
+
+
+@channel.request_at_any_time
+def threads() -> Message:
+    launch = None if driver.is_running() else _stop.launch
+    rows = [(_thread_of(item), name_item(launch, item)) for item in _neighbourhood(launch)] if launch else []
+    for thread in _all_threads():
+        name = thread.name or "thread"
+        if not name.startswith("gridstep-") or thread.global_num == _stop.thread_id:
+            rows.append((thread.global_num, f"Host: {name} ({thread.ptid[1]})"))
+    return {"threads": [{"id": thread_id, "name": name} for thread_id, name in rows]}
+
+
+def _describe(place: Place, name: str, path: str | None = None, line: int | None = None) -> Message:
+    described: Message = {"id": frames.add(place), "name": name, "line": 0, "column": 0}
+    if path is None or not line or not os.path.isfile(path):
+        return {**described, "presentationHint": "subtle"}
+    return {**described, "line": line, "column": 1, "source": {"name": os.path.basename(path), "path": path}}
+
+
+def _described_stack(thread_id: int) -> Iterator[Message]:
+    launch = driver.view()
+    for level, frame in enumerate(_stack()):
+        name, position = frame.name(), frame.find_sal()
+        if launch is not None and launch["launched"] and name == "gridstep_launch":
+            for call in launch["launched"]:
+                yield _describe(Place(thread_id, None), call["function"] or "??", call["file"], call["line"])
+            return
+        path = os.path.abspath(position.symtab.fullname()) if position.symtab else None
+        yield _describe(Place(thread_id, level), name or f"{frame.pc():#x}", path, position.line)
+
+
+@channel.request
+def stack_trace(thread_id: int, start_frame: int, levels: int) -> Message:
+    if _look_at(thread_id):
+        stack = _described_stack(thread_id)
+    else:
+        stack = iter([{**_describe(Place(thread_id, None), "Does not come to this line"), "presentationHint": "label"}])
+    end = min(start_frame + (levels or DEEPEST_STACK), DEEPEST_STACK)
+    # One more tells whether the stack goes on.
+    upper = list(itertools.islice(stack, end + 1))
+    return {"stackFrames": upper[start_frame:end], **({"totalFrames": len(upper)} if len(upper) <= end else {})}
