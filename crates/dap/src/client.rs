@@ -22,7 +22,8 @@ pub struct Client {
 impl Client {
     pub fn reply(&mut self, ticket: Ticket, outcome: Result<Value, String>) {
         let Ticket { seq, command } = ticket;
-        let mut message = json!({"type": "response", "request_seq": seq, "command": command, "success": outcome.is_ok()});
+        let mut message =
+            json!({"type": "response", "request_seq": seq, "command": command, "success": outcome.is_ok()});
         match outcome {
             Ok(body) => message["body"] = body,
             // Not as `error.format`, in which clients would take braces in the user's text for placeholders.
@@ -60,6 +61,7 @@ impl Client {
         message["seq"] = self.sent.into();
         self.renumber(&mut message);
         let (text, mut out) = (message.to_string(), std::io::stdout().lock());
-        self.has_gone |= write!(out, "Content-Length: {}\r\n\r\n{text}", text.len()).and_then(|()| out.flush()).is_err();
+        self.has_gone |=
+            write!(out, "Content-Length: {}\r\n\r\n{text}", text.len()).and_then(|()| out.flush()).is_err();
     }
 }

@@ -11,32 +11,74 @@ type Id = [u64; 3];
 #[derive(Deserialize, Serialize)]
 #[serde(rename_all(deserialize = "camelCase", serialize = "snake_case"), rename_all_fields(deserialize = "camelCase"))]
 pub enum Request {
-    Initialize { lines_start_at1: Option<bool>, columns_start_at1: Option<bool>, path_format: Option<String> },
+    Initialize {
+        lines_start_at1: Option<bool>,
+        columns_start_at1: Option<bool>,
+        path_format: Option<String>,
+    },
     Launch(Launch),
-    Attach { pid: Pid },
+    Attach {
+        pid: Pid,
+    },
     ConfigurationDone {},
-    Disconnect { terminate_debuggee: Option<bool> },
+    Disconnect {
+        terminate_debuggee: Option<bool>,
+    },
 
-    SetBreakpoints { source: Source, #[serde(default)] breakpoints: Vec<Breakpoint<Line>> },
-    SetFunctionBreakpoints { breakpoints: Vec<Breakpoint<Function>> },
-    SetDataBreakpoints { breakpoints: Vec<Breakpoint<Data>> },
-    SetExceptionBreakpoints { filters: Vec<String> },
-    DataBreakpointInfo { name: String, variables_reference: Option<u64>, frame_id: Option<u64> },
+    SetBreakpoints {
+        source: Source,
+        #[serde(default)]
+        breakpoints: Vec<Breakpoint<Line>>,
+    },
+    SetFunctionBreakpoints {
+        breakpoints: Vec<Breakpoint<Function>>,
+    },
+    SetDataBreakpoints {
+        breakpoints: Vec<Breakpoint<Data>>,
+    },
+    SetExceptionBreakpoints {
+        filters: Vec<String>,
+    },
+    DataBreakpointInfo {
+        name: String,
+        variables_reference: Option<u64>,
+        frame_id: Option<u64>,
+    },
 
     #[serde(rename(serialize = "resume"))]
-    Continue { thread_id: Option<i64> },
+    Continue {
+        thread_id: Option<i64>,
+    },
     #[serde(rename(serialize = "step_over"))]
-    Next { thread_id: i64 },
-    StepIn { thread_id: i64 },
-    StepOut { thread_id: i64 },
-    StepBack { thread_id: i64 },
-    ReverseContinue { thread_id: i64 },
+    Next {
+        thread_id: i64,
+    },
+    StepIn {
+        thread_id: i64,
+    },
+    StepOut {
+        thread_id: i64,
+    },
+    StepBack {
+        thread_id: i64,
+    },
+    ReverseContinue {
+        thread_id: i64,
+    },
     Pause {},
 
     Threads {},
-    StackTrace { thread_id: i64, #[serde(default)] start_frame: u32, #[serde(default)] levels: u32 },
+    StackTrace {
+        thread_id: i64,
+        #[serde(default)]
+        start_frame: u32,
+        #[serde(default)]
+        levels: u32,
+    },
     ExceptionInfo {},
-    Scopes { frame_id: u64 },
+    Scopes {
+        frame_id: u64,
+    },
     Variables {
         variables_reference: u64,
         filter: Option<String>,
@@ -46,23 +88,65 @@ pub enum Request {
         count: u64,
         format: Option<Format>,
     },
-    Evaluate { expression: String, frame_id: Option<u64>, context: Option<String>, format: Option<Format> },
-    SetVariable { variables_reference: u64, name: String, value: String, format: Option<Format> },
-    SetExpression { expression: String, value: String, frame_id: Option<u64>, format: Option<Format> },
-    ReadMemory { memory_reference: String, #[serde(default)] offset: i64, count: u64 },
-    WriteMemory { memory_reference: String, #[serde(default)] offset: i64, data: String },
-    Completions { text: String, column: u32, frame_id: Option<u64> },
+    Evaluate {
+        expression: String,
+        frame_id: Option<u64>,
+        context: Option<String>,
+        format: Option<Format>,
+    },
+    SetVariable {
+        variables_reference: u64,
+        name: String,
+        value: String,
+        format: Option<Format>,
+    },
+    SetExpression {
+        expression: String,
+        value: String,
+        frame_id: Option<u64>,
+        format: Option<Format>,
+    },
+    ReadMemory {
+        memory_reference: String,
+        #[serde(default)]
+        offset: i64,
+        count: u64,
+    },
+    WriteMemory {
+        memory_reference: String,
+        #[serde(default)]
+        offset: i64,
+        data: String,
+    },
+    Completions {
+        text: String,
+        column: u32,
+        frame_id: Option<u64>,
+    },
 
     #[serde(rename(deserialize = "gridstep/workItem"))]
-    WorkItem { frame_id: Option<u64> },
+    WorkItem {
+        frame_id: Option<u64>,
+    },
     #[serde(rename(deserialize = "gridstep/switch"))]
-    Switch { id: Id },
+    Switch {
+        id: Id,
+    },
     #[serde(rename(deserialize = "gridstep/each"))]
-    Each { expression: String, frame_id: Option<u64>, range: Option<String> },
+    Each {
+        expression: String,
+        frame_id: Option<u64>,
+        range: Option<String>,
+    },
     #[serde(rename(deserialize = "gridstep/buffers"))]
     Buffers {},
     #[serde(rename(deserialize = "gridstep/buffer"))]
-    Buffer { buffer: String, frame_id: Option<u64>, #[serde(default)] offset: u64 },
+    Buffer {
+        buffer: String,
+        frame_id: Option<u64>,
+        #[serde(default)]
+        offset: u64,
+    },
 
     #[serde(other)]
     Unknown,

@@ -79,7 +79,8 @@ impl Session {
     fn converse(&mut self, signals: &UnixStream) -> Result<()> {
         let (stdin, mut frames, mut bytes) = (std::io::stdin(), Frames::default(), [0; 1 << 16]);
         while !self.is_disconnected && !self.client.has_gone {
-            let sources = [stdin.as_fd(), signals.as_fd(), self.stdout.as_fd(), self.stderr.as_fd(), self.console.as_fd()];
+            let sources =
+                [stdin.as_fd(), signals.as_fd(), self.stdout.as_fd(), self.stderr.as_fd(), self.console.as_fd()];
             let sources = sources.into_iter().chain(self.gdb.as_ref().map(Gdb::as_fd));
             let mut sources: Vec<_> = sources.map(|source| PollFd::from_borrowed_fd(source, PollFlags::IN)).collect();
             retry_on_intr(|| poll(&mut sources, None))?;
@@ -170,7 +171,8 @@ impl Session {
     /// Clients may configure before they launch.
     fn without_gdb(&mut self, mut request: Request) -> Result<Value, String> {
         let waiting = |(id, line): (&mut u64, Option<u32>)| {
-            let mut point = json!({"id": id, "verified": false, "reason": "pending", "message": "The program is not running."});
+            let mut point =
+                json!({"id": id, "verified": false, "reason": "pending", "message": "The program is not running."});
             line.into_iter().for_each(|line| point["line"] = line.into());
             point
         };

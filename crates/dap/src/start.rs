@@ -34,7 +34,10 @@ fn find_program(launch: &Launch, folder: &Path) -> Result<PathBuf> {
     let nearby = Some(folder.join(name)).filter(|path| path.exists());
     let Some(path) = nearby.or_else(|| which::which_in(name, search, folder).ok()) else {
         let path = folder.join(name);
-        bail!("The program {} does not exist. Build it, or correct `program` in the launch configuration.", path.display());
+        bail!(
+            "The program {} does not exist. Build it, or correct `program` in the launch configuration.",
+            path.display()
+        );
     };
     ensure!(
         path.is_file() && rustix::fs::access(&path, Access::EXEC_OK).is_ok(),
@@ -51,10 +54,18 @@ fn quote(text: &str) -> Result<String> {
 /// `outputs` are the files for the program's standard output and error.
 pub fn launch(launch: &Launch, outputs: [&str; 2]) -> Result<Command> {
     let folder = std::path::absolute(Path::new(".").join(launch.cwd.clone().unwrap_or_default()))?;
-    ensure!(folder.is_dir(), "The folder {} does not exist. Correct `cwd` in the launch configuration.", folder.display());
+    ensure!(
+        folder.is_dir(),
+        "The folder {} does not exist. Correct `cwd` in the launch configuration.",
+        folder.display()
+    );
     let program = find_program(launch, &folder)?;
     let input = folder.join(launch.stdin.as_deref().unwrap_or("/dev/null".as_ref()));
-    ensure!(input.exists(), "The file {} does not exist. Correct `stdin` in the launch configuration.", input.display());
+    ensure!(
+        input.exists(),
+        "The file {} does not exist. Correct `stdin` in the launch configuration.",
+        input.display()
+    );
 
     let (mut command, mut script) = (gdb()?, format!("unset {SCRIPT_VARIABLE}\n"));
     // gdb starts the program with $SHELL, which need not be a Bourne shell.

@@ -49,7 +49,7 @@ impl Frames {
                     let align = u64::from(slot.align).max(slot.size.clamp(4, 16).next_power_of_two());
                     let offset = end.next_multiple_of(align);
                     let &SlotData { size, variable, is_zeroed, .. } = slot;
-frames.slots.push(SlotPlace { offset, size, variable, is_zeroed });
+                    frames.slots.push(SlotPlace { offset, size, variable, is_zeroed });
                     end = offset + slot.size.min(1 << 40) + GAP;
                 }
                 frames.by_routine[routine] = first..frames.slots.len();

@@ -228,8 +228,7 @@ impl Cutter<'_> {
         let ty = return_type(&self.plain.debug, &self.plain.functions[callee])?;
         let size = self.plain.debug.size_of(ty)?;
         let function = &mut self.function;
-        let (slot, address) =
-            (function.slots.push(SlotData::new(size, 8, None)), function.new_value(Type::Ptr));
+        let (slot, address) = (function.slots.push(SlotData::new(size, 8, None)), function.new_value(Type::Ptr));
         let mut insts = vec![
             Inst::new(Op::LifetimeStart(slot), &[], &[], call.loc),
             Inst::new(Op::SlotAddress(slot), &[], &[address], call.loc),

@@ -2,7 +2,9 @@
 
 use super::promotable::Promotable;
 use crate::analysis::Flow;
-use crate::{Access, Block, Conversion, Function, Inst, Loc, Op, PrimaryMap, SecondaryMap, Slot, SlotData, Type, Value};
+use crate::{
+    Access, Block, Conversion, Function, Inst, Loc, Op, PrimaryMap, SecondaryMap, Slot, SlotData, Type, Value,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
 
