@@ -67,6 +67,9 @@ enum Command {
     Info,
     /// Print the shell commands that load the driver, for use as: eval "$(gridstep env)"
     Env,
+    /// Stand between gdb and a front end
+    #[command(hide = true)]
+    Relay,
     /// Try something that may crash or change the process
     #[command(hide = true)]
     Probe {
@@ -89,6 +92,7 @@ fn main() -> ExitCode {
         Command::Doctor => doctor::check_all(),
         Command::Info => doctor::list_devices(),
         Command::Env => driver::shell_commands().and_then(|commands| say(&commands)),
+        Command::Relay => gridstep_dap::mi::relay().map(|()| 0),
         Command::Probe { task, process } => probe::perform(task, process).and_then(|text| say(&text)),
     };
     ExitCode::from(result.unwrap_or_else(|error| {

@@ -67,10 +67,13 @@ class Watchpoint(Stopper):
             frame.select()
         return holds(self.test)
 
+    def values(self, stop: Message) -> list[str]:
+        """The old one and the new one."""
+        both = (stop["old"], stop["new"])
+        return [str(gdb.Value(bytes(data), self.value_type)) if data else "<undefined>" for data in both]
+
     def describe(self, stop: Message) -> str:
-        old, new = (
-            gdb.Value(bytes(data), self.value_type) if data else "<undefined>" for data in (stop["old"], stop["new"])
-        )
+        old, new = self.values(stop)
         values = f"Value = {new}" if stop["old"] == stop["new"] else f"Old value = {old}\nNew value = {new}"
         launch = driver.in_kernel()[1]
         verb = {"change": "Written", "read": "Read", "access": "Touched"}[self.trigger]

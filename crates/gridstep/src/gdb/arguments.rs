@@ -18,6 +18,8 @@ pub struct Arguments {
     pub script: Option<PathBuf>,
     /// The one to attach to.
     pub process: Option<i32>,
+    /// Whether a front end has asked for the machine interface.
+    pub speaks_mi: bool,
 }
 
 /// The script and its interpreter, if the program is one.
@@ -32,7 +34,7 @@ fn as_script(program: &OsStr) -> Option<(PathBuf, OsString)> {
 
 impl Arguments {
     pub fn read(mut words: Vec<OsString>) -> Self {
-        let (mut program, mut process, mut index) = (None, None, 0);
+        let (mut program, mut process, mut speaks_mi, mut index) = (None, None, false, 0);
         while let Some(word) = words.get(index).map(|word| word.to_string_lossy()) {
             index += 1;
             let Some(option) = word.strip_prefix('-').map(|option| option.trim_start_matches('-')) else {
@@ -50,6 +52,8 @@ impl Arguments {
             }
             if ["p", "pid"].contains(&name) {
                 process = value.and_then(|value| value.parse().ok());
+            } else if ["i", "interpreter"].contains(&name) {
+                speaks_mi = value.is_some_and(|value| value.starts_with("mi"));
             }
         }
         let script = program.and_then(|program| {
@@ -57,6 +61,6 @@ impl Arguments {
             words[program] = interpreter;
             Some(script)
         });
-        Self { words, script, process }
+        Self { words, script, process, speaks_mi }
     }
 }

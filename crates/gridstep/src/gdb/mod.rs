@@ -1,6 +1,7 @@
 //! `gridstep gdb`: becomes the user's gdb, with the driver in place and our script loaded.
 
 mod arguments;
+mod front_ends;
 mod requirements;
 
 pub use requirements::{find, may_trace};
@@ -26,7 +27,7 @@ macro_rules! modules {
 const SCRIPT: &[(&str, &[u8])] = modules! {
     "__init__" "backtrace" "buffers" "commands" "cuda" "driver" "expressions" "items" "markers" "printers" "processes" "reverse" "sources"
     "stops" "wishes"
-    "editor/__init__" "editor/breakpoints" "editor/channel" "editor/console" "editor/memory" "editor/motion" "editor/program"
+    "front_ends" "editor/__init__" "editor/breakpoints" "editor/channel" "editor/console" "editor/memory" "editor/motion" "editor/program"
     "editor/reasons" "editor/threads" "editor/values" "editor/variables" "editor/views" "editor/watchpoints"
 };
 
@@ -35,7 +36,7 @@ const START_VARIABLES: [&str; 3] = ["GRIDSTEP_GDB_FOLDER", "GRIDSTEP_GDB_SOCKET"
 
 pub fn run(arguments: Vec<OsString>) -> Result<u8> {
     let (gdb, _) = find().context("gdb is unfit")?;
-    let Arguments { words, script, process } = Arguments::read(arguments);
+    let Arguments { mut words, script, process, speaks_mi } = Arguments::read(arguments);
     if let Err(refusal) = may_trace(process) {
         let _ = writeln!(std::io::stderr(), "gridstep: {refusal:#}");
     }
@@ -55,6 +56,7 @@ pub fn run(arguments: Vec<OsString>) -> Result<u8> {
          __import__('gridstep_gdb').start(*_given)"
     );
     let mut command = Command::new(&gdb);
+    let _terminals = front_ends::connect(&mut command, &mut words, speaks_mi)?;
     command.args(["-iex", &start]).args(words).envs(driver::environment()?);
     command.env(SETTINGS_VARIABLE, serde_json::to_string(&settings)?);
     command.envs(START_VARIABLES.into_iter().zip([

@@ -1,0 +1,92 @@
+//! Corrects gdb's records of stops.
+//!
+//! gdb gives no reason, thread or frame for a stop at one of the script's silent breakpoints. It reports two stops
+//! for an interrupt in a kernel, and none for a command that moves the focus or goes back.
+
+use super::{ABOUT_COMMAND, ABOUT_STOP, ToGdb};
+use memchr::memmem;
+use std::io::{self, Write};
+use std::sync::mpsc::Sender;
+
+const INTERRUPT: &[u8] = b"*stopped,reason=\"signal-received\",signal-name=\"SIGINT\"";
+
+pub(super) struct Filter {
+    to_gdb: ToGdb,
+    answers: Sender<String>,
+    /// A stop that the script has been asked about.
+    held: Option<Vec<u8>>,
+    /// Whether the command under way has written to the program, as each of the script's requests does.
+    has_written: bool,
+    /// Whether the next prompt ends something that the front end has not seen.
+    skips_prompt: bool,
+}
+
+fn emit(bytes: &[u8]) -> io::Result<()> {
+    let mut out = io::stdout().lock();
+    out.write_all(bytes).and_then(|()| out.flush())
+}
+
+/// The reply to one of our questions. The program's output may stand before it.
+fn reply_to(token: &str, line: &[u8]) -> io::Result<Option<String>> {
+    let Some(start) = memmem::find(line, format!("{token}^").as_bytes()) else { return Ok(None) };
+    emit(&line[..start]).map(|()| Some(String::from_utf8_lossy(&line[start + token.len()..]).into_owned()))
+}
+
+impl Filter {
+    pub fn new(to_gdb: ToGdb, answers: Sender<String>) -> Self {
+        Self { to_gdb, answers, held: None, has_written: false, skips_prompt: false }
+    }
+
+    pub fn release(&mut self) -> io::Result<()> {
+        emit(&self.held.take().unwrap_or_default())
+    }
+
+    /// On another thread, since gdb may not read until we have.
+    fn ask_about_stop(&self) {
+        let to_gdb = self.to_gdb.clone();
+        std::thread::spawn(move || to_gdb.send(format!("{ABOUT_STOP}-gridstep-stop\n").as_bytes()));
+    }
+
+    fn take_verdict(&mut self, reply: &str) -> io::Result<()> {
+        let Some(fields) = reply.strip_prefix("^done,") else { return self.release() };
+        let lead = if self.held.take().is_some() { "" } else { "*running,thread-id=\"all\"\n" };
+        emit(format!("{lead}*stopped,{fields}").as_bytes())
+    }
+
+    pub fn pass(&mut self, line: &[u8]) -> io::Result<()> {
+        if let Some(reply) = reply_to(ABOUT_STOP, line)? {
+            self.skips_prompt = true;
+            return self.take_verdict(&reply);
+        }
+        if let Some(reply) = reply_to(ABOUT_COMMAND, line)? {
+            self.skips_prompt = true;
+            return self.answers.send(reply).map_err(io::Error::other);
+        }
+        let record = &line[line.iter().take_while(|byte| byte.is_ascii_digit()).count()..];
+        let holds_interrupt = self.held.as_ref().is_some_and(|held| held.starts_with(INTERRUPT));
+        match line.trim_ascii_end() {
+            b"(gdb)" if std::mem::take(&mut self.skips_prompt) => return Ok(()),
+            // The script lets the program run on into the kernel.
+            b"^running" if holds_interrupt => return Ok(()),
+            text if holds_interrupt && text.starts_with(b"*running") => {
+                self.held = None;
+                return Ok(());
+            }
+            text if text == b"*stopped" || text.starts_with(INTERRUPT) => {
+                self.release()?;
+                self.held = Some(line.to_vec());
+                self.ask_about_stop();
+                return Ok(());
+            }
+            text if text.starts_with(b"=memory-changed") => self.has_written = true,
+            _ if record.starts_with(b"^") || record.starts_with(b"*") => {
+                self.release()?;
+                if std::mem::take(&mut self.has_written) && record.starts_with(b"^done") {
+                    self.ask_about_stop();
+                }
+            }
+            _ => {}
+        }
+        emit(line)
+    }
+}

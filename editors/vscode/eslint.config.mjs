@@ -1,0 +1,15 @@
+import js from "@eslint/js";
+import { defineConfig } from "eslint/config";
+import typescript from "typescript-eslint";
+
+export default defineConfig(
+    { ignores: ["dist"] },
+    js.configs.recommended,
+    {
+        files: ["**/*.ts"],
+        extends: [typescript.configs.recommendedTypeChecked],
+        languageOptions: { parserOptions: { projectService: true } },
+        rules: { "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }] },
+    },
+    { files: ["**/*.mjs"], languageOptions: { globals: { process: false, Buffer: false, crypto: false } } },
+);
