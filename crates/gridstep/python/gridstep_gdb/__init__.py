@@ -13,6 +13,7 @@ from . import (
     front_ends,
     items,
     markers,
+    previews,
     printers,
     processes,
     reverse,
@@ -43,6 +44,7 @@ def start(socket: str, script: str) -> None:
         buffers,
         backtrace,
         sources,
+        previews,
     ):
         module.install()
     processes.install(socket, script or None)
