@@ -21,7 +21,7 @@ pub use stand_in::preview;
 pub use x86::{Caller, is_attached};
 
 use gridstep_engine::Program;
-use gridstep_report::{Finding, Severity};
+use gridstep_report::Finding;
 use protocol::{Notice, Stop};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
@@ -55,10 +55,10 @@ pub fn on_host_error(finding: &Finding) {
     lock(&HOST_ERRORS).push(Stop::error(finding));
 }
 
-/// Passes a warning on, for an editor to list.
+/// Passes on a finding that stops nothing, for an editor to list.
 pub fn on_report(finding: &Finding) {
-    if is_attached() && finding.severity == Severity::Warning {
-        x86::notify(&Notice::Warning { finding: Box::new(finding.clone()) });
+    if is_attached() {
+        x86::notify(&Notice::Finding { finding: Box::new(finding.clone()) });
     }
 }
 

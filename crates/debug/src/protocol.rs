@@ -62,7 +62,7 @@ pub enum Notice {
         text: String,
     },
     /// A finding that stops nothing.
-    Warning {
+    Finding {
         finding: Box<Finding>,
     },
     /// `pc` is where gdb is to put the thread if it stops.

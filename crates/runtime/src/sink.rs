@@ -31,6 +31,9 @@ pub fn notice(text: &str) {
 }
 
 pub(crate) fn report(finding: Finding) {
+    if !is_silenced(&finding) {
+        gridstep_debug::on_report(&finding);
+    }
     send_message(Message::Finding(Box::new(finding)));
 }
 

@@ -65,6 +65,10 @@ impl Session<'_, '_> {
     }
 
     fn glance(&mut self, id: Id) -> Reply {
+        self.survey = self.debuggee.item_with(id).and_then(|item| self.debuggee.glance_at(item));
+        if self.survey.is_some() {
+            return moved(Stop::Arrived, None);
+        }
         self.start_survey(id, id);
         self.survey_next()
     }

@@ -108,6 +108,14 @@ impl Debuggee<'_> {
         Survey { origin, focus, point, visits, left, favoured: None }
     }
 
+    /// Until [`Self::end_survey`], puts the focus on a work-item that is under way, where it is.
+    pub fn glance_at(&mut self, item: Item) -> Option<Survey> {
+        (self.machine().progress(item) == Progress::Running).then(|| {
+            let (origin, focus) = (self.timeline.tick, std::mem::replace(&mut self.focus, item));
+            Survey { origin, focus, point: 0, visits: 0, left: BTreeMap::new(), favoured: None }
+        })
+    }
+
     /// Puts the focus on the next work-item that gets there. False if no other does.
     pub fn survey_next(&mut self, survey: &mut Survey) -> bool {
         let limit = Instant::now() + TIME_TO_ARRIVE;

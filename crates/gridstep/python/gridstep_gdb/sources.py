@@ -72,6 +72,12 @@ def _why_pending(point: gdb.Breakpoint) -> str:
     return f"no source is called {place[0]}. The kernels' sources are: {_listed(_run.files)}"
 
 
+def why_lost(point: gdb.Breakpoint) -> str | None:
+    """Why a pending breakpoint will stay so, if that is certain."""
+    place = _file_and_line(point)
+    return _why_pending(point) if point.pending and place is not None and _is_known(place[0]) else None
+
+
 def _is_embedded(path: str, line: int) -> bool:
     """Whether a line of a host's source is part of a kernel's: in string literals, or in a raw string or macro."""
     try:
@@ -153,9 +159,8 @@ def _on_loaded(message: Message) -> None:
             point.enabled = True
     for point in _plain_breakpoints():
         _review(point)
-        place = _file_and_line(point)
-        if point.pending and place is not None and _is_known(place[0]):
-            _run.say_once(f"Breakpoint {point.number} cannot hit: {_why_pending(point)}.")
+        if reason := why_lost(point):
+            _run.say_once(f"Breakpoint {point.number} cannot hit: {reason}.")
 
 
 def _on_launch(_: Message) -> None:

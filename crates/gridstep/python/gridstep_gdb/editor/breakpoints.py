@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 
 import gdb
 
-from .. import commands, expressions, markers, stops, wishes
+from .. import commands, expressions, markers, sources, stops, wishes
 from ..driver import Message
 from . import channel, program, values
 
@@ -110,6 +110,8 @@ class Entry:
         if not isinstance(self.point, Point):
             return {**status, "verified": True}
         places = [place for place in self.point.locations if place.enabled] if self.point.enabled else []
+        if lost := sources.why_lost(self.point):
+            return {**status, "verified": False, "reason": "failed", "message": f"It cannot hit: {lost}."}
         if not places:
             return {**status, "verified": False, "reason": "pending", "message": WAITING}
         lines = [(place.source[1], place.fullname) for place in places if place.source and place.fullname]

@@ -16,6 +16,7 @@ _signals: list[str] = []
 _hit: list[gdb.Breakpoint] = []
 _moves: list[str] = []
 _exception: Message | None = None
+_published: set[str] = set()
 
 
 class Entry(gdb.Breakpoint):
@@ -49,7 +50,9 @@ def _on_stop(event: gdb.StopEvent) -> None:
 
 
 def _publish(finding: Message) -> None:
-    channel.tell("gridstep/finding", **finding)
+    if finding["id"] not in _published:
+        _published.add(finding["id"])
+        channel.tell("gridstep/finding", **finding)
 
 
 def _at_error(stop: Message) -> Message:
@@ -126,4 +129,4 @@ def exception_info() -> Message:
 def install() -> None:
     gdb.events.stop.connect(_on_stop)
     stops.on_show.append(_shown.append)
-    stops.listeners["warning"] = [lambda notice: _publish(notice["finding"])]
+    stops.listeners["finding"] = [lambda notice: _publish(notice["finding"])]
