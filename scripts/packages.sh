@@ -41,3 +41,15 @@ install_missing() {
     has_clang || missing+=("$(available_clang)")
     as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
 }
+
+# What the extension is built and tested with. It needs Node.js 20 or newer.
+install_node_modules() {
+    local folder=editors/vscode
+    command -v npm >/dev/null || install_missing nodejs npm
+    if [ "$(node -p 'parseInt(process.versions.node)')" -lt 20 ]; then
+        echo "This needs Node.js 20 or newer on PATH, and yours is $(node --version)." >&2
+        return 1
+    fi
+    [ $folder/node_modules/.package-lock.json -nt $folder/package-lock.json ] ||
+        npm ci --prefix $folder --ignore-scripts --no-audit --no-fund --loglevel=error
+}

@@ -19,8 +19,7 @@ use std::time::{Duration, Instant};
 /// How long gdb gets to take its breakpoints out of a process that it has attached to.
 const TIME_TO_DETACH: Duration = Duration::from_secs(10);
 /// The starts of what gdb says of things that the editor shows, and cannot be kept from saying.
-const CHATTER: [&str; 4] =
-    ["[Switching to ", "[Thread debugging using", "Using host libthread_db", "[Current thread is"];
+const CHATTER: &[&str] = &["[Switching to ", "[Thread debugging using", "Using host libthread_db", "[Current thread is", "[Detaching after", "Program stopped."];
 
 struct Session {
     client: Client,
@@ -196,7 +195,7 @@ impl Session {
     fn pass_output_on(&mut self) {
         self.client.output("stdout", &self.stdout.take_text());
         self.client.output("stderr", &self.stderr.take_text());
-        let text = self.console.take_text();
+        let text = self.console.take_lines();
         let is_news = |line: &&str| !line.trim().is_empty() && !CHATTER.iter().any(|start| line.starts_with(start));
         let text: String = text.split_inclusive('\n').filter(is_news).collect();
         match &mut self.preamble {

@@ -12,7 +12,7 @@ const MOST_AT_ONCE: u64 = 1 << 20;
 
 pub struct Stream {
     file: File,
-    /// The start of a character whose end has yet to come.
+    /// The start of a character or a line whose end has yet to come.
     rest: Vec<u8>,
     /// Held open, so that there is no end of file before or between writers.
     other_end: OwnedFd,
@@ -55,12 +55,20 @@ impl Stream {
         format!("/proc/{}/fd/{}", std::process::id(), self.other_end.as_raw_fd())
     }
 
-    pub fn take_text(&mut self) -> String {
+    /// `finished` says how many of the bytes that have come are to be taken.
+    fn take(&mut self, finished: impl Fn(&[u8]) -> usize) -> String {
         // It ends with the error that it would have to wait.
         let _ = (&self.file).take(MOST_AT_ONCE).read_to_end(&mut self.rest);
-        let unfinished = self.rest.utf8_chunks().last().map_or(0, |chunk| chunk.invalid().len());
-        let bytes: Vec<u8> = self.rest.drain(..self.rest.len() - unfinished).collect();
+        let bytes: Vec<u8> = self.rest.drain(..finished(&self.rest)).collect();
         String::from_utf8_lossy(&bytes).into_owned()
+    }
+
+    pub fn take_text(&mut self) -> String {
+        self.take(|bytes| bytes.len() - bytes.utf8_chunks().last().map_or(0, |chunk| chunk.invalid().len()))
+    }
+
+    pub fn take_lines(&mut self) -> String {
+        self.take(|bytes| memchr::memrchr(b'\n', bytes).map_or(0, |last| last + 1))
     }
 }
 

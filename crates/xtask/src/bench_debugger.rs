@@ -1,5 +1,6 @@
 //! The debugger's benchmark. docs/performance.md gives its method and its figures.
 
+use crate::bench_editor;
 use anyhow::{Context, Result, ensure};
 use std::process::Command;
 use std::time::Instant;
@@ -41,6 +42,14 @@ pub fn run(gridstep: &str, host: &str) -> Result<()> {
     println!("| From there to the last work-item | {:.0} | {:.1} |", 1000.0 * further, further / plain);
     for command in ["step", "reverse-step"] {
         println!("| The slowest `{command}` | {:.0} | |", 1000.0 * slowest(command)?);
+    }
+    let editor = bench_editor::measure(gridstep, host)?;
+    for (name, seconds) in [
+        ("In an editor: the stack and variables of that stop", editor.stop),
+        ("The slowest step over, with them", editor.step),
+        ("The slowest step back, with them", editor.step_back),
+    ] {
+        println!("| {name} | {:.0} | {:.2} |", 1000.0 * seconds, seconds / plain);
     }
     Ok(())
 }

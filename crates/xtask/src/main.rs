@@ -2,6 +2,7 @@
 
 mod bench;
 mod bench_debugger;
+mod bench_editor;
 mod clients;
 
 use anyhow::{Context, Result, ensure};

@@ -42,9 +42,9 @@ test("a kernel's breakpoint turns verified when it is built, and stepping goes b
     assert.equal(await client.value("tile[70]"), "<undefined>");
     await client.breakAt("work.cl");
     await client.move("reverseContinue", "entry", "work work.cl:15");
-    await client.move("stepOut", "step", "main host.c:22");
+    await client.move("stepOut", "step", "main host.c:21");
     await assert.rejects(client.ask("stepBack", { threadId: client.threadId }), /within a launch/);
-    await client.stops("step", "main host.c:22");
+    await client.stops("step", "main host.c:21");
     await client.ask("continue", { threadId: client.threadId });
     await client.exits(0);
     assert.equal(client.output("stdout"), "round 0: 66 136\nround 1: 66 136\n");
@@ -221,7 +221,7 @@ test("CUDA", async (t) => {
     await client.move("stepOut", "step", "scale scale.cu:11");
     await client.move("next", "step", "scale scale.cu:12");
     assert.equal((await client.children((await client.locals()).tile, { start: 6, count: 1 }))["[6]"].value, "140");
-    await client.move("stepBack", "step", "scale scale.cu:11");
+    await client.move("stepBack", "breakpoint", "scale scale.cu:11");
     await client.breakAt("scale.cu");
     await client.move("continue", "exception", "scale scale.cu:13");
     await client.ask("continue", { threadId: client.threadId });

@@ -11,7 +11,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 export const ROOT = path.resolve(import.meta.dirname, "../../..");
 export const TARGET = path.resolve(ROOT, process.env.CARGO_TARGET_DIR ?? "target");
 export const GRIDSTEP = path.join(TARGET, "debug/gridstep");
-export const PATIENCE = 60_000;
+export const PATIENCE = Number(process.env.PATIENCE ?? 60) * 1000;
 process.env.GRIDSTEP_HOME = path.join(TARGET, "tmp/home");
 
 const FIXTURES = path.join(ROOT, "crates/gridstep/tests");
@@ -86,11 +86,12 @@ export class Client extends DebugClient {
     }
 
     /** Starts an adapter, which must leave no process behind when the test ends. */
-    static async open(t, { command = [GRIDSTEP, "dap"], env, initialize } = {}) {
+    static async open(t, { command = [GRIDSTEP, "dap"], env, initialize, leave } = {}) {
         const client = new Client(...command, env);
         await client.start();
         t.after(async () => {
-            client.adapter.stdin.end();
+            if (leave) await client[leave]();
+            else client.adapter.stdin.end();
             await client.assertAllGone();
             assert.doesNotMatch(client.output(), /Python Exception|Traceback|panicked|internal-error/);
         });
@@ -133,7 +134,7 @@ export class Client extends DebugClient {
     /** The body of the first such event that has not been taken yet. */
     async take(name, fits = () => true) {
         const find = () => this.events.find((event) => event.event === name && !event.isTaken && fits(event.body));
-        const event = await until(() => `${name} after ${JSON.stringify(this.events.slice(-20), null, 1)}`, find);
+        const event = await until(() => `${name} after ${this.events.slice(-12).map((event) => JSON.stringify(event)).join("\n")}`, find);
         event.isTaken = true;
         return event.body;
     }

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 import gdb
 
 from .. import stops
@@ -34,5 +36,12 @@ def serve() -> None:
         request = channel.take(PATROL)
         if request is not None:
             channel.perform(request)
-        motion.settle()
+        try:
+            motion.settle()
+        except gdb.error as error:
+            channel.log(str(error))
+        program.check()
     program.let_go()
+    # On its way out, gdb would crash on the events that are still posted to it.
+    gdb.flush()
+    os._exit(0)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import os
 import signal
-from collections.abc import Callable
 
 import gdb
 
@@ -17,7 +16,7 @@ from . import breakpoints, channel, program, reasons, threads
 class Run:
     """What is known of the program's running, from when it is resumed until the editor is told of a stop."""
 
-    def __init__(self, command: str = "") -> None:
+    def __init__(self, command: str | None = None) -> None:
         self.command = command
         self.is_under_way = False
         self.has_interrupted = False
@@ -178,46 +177,38 @@ def _on_call(event: object) -> None:
     _calls += 1 if isinstance(event, gdb.InferiorCallPreEvent) else -1
 
 
-def _resumption(stop: Message | None) -> Callable[[], None] | None:
-    """What to do in place of stopping, if the stop is none of the user's business."""
+def _is_wanted(stop: Message | None) -> bool:
     if any(request.name == "disconnect" for request in channel.inbox):
+        return True
+    if stop is None or program.state.is_unattended:
+        return False
+    is_nudge = stop["reason"] == "pause" and _run.has_interrupted and not _run.is_pausing
+    return not (is_nudge and _run.command == "continue")
+
+
+def _conclude() -> Message | None:
+    """None if one process of several has ended."""
+    if gdb.selected_inferior() not in program.alive():
+        gdb.execute(f"inferior {program.alive()[0].num}", to_string=True)
         return None
-    is_unwanted = stop is None or program.state.is_unattended
-    is_nudge = stop is not None and stop["reason"] == "pause" and _run.has_interrupted and not _run.is_pausing
-    if is_unwanted or (is_nudge and _run.command == "continue"):
-        return lambda: _move("continue")
-    return None
+    if _run.has_interrupted and not reasons.was_interrupted():
+        _drop_interrupt()
+    return reasons.conclude(_run.command)
 
 
 def settle() -> None:
     """Tells the editor where the program has come to, if it has moved."""
     global _run
-    if not _has_started:
-        return
-    if not _run.is_under_way and program.alive() and program.is_killed():
-        _begin("continue")
-        with contextlib.suppress(gdb.error):
-            gdb.execute("continue")
-    while program.alive() and (_run.is_under_way or reasons.has_news()):
+    while _has_started and program.alive() and not program.is_killed() and (_run.is_under_way or reasons.has_news()):
         _run.is_under_way = False
-        if gdb.selected_inferior() not in program.alive():
-            # One process of several has ended.
-            gdb.execute(f"inferior {program.alive()[0].num}", to_string=True)
-            stop = None
-        else:
-            if _run.has_interrupted and not reasons.was_interrupted():
-                _drop_interrupt()
-            stop = reasons.conclude(_run.command)
-        resumption = _resumption(stop)
-        if resumption is not None:
-            with contextlib.suppress(gdb.error):
-                resumption()
+        stop = _conclude()
+        if not _is_wanted(stop):
+            _begin("continue")
+            gdb.execute("continue")
         elif stop is not None:
             _run = Run()
             gdb.flush()
             channel.tell("stopped", threadId=threads.note_stop(), allThreadsStopped=True, **stop)
-    if not program.alive():
-        program.announce_end()
 
 
 def install() -> None:

@@ -71,7 +71,13 @@ def _on_exit(event: gdb.ExitedEvent) -> None:
     state.exit_code = getattr(event, "exit_code", None if number is None else 128 + int(number))
 
 
-def announce_end() -> None:
+def check() -> None:
+    """Ends the session if the program has ended."""
+    if state.is_over or (alive() and not is_killed()):
+        return
+    if alive():
+        # No other signal ends a process that gdb has stopped.
+        state.exit_code = 128 + signal.SIGKILL
     state.is_over = True
     gdb.flush()
     if state.exit_code is not None:
@@ -86,7 +92,7 @@ def let_go() -> None:
             if state.is_attached:
                 gdb.execute(f"detach inferiors {inferior.num}", to_string=True)
             else:
-                os.killpg(inferior.pid, signal.SIGKILL)
+                os.killpg(os.getpgid(inferior.pid), signal.SIGKILL)
 
 
 def install() -> None:

@@ -80,7 +80,7 @@ def _at_breakpoints(points: list[gdb.Breakpoint]) -> Message:
     return {"reason": reason, "hitBreakpointIds": [entry.id for entry in known]}
 
 
-def _reason(command: str) -> Message:
+def _reason(command: str | None) -> Message:
     last = _shown[-1] if _shown else {"reason": None}
     points = [point for point in _hit if isinstance(point, Entry) or (point.is_valid() and point.visible)]
     others = [name for name in _signals if name != "SIGINT"]
@@ -103,12 +103,14 @@ def _reason(command: str) -> Message:
         return _at_breakpoints(points)
     if was_interrupted() or last["reason"] == "interrupted":
         return {"reason": "pause"}
+    if _moves or (_shown and command is None):
+        return {"reason": _moves[-1] if _moves else "goto"}
     # After `attach`, the next launch stops at its start.
-    return {"reason": _moves[-1] if _moves else "entry" if command == "continue" else "step"}
+    return {"reason": "entry" if command == "continue" else "step"}
 
 
-def conclude(command: str) -> Message:
-    """Gives the body of the `stopped` event."""
+def conclude(command: str | None) -> Message:
+    """Takes the command that has resumed the program, if any has. Gives the body of the `stopped` event."""
     global _exception
     _exception = None
     body = _reason(command)
