@@ -105,9 +105,9 @@ for (const mode of ["on", "off"]) {
     test(`an interrupt is one stop, in the kernel, with mi-async ${mode}`, async (t) => {
         const mi = new Conversation(t, GDB, ["-nx", "--interpreter", "mi2", "spin"], workshop("spin.c"));
         await mi.ask(`-gdb-set mi-async ${mode}`);
-        await mi.ask(`-dprintf-insert -t spin.c:${lineOf("spin.c", "turns = 1")} "begun\\n"`);
-        await mi.ask("-exec-run");
-        await mi.take('~"begun');
+        await mi.ask(`-break-insert -t spin.c:${lineOf("spin.c", "turns = 1")}`);
+        await mi.move("-exec-run");
+        await mi.ask("-exec-continue");
         if (mode === "on") await mi.ask("-exec-interrupt");
         else mi.gdb.kill("SIGINT");
         assert.match(await mi.take("*stopped"), /signal-name="SIGINT".*func="spin"/);

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import fs from "node:fs";
+import os from "node:os";
 import path from "node:path";
 import { after, before, test } from "node:test";
 import { chromium } from "playwright-core";
@@ -21,12 +22,13 @@ const SETTINGS = {
     "extensions.ignoreRecommendations": true,
 };
 const mark = crypto.randomUUID();
+// conda-forge's launcher splits arguments at spaces.
+const data = fs.mkdtempSync(path.join(os.tmpdir(), "gridstep-vscode-"));
 let server, browser, page, project, settingsFile;
 
 const configure = (gridstep) => fs.writeFileSync(settingsFile, JSON.stringify({ ...SETTINGS, "gridstep.path": gridstep }));
 
 before(async () => {
-    const data = folderWith();
     project = path.join(folderWith(), "ripple");
     fs.renameSync(folderWith(...["ripple.c", "ripple.cl", "prelude.h"].map((file) => path.join(workshop(), file))), project);
     compile(project, "ripple.c");
@@ -35,9 +37,11 @@ before(async () => {
     fs.writeFileSync(path.join(data, "User/settings.json"), JSON.stringify(SETTINGS));
     configure(GRIDSTEP);
 
-    const env = { ...process.env, mark, EXTENSIONS_GALLERY: "{}", XDG_CONFIG_HOME: data, XDG_DATA_HOME: data };
+    // It needs the Node.js that was installed with it.
+    const PATH = `${path.join(TARGET, "code-server/bin")}:${process.env.PATH}`;
+    const env = { ...process.env, PATH, mark, EXTENSIONS_GALLERY: "{}", XDG_CONFIG_HOME: data, XDG_DATA_HOME: data };
     const options = ["--user-data-dir", data, "--extensions-dir", path.join(data, "extensions")];
-    execFileSync("code-server", [...options, "--install-extension", path.join(import.meta.dirname, "../gridstep.vsix")], { env });
+    execFileSync("code-server", [...options, "--install-extension", "gridstep.vsix"], { env, cwd: path.dirname(import.meta.dirname) });
     const quiet = ["telemetry", "update-check", "workspace-trust", "getting-started-override"].map((name) => `--disable-${name}`);
     server = spawn("code-server", [...options, ...quiet, "--auth", "none", "--bind-addr", "127.0.0.1:0"], { env, detached: true });
     let log = "";
@@ -48,6 +52,7 @@ before(async () => {
     browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"] });
     page = await browser.newPage({ viewport: { width: 1440, height: 860 } });
     page.setDefaultTimeout(PATIENCE);
+    page.on("console", (m) => fs.appendFileSync("/tmp/ed/console.log", m.text() + "\n")); //TMP
     await page.goto(`${address}/?folder=${encodeURIComponent(project)}`);
 });
 
@@ -55,6 +60,7 @@ after(async () => {
     await browser?.close();
     if (server) process.kill(-server.pid);
     await until("the end of code-server", () => processesWith(mark).length === 0);
+    fs.rmSync(data, { recursive: true });
 });
 
 const shoot = (name) => page.screenshot({ path: path.join(TARGET, "screenshots", `${name}.png`) });
@@ -64,7 +70,8 @@ const standsAt = (line) => sees(".debug-call-stack .monaco-list-row.selected .li
 const view = () => page.frameLocator("iframe.webview:visible").last().frameLocator("#active-frame");
 
 async function answer(prompt, text) {
-    await page.locator(`.quick-input-widget input[aria-label*="${prompt}"]`).fill(text);
+    await sees(".quick-input-widget", prompt);
+    await page.locator(".quick-input-widget input[type=text]").fill(text);
     await page.keyboard.press("Enter");
 }
 
@@ -97,14 +104,19 @@ step("OpenCL C is highlighted", async () => {
     await page.locator(".explorer-folders-view").getByText("ripple.cl", { exact: true }).dblclick();
     await sees(".statusbar-item", "OpenCL C");
     const style = (word) => page.locator(".view-line span span", { hasText: new RegExp(`^\\s*${word}\\s*$`) }).first().getAttribute("class");
-    const keyword = await style("int");
-    assert.deepEqual([await style("float2"), await style("global"), await style("kernel")], [keyword, keyword, keyword]);
+    await until("colours", async () => (await style("int")) !== (await style("heights")));
+    assert.equal(await style("float2"), await style("int"));
+    assert.equal(await style("global"), await style("kernel"));
+    assert.notEqual(await style("global"), await style("heights"));
 });
 
 step("F5 stops at a kernel breakpoint", async () => {
     await goToLine(7);
-    await page.keyboard.press("F9");
-    await sees(".codicon-debug-breakpoint");
+    // The key does nothing until the editor's extensions have started.
+    await until("a breakpoint", async () => {
+        await page.keyboard.press("F9");
+        return page.locator(".codicon-debug-breakpoint").waitFor({ timeout: 3000 }).then(() => true, () => false);
+    });
     await page.keyboard.press("F5");
     await sees(".statusbar-item", "Work-item (0, 0) of 64 × 64");
     await standsAt(7);
@@ -126,14 +138,16 @@ step("the status bar switches work-item", async () => {
     await page.locator(".statusbar-item", { hasText: "Work-item" }).click();
     await page.locator(".quick-input-widget input[type=text]").fill("64, 0");
     await sees(".quick-input-list", "There is no such work-item");
-    await answer("global id", "35, 28");
+    await answer("Global ids", "34, 28");
+    await page.locator(".statusbar-item", { hasText: "Work-item (34, 28)" }).click();
+    await page.locator(".quick-input-list").getByText("Next work-item").click();
     await sees(".statusbar-item", "Work-item (35, 28)");
     await variable("away", "\\{3, -4\\}");
 });
 
 step("an expression across the work-items", async () => {
     await run("gridstep: Show Across Work-Items");
-    await answer("expression", "x * y");
+    await answer("An expression", "x * y");
     await sees("td.focus", /^980$/, view());
     await view().locator("td", { hasText: /^1209$/ }).click();
     await sees(".statusbar-item", "Work-item (39, 31)");

@@ -49,6 +49,9 @@ impl Filter {
 
     fn take_verdict(&mut self, reply: &str) -> io::Result<()> {
         let Some(fields) = reply.strip_prefix("^done,") else { return self.release() };
+        if fields.starts_with("resumes=") {
+            return Ok(());
+        }
         let lead = if self.held.take().is_some() { "" } else { "*running,thread-id=\"all\"\n" };
         emit(format!("{lead}*stopped,{fields}").as_bytes())
     }

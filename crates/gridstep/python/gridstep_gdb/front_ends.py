@@ -73,6 +73,9 @@ def _describe_stop(_: list[str]) -> Message | None:
     """The fields of a `*stopped` record. None if gdb's own will do."""
     if driver.is_running() or Driver.is_asking:
         return None
+    link = driver.current()
+    if link is not None and link.word(driver.IS_INTERRUPTED):
+        return {"resumes": "soon"}
     fields = Untold.stop and gdb.selected_thread() and _reason(Untold.stop)
     Untold.stop, Untold.was_interrupted = None, False
     if not fields:

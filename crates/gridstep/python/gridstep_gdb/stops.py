@@ -161,7 +161,11 @@ def _on_stop(event: gdb.StopEvent) -> None:
     is_interrupt = isinstance(event, gdb.SignalEvent) and event.stop_signal == "SIGINT"
     if is_interrupt and link.word(driver.RUNNING_LAUNCHES) and not link.word(driver.IS_INTERRUPTED):
         link.set_word(driver.IS_INTERRUPTED, 1)
-        gdb.execute("continue")
+        if gdb.parameter("mi-async"):
+            # It would return at once, and gdb would then take the program to have stopped and not listen to it.
+            gdb.post_event(lambda: gdb.execute("continue &"))
+        else:
+            gdb.execute("continue")
         return
     link.set_word(driver.IS_INTERRUPTED, 0)
     link.set_word(driver.STOPS, link.word(driver.STOPS) + 1)

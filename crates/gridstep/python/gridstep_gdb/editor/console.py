@@ -39,8 +39,8 @@ def _run_command(place: Place, line: str) -> Message:
     output = gdb.execute(line, to_string=True)
     if gdb.selected_thread() is not before:
         reasons.note_move("goto")
-    if not channel.is_due() and output.strip():
-        channel.log(output)
+    if not channel.is_due():
+        gdb.write(output)
     return {"result": output.rstrip("\n"), "variablesReference": 0}
 
 

@@ -46,7 +46,7 @@ def _on_stop(event: gdb.StopEvent) -> None:
     if isinstance(event, gdb.SignalEvent):
         _signals.append(event.stop_signal)
     elif isinstance(event, gdb.BreakpointEvent) and not Driver.is_asking:
-        _hit.extend(event.breakpoints)
+        _hit.extend(point for point in event.breakpoints if isinstance(point, Entry) or not point.is_valid() or point.visible)
 
 
 def _publish(finding: Message) -> None:
@@ -82,7 +82,6 @@ def _at_breakpoints(points: list[gdb.Breakpoint]) -> Message:
 
 def _reason(command: str | None) -> Message:
     last = _shown[-1] if _shown else {"reason": None}
-    points = [point for point in _hit if isinstance(point, Entry) or (point.is_valid() and point.visible)]
     others = [name for name in _signals if name != "SIGINT"]
     if last["reason"] == "error":
         return _at_error(last)
@@ -99,8 +98,8 @@ def _reason(command: str | None) -> Message:
         return {"reason": "entry", "description": "Paused at the launch's start"}
     if last["reason"] == "breakpoint" and driver.is_in_kernel():
         return _at_breakpoints(breakpoints.at_address(gdb.newest_frame().pc() - 1))
-    if points:
-        return _at_breakpoints(points)
+    if _hit:
+        return _at_breakpoints(_hit)
     if was_interrupted() or last["reason"] == "interrupted":
         return {"reason": "pause"}
     if _moves or (_shown and command is None):
@@ -114,6 +113,7 @@ def conclude(command: str | None) -> Message:
     global _exception
     _exception = None
     body = _reason(command)
+    body.update({"description": "In focus"} if body["reason"] == "goto" else {})
     forget()
     for point in gdb.breakpoints():
         if isinstance(point, Entry) and body["reason"] == "entry":
