@@ -55,6 +55,13 @@ pub fn on_host_error(finding: &Finding) {
     lock(&HOST_ERRORS).push(Stop::error(finding));
 }
 
+/// Passes on a finding that stops nothing, for an editor to list.
+pub fn on_report(finding: &Finding) {
+    if is_attached() {
+        x86::notify(&Notice::Finding { finding: Box::new(finding.clone()) });
+    }
+}
+
 /// Stops at those, as one of the program's threads leaves the driver.
 pub fn on_api_return(caller: impl Fn() -> Option<Caller>) {
     if is_attached() {

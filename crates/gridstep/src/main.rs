@@ -1,6 +1,7 @@
 //! The command line.
 
 mod cc;
+mod compile;
 mod doctor;
 mod driver;
 mod gdb;
@@ -46,6 +47,10 @@ enum Command {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true, value_name = "GDB-ARGUMENTS")]
         arguments: Vec<OsString>,
     },
+    /// Serve an editor with the Debug Adapter Protocol, on standard input and output
+    Dap,
+    /// Print the compiler's errors and warnings for an OpenCL C file
+    Compile(compile::Arguments),
     /// Build CUDA sources for the virtual GPU, taking nvcc's arguments
     #[command(disable_help_flag = true)]
     Cc {
@@ -63,6 +68,9 @@ enum Command {
     Info,
     /// Print the shell commands that load the driver, for use as: eval "$(gridstep env)"
     Env,
+    /// Stand between gdb and a front end
+    #[command(hide = true)]
+    Relay,
     /// Try something that may crash or change the process
     #[command(hide = true)]
     Probe {
@@ -79,6 +87,8 @@ fn main() -> ExitCode {
     let result = match Arguments::parse().command {
         Command::Run { options, program } => run::run(*options, &program),
         Command::Gdb { arguments } => gdb::run(arguments),
+        Command::Dap => gridstep_dap::serve().map(|()| 0),
+        Command::Compile(arguments) => compile::run(&arguments),
         Command::Cc { arguments } => cc::run(arguments),
         Command::Explain { kind } => {
             say(&kind.map_or_else(list_kinds, |KindName(kind)| format!("{kind}\n\n{}", kind.explanation())))
@@ -86,6 +96,7 @@ fn main() -> ExitCode {
         Command::Doctor => doctor::check_all(),
         Command::Info => doctor::list_devices(),
         Command::Env => driver::shell_commands().and_then(|commands| say(&commands)),
+        Command::Relay => gridstep_dap::mi::relay().map(|()| 0),
         Command::Probe { task, process } => probe::perform(task, process).and_then(|text| say(&text)),
         Command::Previews { executable } => probe::print_previews(executable).map(|()| 0),
     };

@@ -1,6 +1,8 @@
 //! The benchmark. docs/performance.md gives its method and its figures.
 
-use crate::{bench_clients, bench_cuda, bench_debugger, bench_scaling, bench_sycl, build_gridstep, built, install, succeed};
+use crate::{
+    bench_clients, bench_cuda, bench_debugger, bench_scaling, bench_sycl, build_gridstep, built, install, succeed,
+};
 use anyhow::{Context, Result, ensure};
 use std::process::Command;
 

@@ -4,6 +4,7 @@ mod bench;
 mod bench_clients;
 mod bench_cuda;
 mod bench_debugger;
+mod bench_editor;
 mod bench_scaling;
 mod bench_sycl;
 mod clients;
