@@ -80,8 +80,11 @@ impl Sampler {
             _ => index,
         };
         let from = if is_linear { at - 0.5 } else { at };
-        let (first, share) =
-            (from.floor() as i64, if is_linear && from.is_finite() { from - from.floor() } else { 0.0 });
+        let first = from.floor() as i64;
+        if !is_linear {
+            return [(place(first), 1.0), (0, 0.0)];
+        }
+        let share = if from.is_finite() { from - from.floor() } else { 0.0 };
         let share = if self.0 & Self::CUDA == 0 { share } else { (share * 256.0).round() / 256.0 };
         [(place(first), 1.0 - share), (place(first.saturating_add(1)), share)]
     }

@@ -1,7 +1,11 @@
 //! Tasks for developers, run as `cargo xtask TASK`.
 
 mod bench;
+mod bench_clients;
+mod bench_cuda;
 mod bench_debugger;
+mod bench_editor;
+mod bench_scaling;
 mod bench_sycl;
 mod clients;
 mod oneapi;

@@ -40,9 +40,14 @@ simd! {
         let empty = |_| Corner { inside: 0, on_border: 0, offsets: [0; LANES], weights: [0.0; LANES] };
         let mut corners: Corners = (0..sampler.corner_count(image.shape, ty.is_float())).map(empty).collect();
         let (has_border, size) = (sampler.has_border(), image.shape.pixel_size());
+        let mut along = [[0.0; LANES]; 3];
+        for (along, &operand) in along.iter_mut().zip(at).take(image.shape.coordinate_count()) {
+            for lane in lanes::each(regs.mask) {
+                along[lane] = number(regs.get(operand, lane), ty, true);
+            }
+        }
         for lane in lanes::each(regs.mask) {
-            let along = |axis: usize| number(regs.get(at[axis], lane), ty, true);
-            let blend = sampler.blend(image.shape, [along(0), along(1), along(2)], ty.is_float());
+            let blend = sampler.blend(image.shape, [along[0][lane], along[1][lane], along[2][lane]], ty.is_float());
             for (index, corner) in corners.iter_mut().enumerate() {
                 let Some((pixel, weight)) = blend.corner(index) else { continue };
                 corner.weights[lane] = weight;

@@ -4,13 +4,16 @@
 //! cannot be cleared at a glance.
 
 use super::cells::Cells;
-use super::{AccessKind, Judge, Record, Run, Suspect};
+use super::{Access, AccessKind, Judge, Record, Run, Suspect};
+use crate::lanes::{self, Spread};
 use crate::memory::CHUNK;
 use smallvec::SmallVec;
 use std::sync::atomic::{AtomicU8, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
-const CHUNKS_IN_PAGE: u64 = 256;
+/// Chunks lie in pages, and those in books, so that a launch pays only for the parts that it touches.
+const FAN_OUT: u64 = 256;
+const INLINE_RUNS: usize = 2;
 const MOST_RUNS: usize = 16;
 
 const UNTOUCHED: u8 = 0;
@@ -21,7 +24,7 @@ const TRACKED: u8 = 2;
 pub(crate) struct Watch {
     state: AtomicU8,
     chunk_count: u64,
-    pages: OnceLock<Box<[Page]>>,
+    books: Lazy<Lazy<Lazy<Mutex<Chunk>>>>,
     /// Under the debugger: what the chunks held before their first change since the last checkpoint.
     journal: Option<Mutex<Journal>>,
 }
@@ -29,14 +32,14 @@ pub(crate) struct Watch {
 #[derive(Default)]
 pub(crate) struct Journal(Vec<(u64, Chunk)>);
 
-type Page = OnceLock<Box<[Mutex<Chunk>]>>;
+type Lazy<T> = OnceLock<Box<[T]>>;
 
 #[derive(Clone, Default)]
 struct Chunk {
     /// Whether an undo log has its first content.
     is_saved: bool,
     is_journaled: bool,
-    runs: SmallVec<[Summary; 2]>,
+    runs: SmallVec<[Summary; INLINE_RUNS]>,
     cells: Option<Box<Cells>>,
 }
 
@@ -57,7 +60,7 @@ impl Watch {
         Self {
             state,
             chunk_count: size.div_ceil(CHUNK),
-            pages: OnceLock::new(),
+            books: OnceLock::new(),
             journal: keeps_journal.then(Mutex::default),
         }
     }
@@ -87,11 +90,24 @@ impl Watch {
 
     #[inline(always)]
     fn chunk(&self, index: u64) -> &Mutex<Chunk> {
-        let pages =
-            self.pages.get_or_init(|| (0..self.chunk_count.div_ceil(CHUNKS_IN_PAGE)).map(|_| Page::new()).collect());
-        let first = index - index % CHUNKS_IN_PAGE;
-        let new_page = || (first..self.chunk_count.min(first + CHUNKS_IN_PAGE)).map(|_| Mutex::default()).collect();
-        &pages[(index / CHUNKS_IN_PAGE) as usize].get_or_init(new_page)[(index - first) as usize]
+        let book = entry(&self.books, index / (FAN_OUT * FAN_OUT), || self.chunk_count.div_ceil(FAN_OUT * FAN_OUT));
+        let page = entry(book, index / FAN_OUT % FAN_OUT, || self.chunk_count.div_ceil(FAN_OUT).min(FAN_OUT));
+        entry(page, index % FAN_OUT, || self.chunk_count.min(FAN_OUT))
+    }
+
+    #[inline(always)]
+    fn open(&self, index: u64, judge: &Judge, save: &mut impl FnMut(u64)) -> MutexGuard<'_, Chunk> {
+        let mut chunk = lock(self.chunk(index));
+        if let Some(journal) = &self.journal
+            && !chunk.is_journaled
+        {
+            lock(journal).0.push((index, chunk.clone()));
+            chunk.is_journaled = true;
+        }
+        if judge.kind.writes() && !std::mem::replace(&mut chunk.is_saved, true) {
+            save(index);
+        }
+        chunk
     }
 
     /// Records a run, whose stride is at most a chunk unless it has one element. Calls `save` with each chunk that is
@@ -100,18 +116,50 @@ impl Watch {
     pub fn record(&self, judge: &Judge, run: Run, mut save: impl FnMut(u64), suspects: &mut Vec<Suspect>) {
         for index in run.start / CHUNK..run.end().div_ceil(CHUNK) {
             let Some(summary) = Summary::of(judge, run, index * CHUNK) else { continue };
-            let chunk = &mut *lock(self.chunk(index));
-            if let Some(journal) = &self.journal
-                && !chunk.is_journaled
-            {
-                lock(journal).0.push((index, chunk.clone()));
-                chunk.is_journaled = true;
-            }
-            if judge.kind.writes() && !std::mem::replace(&mut chunk.is_saved, true) {
-                save(index);
-            }
+            let chunk = &mut *self.open(index, judge, &mut save);
             if chunk.cells.is_some() || !chunk.add_run(judge, summary) {
                 summary.enter(judge, chunk.expand(judge), index * CHUNK, suspects);
+            }
+        }
+    }
+
+    /// The same for lanes that form no runs to speak of.
+    pub fn record_each(
+        &self,
+        judge: &Judge,
+        (access, offsets): (&Access, &Spread),
+        mut save: impl FnMut(u64),
+        suspects: &mut Vec<Suspect>,
+    ) {
+        let (minded, len, mut held) = (Cells::minded_by(judge), access.len, None);
+        for lane in lanes::each(access.mask) {
+            let record = judge.layout.further(access.record, lane as u64);
+            let start = u64::from(offsets.lanes[lane]) + u64::from(access.distance);
+            let (index, within) = (start / CHUNK, start % CHUNK);
+            // Holding two chunks at once could deadlock.
+            held.take_if(|(open, _)| *open != index || within + u64::from(len) > CHUNK);
+            if within + u64::from(len) > CHUNK {
+                self.record(judge, Run::single(record, start, len), &mut save, suspects);
+                continue;
+            }
+            if held.is_none() {
+                held = Some((index, self.open(index, judge, &mut save)));
+            }
+            let Some((_, chunk)) = &mut held else { continue };
+            let single = Summary {
+                record,
+                start: within as i16,
+                stride: len as u16,
+                len: len as u16,
+                count: 1,
+                kind: judge.kind,
+            };
+            if chunk.cells.is_some()
+                || chunk.runs.spilled()
+                || chunk.runs.len() == INLINE_RUNS
+                || !chunk.add_run(judge, single)
+            {
+                chunk.expand(judge).record((judge, minded), (record, within, len), index * CHUNK, suspects);
             }
         }
     }
@@ -155,6 +203,11 @@ impl Journal {
 }
 
 #[inline(always)]
+fn entry<T: Default>(list: &Lazy<T>, index: u64, len: impl FnOnce() -> u64) -> &T {
+    &list.get_or_init(|| (0..len()).map(|_| T::default()).collect())[index as usize]
+}
+
+#[inline(always)]
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -192,6 +245,7 @@ impl Chunk {
         true
     }
 
+    #[inline(always)]
     fn expand(&mut self, judge: &Judge) -> &mut Cells {
         self.cells.get_or_insert_with(|| {
             let mut cells = Box::new(Cells::new(CHUNK));
@@ -265,19 +319,12 @@ impl Summary {
     }
 
     fn enter(&self, judge: &Judge, cells: &mut Cells, base: u64, suspects: &mut Vec<Suspect>) {
-        let element = |index: u8| {
-            (
-                judge.layout.further(self.record, index.into()),
-                i64::from(self.start) + i64::from(index) * i64::from(self.stride),
-            )
-        };
-        if self.start >= 0 && self.end() <= CHUNK as i32 {
-            let accesses = (0..self.count).map(element).map(|(record, start)| (record, start as u64));
-            return cells.record(judge, accesses, self.len.into(), base, suspects);
-        }
-        for (record, start) in (0..self.count).map(element) {
+        let minded = Cells::minded_by(judge);
+        for index in 0..self.count {
+            let start = i64::from(self.start) + i64::from(index) * i64::from(self.stride);
             let (start, end) = (start.max(0), (start + i64::from(self.len)).min(CHUNK as i64));
-            cells.record(judge, [(record, start as u64)].into_iter(), (end - start) as u32, base, suspects);
+            let record = judge.layout.further(self.record, index.into());
+            cells.record((judge, minded), (record, start as u64, (end - start) as u32), base, suspects);
         }
     }
 }

@@ -6,24 +6,12 @@
 
 use super::cells::Cells;
 use super::claims::Claims;
-use super::{AccessKind, Judge, Record, Suspect};
-use crate::lanes::{self, LANES, Mask, Offsets, Spread};
+use super::{Access, AccessKind, Judge, Record, Suspect};
+use crate::lanes::{self, Mask, Offsets, Spread, simd};
 
 /// Longer lists would fall out of the cache.
 const MOST_LISTED: usize = 1 << 14;
 const MOST_SPREADS: usize = 1 << 11;
-
-/// Each lane of the mask touches `len` bytes, `distance` past its offset.
-#[derive(Clone, Copy)]
-pub(crate) struct Access {
-    pub kind: AccessKind,
-    /// These two are those of lane 0.
-    pub record: Record,
-    pub first_item: u32,
-    pub mask: Mask,
-    pub distance: u32,
-    pub len: u32,
-}
 
 #[derive(Clone, Copy)]
 enum Listed {
@@ -48,29 +36,37 @@ enum Stage {
 pub(crate) struct LocalShadow {
     stage: Stage,
     listed: Vec<(Access, Listed)>,
-    spreads: Vec<[u32; LANES]>,
+    spreads: Vec<Spread>,
     claims: Claims,
     cells: Cells,
 }
 
 impl Listed {
-    fn with<R>(self, mask: Mask, spreads: &[[u32; LANES]], visit: impl FnOnce(Offsets) -> R) -> R {
-        let lanes = match self {
-            Self::Regular { start, stride: 0 } => return visit(Offsets::Same(start.into())),
+    fn with<R>(self, mask: Mask, spreads: &[Spread], visit: impl FnOnce(Offsets) -> R) -> R {
+        match self {
+            Self::Regular { start, stride: 0 } => visit(Offsets::Same(start.into())),
             Self::Regular { start, stride } => {
                 let origin = start.wrapping_sub(stride * lanes::first(mask) as u32);
-                std::array::from_fn(|lane| origin.wrapping_add(stride * lane as u32))
+                let lanes = std::array::from_fn(|lane| origin.wrapping_add(stride * lane as u32));
+                visit(Offsets::Each(&Spread { lanes, stride }))
             }
-            Self::Spread(index) => spreads[index as usize],
-        };
-        visit(Offsets::Each(&Spread { lanes, stride: 0 }))
+            Self::Spread(index) => visit(Offsets::Each(&spreads[index as usize])),
+        }
+    }
+}
+
+simd! {
+    fn append(spreads: &mut Vec<Spread>, spread: &Spread) {
+        spreads.extend_from_slice(std::slice::from_ref(spread));
     }
 }
 
 fn enter(cells: &mut Cells, judge: &Judge, access: &Access, offsets: Offsets, suspects: &mut Vec<Suspect>) {
-    let of_lane =
-        |lane| (judge.layout.further(access.record, lane as u64), offsets.of(lane) + u64::from(access.distance));
-    cells.record(judge, lanes::each(access.mask).map(of_lane), access.len, 0, suspects);
+    let minded = Cells::minded_by(judge);
+    for lane in lanes::each(access.mask) {
+        let (record, offset) = (judge.layout.further(access.record, lane as u64), offsets.of(lane));
+        cells.record((judge, minded), (record, offset + u64::from(access.distance), access.len), 0, suspects);
+    }
 }
 
 impl LocalShadow {
@@ -102,7 +98,7 @@ impl LocalShadow {
                 if self.spreads.len() == MOST_SPREADS {
                     return false;
                 }
-                self.spreads.extend_from_slice(std::slice::from_ref(&spread.lanes));
+                append(&mut self.spreads, spread);
                 Listed::Spread(self.spreads.len() as u32 - 1)
             }
             Offsets::Each(spread) => {
@@ -131,7 +127,7 @@ impl LocalShadow {
 
     pub fn record_one(&mut self, judge: &Judge, record: Record, offset: u64, len: u32, suspects: &mut Vec<Suspect>) {
         self.become_exact(judge);
-        self.cells.record(judge, [(record, offset)].into_iter(), len, 0, suspects);
+        self.cells.record((judge, Cells::minded_by(judge)), (record, offset, len), 0, suspects);
     }
 
     fn become_exact(&mut self, judge: &Judge) {
