@@ -26,6 +26,10 @@ Work-item (9, 2) of 32 x 32
 (gdb) print tile[0]
 = {5, 1, 2,
 ";
+const CONDITION_SESSION: &str = "(gdb) break transform.cpp:26 if index[0] == 9 && in[index] == 109 && factor == 3
+(gdb) run
+Work-item 9 of 64
+";
 
 struct Suite<'a> {
     gridstep: &'a str,
@@ -132,6 +136,7 @@ impl Suite<'_> {
             tutorial.lines().filter_map(|line| Some(line.strip_prefix("    ")?.to_owned() + "\n")).collect();
         self.record("the tutorial".into(), self.debugs(EXAMPLE, &session));
         self.record("a session in two dimensions".into(), self.debugs(TILES, TILES_SESSION));
+        self.record("a condition".into(), self.debugs(EXAMPLE, CONDITION_SESSION));
         let example = self.oneapi.build(EXAMPLE.as_ref(), DEBUG)?;
         for device in OTHER_DEVICES {
             let setting = format!("ONEAPI_DEVICE_SELECTOR={device}");

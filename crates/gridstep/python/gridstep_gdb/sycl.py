@@ -119,7 +119,8 @@ class Method(gdb.xmethod.XMethodWorker):
 
     def __call__(self, *arguments: gdb.Value) -> gdb.Value:
         result = self.act(arguments[0].dereference(), *arguments[1:])
-        return gdb.Value(result) if isinstance(result, int) else result
+        size_type = gdb.selected_inferior().architecture().integer_type(64, False)
+        return gdb.Value(result).cast(size_type) if isinstance(result, int) else result
 
 
 def _along(numbers: list[int], axis: gdb.Value) -> int:

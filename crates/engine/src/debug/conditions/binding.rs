@@ -122,6 +122,9 @@ impl Binder<'_> {
         if let Some((query, axis)) = self.cuda_query(expression) {
             return Some(Number(Term::Query(query, axis), Type::I32, false));
         }
+        if let Some(id) = self.sycl_id(expression) {
+            return Some(Number(id, Type::I64, false));
+        }
         if let Some((query, axis)) = Self::query(expression) {
             return (axis < 3).then_some(Number(Term::Query(query, axis as usize), Type::I64, false));
         }
@@ -154,6 +157,31 @@ impl Binder<'_> {
             _ => return None,
         };
         Some((query, ["x", "y", "z"].iter().position(|known| known == axis)?))
+    }
+
+    /// `index[0]`, or `item.get_global_id(0)`, whose dimensions count from the other end.
+    fn sycl_id(&self, expression: &Expression) -> Option<Term> {
+        let (method, [object, Expression::Number(axis, Type::I32, _)]) = (match expression {
+            Expression::Method(name, operands) if self.module.is_sycl() => (name.as_str(), &**operands),
+            Expression::Index(operands) if self.module.is_sycl() => ("get_id", &**operands),
+            _ => return None,
+        }) else {
+            return None;
+        };
+        let Place(address, ty, _) = self.place(object)?;
+        let TypeData::Record { name, .. } = self.module.debug.underlying(ty)? else { return None };
+        let (template, arguments) = name.split_once('<')?;
+        let count = u64::from(arguments.chars().next()?.to_digit(4)?);
+        let reversed = count.checked_sub(axis + 1)? as usize;
+        let word = |index: u64| Term::Load(8, Box::new(offset(address.clone(), Term::Constant(index), 8)));
+        Some(match (template, method) {
+            ("id", "get_id") => word(*axis),
+            ("item", "get_id") => word(count + axis),
+            ("nd_item", "get_global_id") => Term::Query(Query::GlobalId, reversed),
+            ("nd_item", "get_local_id") => Term::Query(Query::LocalId, reversed),
+            ("nd_item", "get_group") => Term::Query(Query::GroupId, reversed),
+            _ => return None,
+        })
     }
 
     /// An id or a size, with its axis. An id without one means its first.

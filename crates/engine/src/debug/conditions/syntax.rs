@@ -24,6 +24,8 @@ pub(super) enum Expression {
     Number(u64, Type, bool),
     Name(String),
     Call(String, Vec<Self>),
+    /// With its object and its one argument.
+    Method(String, Box<[Self; 2]>),
     Index(Box<[Self; 2]>),
     Member(Box<Self>, String),
     Unary(char, Box<Self>),
@@ -115,6 +117,11 @@ impl Parser<'_> {
                 Expression::Index(Box::new([operand, self.binary(0).filter(|_| self.accept("]").is_some())?]))
             } else if self.accept(".").or_else(|| self.accept("->")).is_some() {
                 Expression::Member(Box::new(operand), self.take()?.to_owned())
+            } else if let Expression::Member(object, name) = &operand
+                && self.accept("(").is_some()
+            {
+                let argument = self.binary(0).filter(|_| self.accept(")").is_some())?;
+                Expression::Method(name.clone(), Box::new([(**object).clone(), argument]))
             } else if let Expression::Name(name) = &operand
                 && self.accept("(").is_some()
             {
