@@ -15,6 +15,7 @@ pub struct Client {
     sent: i64,
     pub lines_start_at_0: bool,
     pub columns_start_at_0: bool,
+    pub takes_invalidated: bool,
     /// Whether it has stopped listening.
     pub has_gone: bool,
 }
@@ -33,7 +34,9 @@ impl Client {
     }
 
     pub fn event(&mut self, event: &str, body: Value) {
-        self.send(json!({"type": "event", "event": event, "body": body}));
+        if event != "invalidated" || self.takes_invalidated {
+            self.send(json!({"type": "event", "event": event, "body": body}));
+        }
     }
 
     pub fn output(&mut self, category: &str, text: &str) {

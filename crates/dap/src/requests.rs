@@ -14,7 +14,7 @@ pub enum Request {
     Initialize {
         lines_start_at1: Option<bool>,
         columns_start_at1: Option<bool>,
-        path_format: Option<String>,
+        path_format: Option<String>, #[serde(default)] supports_invalidated_event: bool,
     },
     Launch(Launch),
     Attach {

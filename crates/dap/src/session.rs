@@ -126,12 +126,13 @@ impl Session {
             *id = self.last_breakpoint;
         }
         match request {
-            Request::Initialize { lines_start_at1, columns_start_at1, path_format } => {
+            Request::Initialize { lines_start_at1, columns_start_at1, path_format, supports_invalidated_event } => {
                 if path_format.is_some_and(|format| format != "path") {
                     return Err("gridstep takes native paths only. Set `pathFormat` to \"path\".".into());
                 }
                 self.client.lines_start_at_0 = lines_start_at1 == Some(false);
                 self.client.columns_start_at_0 = columns_start_at1 == Some(false);
+                self.client.takes_invalidated = supports_invalidated_event;
                 self.client.reply(ticket, Ok(requests::capabilities()));
                 self.client.event("initialized", json!({}));
             }

@@ -3,6 +3,7 @@
 use crate::requests::Launch;
 use anyhow::{Context, Result, bail, ensure};
 use rustix::fs::Access;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -10,12 +11,15 @@ use std::process::Command;
 const SCRIPT_VARIABLE: &str = "GRIDSTEP_DAP_START";
 /// `gridstep gdb` reads these. For the program, it overrides the loader's.
 const FOR_LAUNCHER: [&str; 3] = ["GRIDSTEP_", "OCL_ICD_", "LD_LIBRARY_PATH"];
+/// gdb starts the program with the shell, and decodes paths by the locale. The program gets the user's own.
+const FOR_GDB: [(&str, &str); 2] = [("SHELL", "/bin/sh"), ("LC_ALL", "C.UTF-8")];
 
 /// `gridstep gdb`, with no prompt but the script's loop over our requests.
 fn gdb() -> Result<Command> {
     let mut command = Command::new(std::env::current_exe()?);
     let wrapper = format!("set exec-wrapper /bin/sh -c \"${SCRIPT_VARIABLE}\"");
     command.args(["gdb", "-batch", "-ex", &wrapper, "-ex", "python __import__('gridstep_gdb.editor').editor.serve()"]);
+    command.envs(FOR_GDB);
     Ok(command)
 }
 
@@ -68,9 +72,8 @@ pub fn launch(launch: &Launch, outputs: [&str; 2]) -> Result<Command> {
     );
 
     let (mut command, mut script) = (gdb()?, format!("unset {SCRIPT_VARIABLE}\n"));
-    // gdb starts the program with $SHELL, which need not be a Bourne shell.
-    let shell = ("SHELL".to_owned(), std::env::var("SHELL").ok());
-    for (name, value) in [(&shell.0, &shell.1)].into_iter().chain(&launch.env) {
+    let restored: BTreeMap<_, _> = FOR_GDB.map(|(name, _)| (name.to_owned(), std::env::var(name).ok())).into();
+    for (name, value) in restored.iter().chain(&launch.env) {
         let is_name = name.starts_with(|first: char| !first.is_ascii_digit())
             && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
         ensure!(is_name, "`{name}` in `env` is not a variable's name. Use letters, digits and underscores.");
@@ -87,6 +90,6 @@ pub fn launch(launch: &Launch, outputs: [&str; 2]) -> Result<Command> {
     }
     script += &format!(" <{} >{} 2>{}", quote(&input.to_string_lossy())?, outputs[0], outputs[1]);
     command.arg(program).current_dir(folder);
-    command.env(SCRIPT_VARIABLE, script).env("SHELL", "/bin/sh");
+    command.env(SCRIPT_VARIABLE, script);
     Ok(command)
 }

@@ -15,6 +15,18 @@ function configurationFor(program: string): vscode.DebugConfiguration {
     return { type: "gridstep", request: "launch", name: `${path.basename(program)} on gridstep`, program };
 }
 
+/** Says how to get it, if it is missing. */
+async function hasGridstep(folder: vscode.WorkspaceFolder | undefined): Promise<boolean> {
+    try {
+        return Boolean(findGridstep(folder));
+    } catch (error) {
+        if (await vscode.window.showErrorMessage((error as Error).message, { modal: true }, "Open Settings")) {
+            await vscode.commands.executeCommand("workbench.action.openSettings", "gridstep.path");
+        }
+        return false;
+    }
+}
+
 export function registerLaunching(memory: vscode.Memento): vscode.Disposable[] {
     const choose = async (root: string): Promise<string | undefined> => {
         const program = await pickProgram(root, await findPrograms(root));
@@ -34,7 +46,7 @@ export function registerLaunching(memory: vscode.Memento): vscode.Disposable[] {
 
     const resolver: vscode.DebugConfigurationProvider = {
         async resolveDebugConfiguration(folder, given) {
-            findGridstep(folder);
+            if (!(await hasGridstep(folder))) return undefined;
             const root = rootOf(folder);
             if (given.request) return given.request === "launch" ? { cwd: root, ...given } : given;
             const program = await guess(root);

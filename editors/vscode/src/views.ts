@@ -90,14 +90,13 @@ function textAtCursor(): string {
 
 async function pickBuffer(stop: Stop): Promise<string | undefined> {
     const { buffers } = await stop.ask<{ buffers: ListedBuffer[] }>("gridstep/buffers");
-    const items = buffers.map((buffer) => ({
-        label: [...new Set(buffer.arguments.map(([, name]) => name))].join(", ") || `${buffer.noun} ${buffer.number}`,
-        description: `${buffer.noun} ${buffer.number}: ${buffer.size} bytes, created ${buffer.created}`,
-        number: String(buffer.number),
-    }));
-    const other = { label: "A pointer or an array…", number: "" };
+    const items = buffers.map(({ number, noun, size, created, arguments: uses }) => {
+        const label = [...new Set(uses.map(([, name]) => name))].join(", ") || noun;
+        return { label, description: `#${number}: ${size} bytes, created ${created}`, name: `#${number} (${label})` };
+    });
+    const other = { label: "A pointer or an array…", name: "" };
     const picked = await vscode.window.showQuickPick([...items, other], { placeHolder: "The buffer to show" });
-    if (picked !== other) return picked?.number;
+    if (picked !== other) return picked?.name;
     return vscode.window.showInputBox({
         prompt: "A pointer or an array, such as (uchar4 *) out",
         value: textAtCursor(),

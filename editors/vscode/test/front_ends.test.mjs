@@ -57,7 +57,7 @@ class Conversation {
         t.after(async () => {
             this.gdb.stdin.write("-gdb-exit\n");
             await until("the end of gdb and the relay", () => processesWith(mark).length === 0);
-            assert.doesNotMatch(this.lines.join("\n"), /Python Exception|^21474|^\*stopped/m);
+            assert.doesNotMatch(this.lines.join("\n"), /Python Exception|^21474|^#0|^\*stopped/m);
         });
     }
 
@@ -84,6 +84,8 @@ async function converse(mi) {
     assert.match(await mi.ask('-data-evaluate-expression --thread 2 --frame 0 "i == 0 && a == 2"'), /value="1"/);
     assert.match(await mi.ask('-data-evaluate-expression --thread 2 --frame 1 "local == 1 && global"'), /value="0"/);
     assert.match(await mi.ask(`-var-create both * "a > 1 && i == '\\"' - 34"`), /value="1"/);
+    await mi.ask('-interpreter-exec console "each -range 3 i + 1"');
+    await mi.take('~"Work-item  i + 1\\n3          4\\n"');
     assert.match(await mi.ask("-break-watch y[9]"), /wpt=\{number="2",exp="y\[9\]"\}/);
     assert.match(await mi.move("-exec-continue"), /reason="watchpoint-trigger".*value=\{old="9",new="27"\}/);
     assert.match(await mi.ask("-var-update --all-values both"), /name="both"/);

@@ -42,6 +42,16 @@ test("a client may configure before it launches, and count lines from 0", async 
     assert.equal(await client.value("v.z"), "3");
 });
 
+test("paths keep the editor's spelling, in any locale", async (t) => {
+    const [client, cwd] = [await Client.open(t, { env: { LC_ALL: "C" } }), path.join(folderWith(), "link")];
+    fs.symlinkSync(workshop("host.c"), cwd);
+    await client.ask("launch", { program: "host", cwd });
+    await client.breakAt(path.join(cwd, "util.h"), 3);
+    await client.ask("configurationDone");
+    await client.stops("breakpoint");
+    assert.deepEqual(client.frames.map((frame) => frame.source.path), ["util.h", "work.cl", "host.c"].map((file) => path.join(cwd, file)));
+});
+
 test("a script is a program", async (t) => {
     const [client, cwd] = [await Client.open(t), workshop("host.c")];
     fs.writeFileSync(path.join(cwd, "start it"), '#!/bin/sh\necho "$1"; exec ./host\n', { mode: 0o755 });

@@ -114,6 +114,9 @@ test("the host's large arrays, bit-fields and calls", async (t) => {
     assert.equal(await client.value("bits"), "{low = 1, high = 9}");
     assert.match((await client.children(argv))["*"].value, /moods"$/);
     assert.equal(await client.value("twice(4)"), "8");
+    const endless = assert.rejects(client.evaluate("(int) pause()"), /function called from GDB/);
+    await client.move("pause", "pause");
+    await endless;
 });
 
 test("neighbours are threads, and a look at them changes nothing", async (t) => {
@@ -124,7 +127,7 @@ test("neighbours are threads, and a look at them changes nothing", async (t) => 
     const names = Object.keys(threads).map((name) => name.replace(/ \(\d+\)/, ""));
     assert.deepEqual(
         names,
-        [124, 125, 126, 127, 128, 129, 130, 131, 132].map((id) => `Work-item ${id}`).concat("Host: host"),
+        [128, 124, 125, 126, 127, 129, 130, 131, 132].map((id) => `Work-item ${id}`).concat("Host: host"),
     );
     const [finished] = await client.stack(threads["Work-item 127"]);
     const [behind] = await client.stack(threads["Work-item 129"]);
@@ -134,7 +137,9 @@ test("neighbours are threads, and a look at them changes nothing", async (t) => 
         ["127", "<undefined>"],
     );
     assert.equal(await client.value("p gid", "repl", finished.id), "$1 = 127");
-    assert.equal(describe((await client.stack(Object.values(threads).at(-1))).at(-1)), "main host.c:21");
+    const main = (await client.stack(Object.values(threads).at(-1))).at(-1);
+    assert.equal(describe(main), "main host.c:21");
+    assert.equal(await client.value("(int) usleep(100000)", "watch", main.id), "0");
     assert.equal(await client.value("info work-items", "repl"), census);
     assert.equal((await client.move("continue", "breakpoint", "work work.cl:19")).threadId, threads["Work-item 129"]);
 
@@ -158,6 +163,7 @@ test("the console takes commands and expressions", async (t) => {
         ["512", "71", "8", "$1 = 70"],
     );
     assert.match(await typed("x/2fw in"), /0\s+1$/);
+    await assert.rejects(typed("k"), /No symbol "k"/);
     await assert.rejects(typed("frobnicate"), /No symbol "frobnicate"/);
     assert.equal(await typed("shell cat"), "");
     const { targets } = await client.ask("completions", { text: "info work-i", column: 12, frameId: client.frameId });
@@ -171,7 +177,7 @@ test("the console takes commands and expressions", async (t) => {
     await typed("who-wrote sum");
     await client.stops("goto", "work work.cl:25");
     await typed("tbreak host.c:23");
-    await typed("continue");
+    await typed("continue &");
     await client.stops("breakpoint", "main host.c:23");
     await typed("kill");
     await client.take("terminated");

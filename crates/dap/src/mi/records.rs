@@ -17,6 +17,8 @@ pub(super) struct Filter {
     held: Option<Vec<u8>>,
     /// Whether the command under way has written to the program, as each of the script's requests does.
     has_written: bool,
+    /// Whether the program has run since the last command was done.
+    has_run: bool,
     /// Whether the next prompt ends something that the front end has not seen.
     skips_prompt: bool,
 }
@@ -34,7 +36,7 @@ fn reply_to(token: &str, line: &[u8]) -> io::Result<Option<String>> {
 
 impl Filter {
     pub fn new(to_gdb: ToGdb, answers: Sender<String>) -> Self {
-        Self { to_gdb, answers, held: None, has_written: false, skips_prompt: false }
+        Self { to_gdb, answers, held: None, has_written: false, has_run: false, skips_prompt: false }
     }
 
     pub fn release(&mut self) -> io::Result<()> {
@@ -58,7 +60,7 @@ impl Filter {
 
     pub fn pass(&mut self, line: &[u8]) -> io::Result<()> {
         if let Some(reply) = reply_to(ABOUT_STOP, line)? {
-            self.skips_prompt = true;
+            (self.skips_prompt, self.has_run) = (true, false);
             return self.take_verdict(&reply);
         }
         if let Some(reply) = reply_to(ABOUT_COMMAND, line)? {
@@ -81,9 +83,13 @@ impl Filter {
                 self.ask_about_stop();
                 return Ok(());
             }
+            // These are the script's own doing, and some front ends show each one.
+            text if text.starts_with(b"=cmd-param-changed,param=\"confirm\"") => return Ok(()),
+            text if text.starts_with(b"=memory-changed") && self.has_run => return Ok(()),
             text if text.starts_with(b"=memory-changed") => self.has_written = true,
             _ if record.starts_with(b"^") || record.starts_with(b"*") => {
                 self.release()?;
+                self.has_run = !record.starts_with(b"^done") && !record.starts_with(b"^error");
                 if std::mem::take(&mut self.has_written) && record.starts_with(b"^done") {
                     self.ask_about_stop();
                 }

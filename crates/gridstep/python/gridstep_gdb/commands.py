@@ -70,10 +70,22 @@ def _run_action(number: str) -> None:
     _actions[int(number)]()
 
 
+def in_console(command: str) -> str:
+    """Under MI, gdb 18 would give records for text and text for records, and not always in UTF-8."""
+    if gdb.execute("echo .", to_string=True) == ".":
+        return command
+    escaped = command.replace("\\", "\\\\").replace('"', '\\"')
+    return f'interpreter-exec console "{escaped}"'
+
+
+def output_of(command: str) -> str:
+    return gdb.execute(in_console(command), to_string=True)
+
+
 def before(command: str, action: Callable[[], None]) -> None:
     """Adds to a command's hook, which the user's own settings may have defined."""
     try:
-        body = gdb.execute(f"show user hook-{command}", to_string=True).splitlines()[1:]
+        body = output_of(f"show user hook-{command}").splitlines()[1:]
     except gdb.error:
         body = []
     with gdb.with_parameter("confirm", False):
@@ -87,7 +99,7 @@ def quietly(make: Callable[[], T]) -> T:
     """Drops what gdb says meanwhile, which it can only do for a command."""
     made: list[T] = []
     _quiet_jobs.append(lambda: made.append(make()))
-    gdb.execute(_RUN_QUIET_JOB, to_string=True)
+    output_of(_RUN_QUIET_JOB)
     return made[0]
 
 

@@ -109,7 +109,7 @@ def _print(argument: str) -> None:
 def _warn_of_and() -> None:
     """gdb has no way to pass on the other commands that take expressions."""
     global _last_warned
-    typed = gdb.execute("show commands", to_string=True).splitlines()[-1:] if _is_opencl() else []
+    typed = commands.output_of("show commands").splitlines()[-1:] if _is_opencl() else []
     if (
         typed
         and typed[0] != _last_warned
@@ -124,6 +124,6 @@ _last_warned = ""
 
 def install() -> None:
     InKernel("_in_kernel")
-    _print.__doc__ = gdb.execute("help print", to_string=True).split("\n", 1)[1]
+    _print.__doc__ = commands.output_of("help print").split("\n", 1)[1]
     commands.define("print", _print, repeats=True)
     gdb.events.before_prompt.connect(lambda *_: _warn_of_and())

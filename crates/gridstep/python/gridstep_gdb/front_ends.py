@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import gdb
 
-from . import driver, expressions, markers, stops
+from . import commands, driver, expressions, markers, stops
 from .driver import Driver, Message
 
 WATCH_COMMANDS = {"-r": ("rwatch", "hw-rwpt"), "-a": ("awatch", "hw-awpt")}
@@ -36,7 +36,7 @@ class Command(gdb.MICommand):
 
 def _watch(arguments: list[str]) -> Message:
     command, field = WATCH_COMMANDS.get(arguments[0], ("watch", "wpt"))
-    gdb.execute(f"{command} {arguments[-1]}", to_string=True)
+    commands.output_of(f"{command} {arguments[-1]}")
     return {field: {"number": markers.watchpoints()[-1].number, "exp": arguments[-1]}}
 
 

@@ -178,7 +178,7 @@ def _each(argument: str) -> None:
     style, option, text, expression = parts.groups()
     box = chosen_box(option, text, launch)
     command = f"output{style or ''} {expressions.corrected(expression)}"
-    values = survey(box, lambda: " ".join(gdb.execute(command, to_string=True).split("\n")))
+    values = survey(box, lambda: " ".join(commands.output_of(command).split("\n")))
     rows = [("Work-item", expression)]
     rows += [(stops.coordinates(launch, id), "-" if value is None else value) for id, value in values]
     width = max(len(name) for name, _ in rows)

@@ -105,7 +105,11 @@ def _put_in_words(stop: Message, launch: Message | None, only_line: bool) -> Non
         announce(launch)
     if launch is None or stop["reason"] == "error":
         _select_caller()
-    gdb.execute("with print frame-info source-line -- frame" if only_line else "frame")
+    _print_place(only_line)
+
+
+def _print_place(only_line: bool) -> None:
+    gdb.execute(commands.in_console("with print frame-info source-line -- frame" if only_line else "frame"))
     gdb.execute("display")
 
 
@@ -189,8 +193,7 @@ def _on_stop(event: gdb.StopEvent) -> None:
         return
     set_id_variables(launch)
     if has_returned and is_in_words:
-        gdb.execute("frame")
-        gdb.execute("display")
+        _print_place(only_line=False)
     if launch is not None and not is_silent:
         announce(launch)
     for action in on_prompt:

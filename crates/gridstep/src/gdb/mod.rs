@@ -27,7 +27,7 @@ macro_rules! modules {
 const SCRIPT: &[(&str, &[u8])] = modules! {
     "__init__" "backtrace" "buffers" "commands" "cuda" "driver" "expressions" "items" "markers" "previews" "printers" "processes" "reverse" "sources"
     "stops" "wishes"
-    "front_ends" "editor/__init__" "editor/breakpoints" "editor/channel" "editor/console" "editor/memory" "editor/motion" "editor/program"
+    "front_ends" "editor/__init__" "editor/breakpoints" "editor/channel" "editor/console" "editor/memory" "editor/motion" "editor/paths" "editor/program"
     "editor/reasons" "editor/threads" "editor/values" "editor/variables" "editor/views" "editor/watchpoints"
 };
 

@@ -2,7 +2,7 @@ import { colour, type Drawing, make } from "./dom";
 import { brief, extent, type Series } from "./series";
 
 const [LEFT, RIGHT, TOP, BOTTOM] = [68, 14, 12, 26];
-const COLOURS = ["blue", "orange", "green", "purple", "yellow", "red"];
+const COLOURS = ["blue", "green", "red", "purple", "foreground"];
 
 /** Round numbers that cover a range. */
 function ticks(low: number, high: number): number[] {

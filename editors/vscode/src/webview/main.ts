@@ -49,24 +49,25 @@ const buttons = ["Table", "Chart", "Image"].map((name) =>
 );
 const [stage, status] = [make("main"), make("footer", { role: "status" }, "Loading…")];
 
-function draw(): void {
+/** A table keeps its place, unless the user has turned to another. */
+function draw(isTurning = false): void {
     buttons.forEach((button) => (button.ariaPressed = String(button.textContent === mode)));
     if (!series) return;
     const [room, columns] = [
         stage.getBoundingClientRect(),
         Math.max(Math.floor(Number(width.value)), 0) || series.width,
     ];
-    const scrolled = stage.querySelector(".table > div")?.scrollTop ?? 0;
+    const scrolled = isTurning ? 0 : (stage.querySelector(".table > div")?.scrollTop ?? 0);
     if (mode === "Chart") drawing = drawChart(series, room.width, Math.min(room.height, room.width));
     else if (mode === "Image")
         drawing = drawPicture(series, columns ?? likelyWidth(series.length), [room.width, room.height]);
     else {
         const start = tableStart < 0 ? (series.focus ?? 0) : tableStart;
-        drawing = drawTable(series, columns, room.width, start, (index) => ((tableStart = index), draw()));
+        drawing = drawTable(series, columns, room.width, start, (index) => ((tableStart = index), draw(true)));
     }
     stage.replaceChildren(drawing.element);
     stage.querySelector(".table > div")?.scrollTo({ top: scrolled });
-    stage.querySelector(".focus")?.scrollIntoView({ block: "nearest" });
+    stage.querySelector(isTurning ? ".sought" : ".focus")?.scrollIntoView({ block: "nearest" });
 }
 
 function show(shown: Series, what: string): void {
@@ -119,7 +120,7 @@ function pointedAt(event: MouseEvent): number | undefined {
 expression.onchange = () => ((hasChosenType = false), ask());
 type.onchange = () => ((hasChosenType = true), ask());
 range.onchange = from.onchange = ask;
-width.oninput = window.onresize = draw;
+width.oninput = window.onresize = () => draw();
 stage.onmousemove = stage.onmouseleave = (event) => {
     const index = pointedAt(event);
     const hint = series?.id ? " (click to switch)" : "";

@@ -11,8 +11,8 @@ function fittingColumns(series: Series, room: number): number {
         { length: Math.min(series.length, CELLS_ON_A_PAGE) },
         (_, index) => series.text(index).length,
     );
-    const cell = 8 * Math.max(3, ...sample) + 14;
-    return 2 ** Math.min(4, Math.floor(Math.log2(Math.max(1, (room - 70) / cell))));
+    const cell = 7.3 * Math.max(3, ...sample) + 14;
+    return 2 ** Math.min(4, Math.floor(Math.log2(Math.max(1, (room - 60) / cell))));
 }
 
 /** Shows the page that holds `start`. `go` is called for another. */
@@ -35,6 +35,7 @@ export function drawTable(
         const cell = make("td", {}, series.text(index));
         cell.classList.toggle("focus", index === series.focus);
         cell.classList.toggle("undefined", series.text(index).includes(UNDEFINED));
+        cell.classList.toggle("sought", index === start && start > 0);
         indices.set(cell, index);
         body.lastElementChild?.append(cell);
     }

@@ -11,7 +11,7 @@ import gdb
 
 from .. import commands, expressions, markers, sources, stops, wishes
 from ..driver import Message
-from . import channel, program, values
+from . import channel, paths, program, values
 
 HIT_CONDITION = re.compile(r"\s*(==?|>=?|<=?|%)?\s*(\d{1,18})\s*")
 COMPARISONS: dict[str, Callable[[int, int], bool]] = {
@@ -117,7 +117,7 @@ class Entry:
         lines = [(place.source[1], place.fullname) for place in places if place.source and place.fullname]
         if lines:
             status["line"], path = min(lines)
-            status.update({} if "line" in self.wanted else {"source": {"path": path}})
+            status.update({} if "line" in self.wanted else {"source": {"path": paths.for_editor(path)}})
         return {**status, "verified": True}
 
 
@@ -155,6 +155,7 @@ def set_breakpoints(source: Message, breakpoints: list[Message]) -> Message:
             raise gdb.GdbError("There is no such line.")
         return Point(Tests(wanted), source=source["path"], line=wanted["line"])
 
+    paths.note(source["path"])
     return replace(f"source {source['path']}", breakpoints, "breakpoint", make)
 
 

@@ -89,7 +89,7 @@ def perform(request: Request) -> None:
         gdb.flush()
         request.answer("reply", body or {})
     except Exception as error:
-        is_expected = isinstance(error, (gdb.error, gdb.GdbError))
+        is_expected = isinstance(error, (gdb.error, gdb.GdbError, ValueError, OverflowError))
         text = str(error) if is_expected else f"gridstep failed; please report this:\n{traceback.format_exc()}"
         if request.is_answered:
             log(text, "important")

@@ -14,6 +14,8 @@ from .threads import Place
 COMMAND_PREFIX = re.compile(r"-exec\s|>")
 # Commands that only look, and so need not move the focus to a neighbour.
 LOOKS = re.compile(r"(?:p|print|output|x|bt|backtrace|where|ptype|whatis|help|list|i|info)(?![\w-])(?! work-items)")
+# These must be written in full, since nothing asks for confirmation, and `k` is likelier a variable out of scope.
+DRASTIC = ("delete", "detach", "exit", "kill", "quit", "run")
 MOST_COMPLETIONS = 200
 
 
@@ -24,6 +26,8 @@ def _is_in_scope(name: str) -> bool:
 
 def _is_command(line: str) -> bool:
     word = re.match(r"[\w-]+|[!|]", line)
+    if any(command.startswith(line) and command != line for command in DRASTIC):
+        return False
     try:
         return word is not None and not gdb.execute(f"help {word[0]}", to_string=True).startswith("Ambiguous")
     except gdb.error:
@@ -36,7 +40,8 @@ def _run_command(place: Place, line: str) -> Message:
     else:
         variables.select_to_change(place)
     before = gdb.selected_thread()
-    output = gdb.execute(line, to_string=True)
+    # Nothing would watch a program that ran in the background.
+    output = gdb.execute(line.removesuffix("&"), to_string=True)
     if gdb.selected_thread() is not before:
         reasons.note_move("goto")
     if not channel.is_due():
@@ -52,7 +57,7 @@ def _interpret(place: Place, line: str, format: Message | None) -> Message:
     if not _is_command(line):
         return variables.evaluate_at(place, line, format)
     threads.select(place)
-    if _is_in_scope(re.split(r"\W", line)[0]):
+    if "\n" not in line and _is_in_scope(re.split(r"\W", line)[0]):
         try:
             gdb.execute(f"whatis {line}", to_string=True)
         except gdb.error:

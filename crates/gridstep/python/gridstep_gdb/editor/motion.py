@@ -57,10 +57,10 @@ def _is_in_launch() -> bool:
 
 def attend() -> None:
     """Serves requests while the program runs."""
-    if not _run.is_under_way:
+    if not _run.is_under_way and not _calls:
         return
     if any(request.name in ("pause", "disconnect") for request in channel.inbox):
-        _run.is_pausing = True
+        _run.is_under_way = _run.is_pausing = True
         _interrupt()
     # The others wait for the stop if that is near, or if the driver is busy with a request of ours.
     while channel.inbox and not _run.has_interrupted and not _calls and driver.is_running():
@@ -206,6 +206,9 @@ def settle() -> None:
             _begin("continue")
             gdb.execute("continue")
         elif stop is not None:
+            if _run.command is None:
+                # So that the editor forgets the last stop, as it does when it has asked for a move.
+                channel.tell("continued", threadId=threads.stopped_thread(), allThreadsContinued=True)
             _run = Run()
             gdb.flush()
             channel.tell("stopped", threadId=threads.note_stop(), allThreadsStopped=True, **stop)

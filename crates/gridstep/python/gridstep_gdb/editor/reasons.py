@@ -8,7 +8,7 @@ import gdb
 
 from .. import driver, stops
 from ..driver import Driver, Message
-from . import breakpoints, channel
+from . import breakpoints, channel, paths
 
 # Since the editor was last told: the stops that the script has shown, gdb's own, and the reason of a mere move.
 _shown: list[Message] = []
@@ -52,7 +52,8 @@ def _on_stop(event: gdb.StopEvent) -> None:
 def _publish(finding: Message) -> None:
     if finding["id"] not in _published:
         _published.add(finding["id"])
-        channel.tell("gridstep/finding", **finding)
+        places = [{**at, "file": at["file"] and paths.for_editor(at["file"])} for at in finding["locations"]]
+        channel.tell("gridstep/finding", **{**finding, "locations": places})
 
 
 def _at_error(stop: Message) -> Message:
@@ -62,14 +63,14 @@ def _at_error(stop: Message) -> Message:
     channel.log(report, "stderr")
     _exception = {"exceptionId": finding["kind"], "description": report, "breakMode": "always"}
     _exception["details"] = {"message": finding["message"], "typeName": finding["kind"]}
-    return {"reason": "exception", "description": f"Paused on {finding['kind']}", "text": report}
+    return {"reason": "exception", "description": finding["kind"], "text": report}
 
 
 def _at_signal(name: str) -> Message:
     global _exception
     text = f"The program has received {name}."
     _exception = {"exceptionId": name, "description": text, "breakMode": "always"}
-    return {"reason": "exception", "description": f"Paused on {name}", "text": text}
+    return {"reason": "exception", "description": name, "text": text}
 
 
 def _at_breakpoints(points: list[gdb.Breakpoint]) -> Message:
@@ -91,11 +92,11 @@ def _reason(command: str | None) -> Message:
         points = [point for point in gdb.breakpoints() if point.number == last["number"]]
         return {**_at_breakpoints(points), "reason": "data breakpoint"}
     if last["reason"] == "launch":
-        return {"reason": "entry", "description": "Paused at a launch"}
+        return {"reason": "entry", "description": "Launch"}
     if last["reason"] == "call":
-        return {"reason": "function breakpoint", "description": f"Paused on {last['name']}"}
+        return {"reason": "function breakpoint", "description": last["name"]}
     if last["reason"] == "beginning":
-        return {"reason": "entry", "description": "Paused at the launch's start"}
+        return {"reason": "entry", "description": "Start of the launch"}
     if last["reason"] == "breakpoint" and driver.is_in_kernel():
         return _at_breakpoints(breakpoints.at_address(gdb.newest_frame().pc() - 1))
     if _hit:

@@ -15,7 +15,7 @@ import gdb
 
 from .. import driver, items, stops
 from ..driver import Message
-from . import channel
+from . import channel, paths
 
 T = TypeVar("T")
 Id = tuple[int, ...]
@@ -172,6 +172,11 @@ def go_home() -> None:
         _enter_launch()
 
 
+def is_beside_launch() -> bool:
+    """Whether one of the host's threads is selected while a work-item is stopped."""
+    return _stop.launch is not None and driver.thread_id() != _stop.launch["thread"]
+
+
 def is_neighbour(thread_id: int) -> bool:
     return is_item(thread_id) and thread_id != _stop.thread_id
 
@@ -220,17 +225,15 @@ def name_item(launch: Message, item: Id) -> str:
 
 
 def _neighbourhood(launch: Message) -> list[Id]:
-    """In the order of their ids, or for CUDA in that of the block's threads."""
+    """The focus comes first, since editors open the first thread when the last one has gone. CUDA's are of one block."""
     queries, focus = launch["queries"], global_id(launch)
     box = items.chosen_box(None, "", launch) if launch["is_cuda"] else items.all_ids(launch)
     width, height, _ = sizes = [axis.stop - axis.start for axis in box]
     x, y, z = (number - axis.start for number, axis in zip(queries["global_id"], box))
     middle = x + width * (y + height * z)
     near = range(max(middle - NEIGHBOURS_EACH_SIDE, 0), min(middle + NEIGHBOURS_EACH_SIDE + 1, math.prod(sizes)))
-    return [
-        focus if index == middle else (box[0][index % width], box[1][index // width % height], box[2][index // width // height])
-        for index in near
-    ]
+    others = (index for index in near if index != middle)
+    return [focus, *((box[0][at % width], box[1][at // width % height], box[2][at // width // height]) for at in others)]
 
 
 @channel.request_at_any_time
@@ -248,7 +251,7 @@ def _describe(place: Place, name: str, path: str | None = None, line: int | None
     described: Message = {"id": frames.add(place), "name": name, "line": 0, "column": 0}
     if path is None or not line or not os.path.isfile(path):
         return {**described, "presentationHint": "subtle"}
-    return {**described, "line": line, "column": 1, "source": {"name": os.path.basename(path), "path": path}}
+    return {**described, "line": line, "column": 1, "source": {"name": os.path.basename(path), "path": paths.for_editor(path)}}
 
 
 def _described_stack(thread_id: int) -> Iterator[Message]:
@@ -259,7 +262,7 @@ def _described_stack(thread_id: int) -> Iterator[Message]:
             for call in launch["launched"]:
                 yield _describe(Place(thread_id, None), call["function"] or "??", call["file"], call["line"])
             return
-        path = os.path.abspath(position.symtab.fullname()) if position.symtab else None
+        path = position.symtab.fullname() if position.symtab else None
         yield _describe(Place(thread_id, level), name or f"{frame.pc():#x}", path, position.line)
 
 

@@ -159,7 +159,9 @@ def select_to_change(place: Place) -> None:
 
 
 def value_of(expression: str) -> gdb.Value:
-    with breakpoints.passed_over():
+    # A call lets all threads run, and the launch would go on.
+    alone = gdb.with_parameter("scheduler-locking", "on") if threads.is_beside_launch() else contextlib.nullcontext()
+    with breakpoints.passed_over(), alone:
         return expressions.evaluate(expression)
 
 

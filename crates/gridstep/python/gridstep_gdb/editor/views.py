@@ -11,6 +11,8 @@ from .. import driver, items, printers
 from ..driver import Message
 from . import channel, memory, threads, values, variables
 
+# A buffer's number may have a name after it, for the user's sake.
+NUMBERED = re.compile(r"#?(\d+)(?: \(.*\))?")
 BYTE = {"encoding": "unsigned", "size": 1, "components": 1}
 
 
@@ -61,8 +63,8 @@ def buffers() -> Message:
 def _find(text: str, frame_id: int | None) -> tuple[Message, int]:
     """What to read, and the address in it at which to start."""
     known = _inventory() if driver.current() is not None else []
-    if text.isdecimal():
-        numbered = [buffer for buffer in known if str(buffer["number"]) == text]
+    if number := NUMBERED.fullmatch(text):
+        numbered = [buffer for buffer in known if str(buffer["number"]) == number[1]]
         if not numbered:
             raise gdb.GdbError(f"There is no buffer {text}. It may have been released.")
         return numbered[0], numbered[0]["start"]
