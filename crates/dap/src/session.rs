@@ -19,7 +19,14 @@ use std::time::{Duration, Instant};
 /// How long gdb gets to take its breakpoints out of a process that it has attached to.
 const TIME_TO_DETACH: Duration = Duration::from_secs(10);
 /// The starts of what gdb says of things that the editor shows, and cannot be kept from saying.
-const CHATTER: &[&str] = &["[Switching to ", "[Thread debugging using", "Using host libthread_db", "[Current thread is", "[Detaching after", "Program stopped."];
+const CHATTER: &[&str] = &[
+    "[Switching to ",
+    "[Thread debugging using",
+    "Using host libthread_db",
+    "[Current thread is",
+    "[Detaching after",
+    "Program stopped.",
+];
 
 struct Session {
     client: Client,

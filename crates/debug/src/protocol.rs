@@ -106,6 +106,7 @@ pub struct View<'a> {
     pub thread: u32,
     pub kernel: &'a str,
     pub is_cuda: bool,
+    pub is_sycl: bool,
     pub dimensions: usize,
     /// By the names of OpenCL's functions, without `get_`.
     pub queries: std::collections::BTreeMap<&'static str, Id>,

@@ -85,8 +85,12 @@ impl Filter {
             }
             // These are the script's own doing, and some front ends show each one.
             text if text.starts_with(b"=cmd-param-changed,param=\"confirm\"") => return Ok(()),
-            text if text.starts_with(b"=memory-changed") && self.has_run => return Ok(()),
-            text if text.starts_with(b"=memory-changed") => self.has_written = true,
+            text if text.starts_with(b"=memory-changed") => {
+                self.has_written = true;
+                if self.has_run {
+                    return Ok(());
+                }
+            }
             _ if record.starts_with(b"^") || record.starts_with(b"*") => {
                 self.release()?;
                 self.has_run = !record.starts_with(b"^done") && !record.starts_with(b"^error");

@@ -20,8 +20,9 @@ pub(super) struct Running {
 }
 
 impl Running {
+    #[inline(always)]
     pub fn stack_at(&self, block: u32) -> Stack {
-        let mut stack = self.callers.clone();
+        let mut stack = if self.callers.is_empty() { Stack::new() } else { Stack::from_slice(&self.callers) };
         stack.push(Frame { block, ..self.frame });
         stack
     }
@@ -256,6 +257,7 @@ impl Cursor<'_, '_> {
         match step {
             Step::Compute(compute) => compute.run(self.regs),
             &Step::Copy { to, from } => self.regs.copy(to, from),
+            &Step::Move { to, from } => self.regs.take(to, from),
             &Step::Check { check, to, from, ty, loc } => self.check(check, to, from, ty, loc),
             Step::Load(transfer) => self.load(transfer),
             Step::Store(transfer) => self.store(transfer),

@@ -1,40 +1,39 @@
 //! Enters accesses to shared memory in the race shadows, and judges the suspects that come back.
 
 use super::Cursor;
-use super::bounds::Offsets;
 use super::target::{Place, Target};
 use crate::code::Site;
 use crate::fault::{Detail, Race};
-use crate::lanes::{self, LANES, Mask, mask_where, simd};
+use crate::lanes::{self, LANES, Mask, Offsets, mask_where, simd};
 use crate::launch::{Region, Stop};
 use crate::memory::{CHUNK, Storage};
-use crate::race::{AccessKind, Judge, Realm, Record, Run, Suspect};
+use crate::race::{Access, AccessKind, Judge, Realm, Record, Run, Suspect};
 use gridstep_ir::{Mode, Reach};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 simd! {
     /// The lanes whose offset is `stride` past that of the lane before.
-    fn followers(offsets: &[u64; LANES], stride: u64) -> Mask {
+    fn followers(offsets: &[u32; LANES], stride: u32) -> Mask {
         let mut before = [0; LANES];
         before[1..].copy_from_slice(&offsets[..LANES - 1]);
         mask_where(|lane| offsets[lane].wrapping_sub(before[lane]) == stride)
     }
 }
 
-/// Calls `visit` with the first lane, the count and the stride of each stretch of lanes that are evenly spaced.
+/// The stride of the stretches of lanes that are evenly spaced, and the lanes that follow another in one.
 #[inline(always)]
-fn for_each_run(mask: Mask, offsets: Offsets, len: u32, mut visit: impl FnMut(usize, u32, u32)) {
-    let (mut stride, mut following) = (len, 0);
-    if let Offsets::Each(offsets) = offsets {
-        let first = lanes::first(mask);
-        let distance = offsets[(first + 1) % LANES].wrapping_sub(offsets[first]);
-        stride = if (len.into()..=CHUNK).contains(&distance) { distance as u32 } else { len };
-        following = if u64::from(stride) <= CHUNK { followers(offsets, stride.into()) & mask & mask << 1 } else { 0 };
-    }
-    for first in lanes::each(mask & !following) {
-        visit(first, 1 + (following >> first >> 1).trailing_ones(), stride);
-    }
+fn find_runs(mask: Mask, offsets: Offsets, len: u32) -> (u32, Mask) {
+    let Offsets::Each(spread) = offsets else { return (len, 0) };
+    let first = lanes::first(mask);
+    let distance = spread.lanes[(first + 1) % LANES].wrapping_sub(spread.lanes[first]);
+    let stride = if (len..=CHUNK as u32).contains(&distance) { distance } else { len };
+    let following = match stride {
+        _ if u64::from(stride) > CHUNK => 0,
+        _ if stride == spread.stride => Mask::MAX,
+        _ => followers(&spread.lanes, stride),
+    };
+    (stride, following & mask & mask << 1)
 }
 
 fn realm_of(target: &Target) -> Realm {
@@ -86,19 +85,19 @@ impl<'w> Cursor<'_, 'w> {
         spans: &[(u32, u32)],
     ) -> bool {
         self.wave.in_step = 0;
-        match (target.place, offsets) {
-            (Place::Local, _) => {
-                let (judge, record, same) = (self.judge_for(kind, Realm::Local), self.record_of(site, 0), &mut None);
-                let offsets = match offsets {
-                    Offsets::Same(offset) => same.insert([offset; LANES]),
-                    Offsets::Each(offsets) => offsets,
-                };
-                spans.iter().for_each(|&span| {
-                    self.group.shadow.record(&judge, record, (mask, offsets), span, &mut self.worker.suspects)
-                });
+        match target.place {
+            Place::Local if self.group.is_sampled => {
+                let record = self.record_of(site, 0);
+                for &(distance, len) in spans {
+                    let access = Access { kind, record, first_item: self.wave.first_item, mask, distance, len };
+                    if !self.group.shadow.clear_at_a_glance(access, offsets) {
+                        let judge = self.judge_for(kind, Realm::Local);
+                        self.group.shadow.record(&judge, access, offsets, &mut self.worker.suspects);
+                    }
+                }
                 true
             }
-            (Place::Global(region, storage), _) => {
+            Place::Global(region, storage) => {
                 let Some(is_watched) = self.admit(site, kind, region) else { return false };
                 if is_watched || self.worker.touched.wants(kind) {
                     self.track_runs(site, kind, (region, storage, is_watched), (mask, offsets), spans);
@@ -121,7 +120,7 @@ impl<'w> Cursor<'_, 'w> {
         (self.worker.represented, self.wave.in_step) = (0, 0);
         let (judge, site) = (self.judge_for(kind, realm_of(target)), self.plan.layout.site(record));
         match target.place {
-            Place::Local => {
+            Place::Local if self.group.is_sampled => {
                 self.group.shadow.record_one(&judge, record, offset, size as u32, &mut self.worker.suspects)
             }
             Place::Global(region, storage) => {
@@ -136,6 +135,12 @@ impl<'w> Cursor<'_, 'w> {
         true
     }
 
+    /// Atomics are recorded in every group, since they show that groups must run in order.
+    #[inline(always)]
+    fn records(&self, kind: AccessKind) -> bool {
+        self.group.is_sampled || kind.is_atomic()
+    }
+
     /// Whether the access has to be recorded in the region's shadow. None if the attempt has to start over first.
     #[inline(always)]
     fn admit(&mut self, site: Site, kind: AccessKind, region: &Region) -> Option<bool> {
@@ -144,7 +149,7 @@ impl<'w> Cursor<'_, 'w> {
             self.wave.last_read = Some((site, region.object.address));
         }
         if !kind.writes() {
-            return Some(region.watch.tracks_reads());
+            return Some(self.records(kind) && region.watch.tracks_reads());
         }
         if !region.watch.allows_writes() {
             self.halt(Stop::ReadsUnrecorded(Some(region.object.address)));
@@ -161,26 +166,37 @@ impl<'w> Cursor<'_, 'w> {
         (mask, offsets): (Mask, Offsets),
         spans: &[(u32, u32)],
     ) {
-        let judge = self.judge_for(kind, Realm::Global);
+        let (judge, (region, storage, is_watched)) = (self.judge_for(kind, Realm::Global), memory);
         for &(distance, len) in spans {
-            for_each_run(mask, offsets, len, |lane, count, stride| {
-                let run = Run {
-                    record: self.record_of(site, lane),
-                    start: offsets.of(lane) + u64::from(distance),
-                    stride,
-                    len,
-                    count,
-                };
-                self.enter_run(&judge, memory, run);
-            });
+            let ((stride, following), mut memory) = (find_runs(mask, offsets, len), memory);
+            let is_scattered = following.count_ones() < mask.count_ones() / 2;
+            if let (Offsets::Each(spread), true) = (offsets, is_scattered && is_watched && self.records(kind)) {
+                let (record, first_item, worker) = (self.record_of(site, 0), self.wave.first_item, &mut *self.worker);
+                let (access, save) = (Access { kind, record, first_item, mask, distance, len }, |chunk| {
+                    worker.undo.save(storage, chunk)
+                });
+                region.watch.record_each(&judge, (&access, spread), save, &mut worker.suspects);
+                memory.2 = false;
+            }
+            for lane in lanes::each(mask & !following) {
+                if !memory.2 && !self.worker.touched.wants(kind) {
+                    break;
+                }
+                let (start, count) =
+                    (offsets.of(lane) + u64::from(distance), 1 + (following >> lane >> 1).trailing_ones());
+                self.enter_run(&judge, memory, Run { record: self.record_of(site, lane), start, stride, len, count });
+            }
         }
     }
 
     #[inline(always)]
     fn enter_run(&mut self, judge: &Judge, (region, storage, is_watched): (&Region, &Arc<Storage>, bool), run: Run) {
-        let worker = &mut *self.worker;
-        if is_watched {
-            region.watch.record(judge, run, |chunk| worker.undo.save(storage, chunk), &mut worker.suspects);
+        let (is_recorded, worker) = (self.records(judge.kind), &mut *self.worker);
+        let save = |chunk| worker.undo.save(storage, chunk);
+        match (is_watched, is_recorded) {
+            (true, true) => region.watch.record(judge, run, save, &mut worker.suspects),
+            (true, false) => region.watch.save_only(run, save),
+            (false, _) => {}
         }
         if worker.touched.wants(judge.kind) {
             worker.touched.add(region.index, judge.layout.site(run.record), judge.kind, &run);

@@ -175,6 +175,12 @@ impl Storage {
         self.is_all_defined() || chunks(offset, len).all(|chunk| self.states.get(chunk, 1) == COMPLETE)
     }
 
+    /// Unlike [`Self::is_defined`], it is exact, and meant for few bytes.
+    #[inline(always)]
+    pub(crate) fn is_wholly_defined(&self, offset: u64, len: u64) -> bool {
+        self.is_defined(offset, len) || (offset..offset + len).all(|byte| self.undefined(byte, 1) == 0)
+    }
+
     pub(crate) fn allows_parallel_atomics(&self) -> bool {
         self.data.is_aligned()
     }
@@ -200,8 +206,14 @@ impl Storage {
     #[inline(always)]
     pub(crate) fn set(&self, offset: u64, size: u32, bits: u64, undefined: u64) {
         self.data.set(offset, size, bits);
-        if undefined != 0 || !self.is_all_defined() {
-            self.set_undefined(offset, size, undefined);
+        match undefined {
+            0 if self.is_all_defined() => {}
+            0 if offset % CHUNK + u64::from(size) <= CHUNK => {
+                if self.make_partial(offset / CHUNK) {
+                    self.defined.set(offset, size, u64::MAX);
+                }
+            }
+            _ => self.set_undefined(offset, size, undefined),
         }
     }
 

@@ -9,6 +9,7 @@
 //! byte and only the later two hand off to its writer. A race is never invented.
 
 mod cells;
+mod claims;
 mod global;
 mod handoffs;
 mod local;
@@ -19,4 +20,4 @@ pub(crate) use global::{Journal, Watch};
 pub(crate) use handoffs::Handoffs;
 pub(crate) use local::LocalShadow;
 pub(crate) use order::{Order, Realm};
-pub(crate) use record::{AccessKind, Judge, Record, RecordLayout, Run, Suspect};
+pub(crate) use record::{Access, AccessKind, Judge, Record, RecordLayout, Run, Suspect};

@@ -9,6 +9,9 @@ pub struct Module<'a> {
     /// Each other name, and what it stands for.
     pub aliases: Vec<(&'a str, &'a str)>,
     pub metadata: FxHashMap<u32, Meta<'a>>,
+    pub making: gridstep_ir::Making,
+    /// Whether its language forbids a last group that is smaller than the others.
+    pub needs_even_groups: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -19,6 +19,7 @@ from . import (
     reverse,
     sources,
     stops,
+    sycl,
     wishes,
 )
 
@@ -43,6 +44,7 @@ def start(socket: str, script: str) -> None:
         printers,
         buffers,
         backtrace,
+        sycl,
         sources,
         previews,
     ):

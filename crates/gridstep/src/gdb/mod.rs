@@ -25,10 +25,11 @@ macro_rules! modules {
 }
 
 const SCRIPT: &[(&str, &[u8])] = modules! {
-    "__init__" "backtrace" "buffers" "commands" "cuda" "driver" "expressions" "items" "markers" "previews" "printers" "processes" "reverse" "sources"
-    "stops" "wishes"
-    "front_ends" "editor/__init__" "editor/breakpoints" "editor/channel" "editor/console" "editor/memory" "editor/motion" "editor/paths" "editor/program"
-    "editor/reasons" "editor/threads" "editor/values" "editor/variables" "editor/views" "editor/watchpoints"
+    "__init__" "backtrace" "buffers" "commands" "cuda" "driver" "expressions" "front_ends" "items" "markers" "previews"
+    "printers" "processes" "reverse" "sources" "stops" "sycl" "wishes"
+    "editor/__init__" "editor/breakpoints" "editor/channel" "editor/console" "editor/memory" "editor/motion"
+    "editor/paths" "editor/program" "editor/reasons" "editor/threads" "editor/values" "editor/variables" "editor/views"
+    "editor/watchpoints"
 };
 
 /// Passes paths to the script, which keeps them out of any code.
@@ -47,6 +48,7 @@ pub fn run(arguments: Vec<OsString>) -> Result<u8> {
         suppressions: Suppressions::read(&options.suppressions)?.into_entries(),
         // Time at the prompt would count.
         timeout: None,
+        sample: None,
         ..options.settings()?
     };
     let hash = SCRIPT.iter().fold(0, |hash, (_, text)| xxhash_rust::xxh3::xxh3_64_with_seed(text, hash));

@@ -28,6 +28,8 @@ const LAST_WAIT: Duration = Duration::from_secs(4);
 /// The crash handler allocates and locks, so after these seconds the program is ended in any case.
 const HANDLER_LIMIT: u32 = 10;
 
+const SYCL_RUNTIME: [&str; 5] = ["/libsycl.so", "/libsycl-preview.so", "/libur_loader", "/libur_adapter", "/libpi_"];
+
 static IS_IN_USE: AtomicBool = AtomicBool::new(false);
 
 unsafe extern "C" {
@@ -49,6 +51,7 @@ pub(super) enum Module {
     Program,
     /// This library, the OpenCL loader or the C library.
     Plumbing,
+    SyclRuntime,
 }
 
 pub(super) fn module_of(address: usize) -> Module {
@@ -64,6 +67,8 @@ pub(super) fn module_of(address: usize) -> Module {
     let is_ours = describe(module_of as *const () as usize).is_some_and(|(ours, _)| ours == base);
     if is_ours || ["/libOpenCL.so", "/libc.so", "/ld-linux"].iter().any(|name| path.contains(name)) {
         Module::Plumbing
+    } else if SYCL_RUNTIME.iter().any(|name| path.contains(name)) {
+        Module::SyclRuntime
     } else {
         Module::Program
     }

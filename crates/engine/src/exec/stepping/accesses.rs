@@ -66,8 +66,8 @@ impl Cursor<'_, '_> {
         match step {
             Step::Load(transfer) | Step::Store(transfer) => {
                 for lane in lanes::each(self.regs.mask) {
-                    let address = self.regs.get(transfer.pointer.address, lane);
-                    let provenance = Provenance(self.regs.get(transfer.pointer.provenance, lane));
+                    let address = self.address_in(&transfer.address, lane).bits;
+                    let provenance = Provenance(self.regs.get(transfer.address.provenance, lane));
                     for &(distance, len) in &transfer.spans {
                         let start = address.wrapping_add(distance.into());
                         visit(lane, provenance, start..start.wrapping_add(len.into()), matches!(step, Step::Store(_)));
@@ -75,7 +75,7 @@ impl Cursor<'_, '_> {
                 }
             }
             Step::Other(other) => lanes::each(self.regs.mask).for_each(|lane| self.foresee_action(other, lane, visit)),
-            Step::Compute(_) | Step::Copy { .. } | Step::Check { .. } => {}
+            Step::Compute(_) | Step::Copy { .. } | Step::Move { .. } | Step::Check { .. } => {}
         }
     }
 
@@ -111,7 +111,9 @@ impl Cursor<'_, '_> {
                 let Some(shape) = &region.object.image else { return };
                 let pixels: Vec<[i64; 3]> = match writes {
                     true => vec![at.map(|coordinate| coordinate as i64)],
-                    false => sampler.pixels(shape, at, coordinates.is_float()).map(|(pixel, _)| pixel).collect(),
+                    false => {
+                        sampler.blend(shape, at, coordinates.is_float()).corners().map(|(pixel, _)| pixel).collect()
+                    }
                 };
                 for start in pixels.into_iter().filter_map(|pixel| Some(image + shape.offset_of(pixel)?)) {
                     visit(lane, Provenance(image), start..start + shape.pixel_size(), writes);
