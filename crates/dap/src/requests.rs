@@ -15,6 +15,8 @@ pub enum Request {
         lines_start_at1: Option<bool>,
         columns_start_at1: Option<bool>,
         path_format: Option<String>,
+        #[serde(default)]
+        supports_invalidated_event: bool,
     },
     Launch(Launch),
     Attach {
