@@ -4,9 +4,11 @@
 //! connects to the launcher's socket and sends [`Message`]s, one a line, as JSON.
 
 mod device;
+pub mod launch_words;
 
 pub use device::Device;
 
+use gridstep_report::observations::{Interest, Observation};
 use gridstep_report::{Finding, Id, Kinds, Location, Suppression};
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
@@ -32,9 +34,34 @@ pub struct Settings {
     pub source_folders: Vec<PathBuf>,
     pub skips_passes: bool,
     pub device: Device,
+    pub interest: Option<Interest>,
+    pub traces_calls: bool,
+    /// Whether each `printf` names its work-item, for a program to read.
+    pub signs_output: bool,
+    pub recording: Option<Recording>,
     /// These two are for `gridstep gdb`, which leaves no launcher. The first is the socket that gdb listens on.
     pub debugger: Option<String>,
     pub suppressions: Vec<Suppression>,
+}
+
+/// Which launches of the chosen kernels to save, counted in each process.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Recording {
+    pub folder: PathBuf,
+    pub launches: std::ops::Range<u64>,
+}
+
+/// An API call or, without a thread, a command on the device.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Activity {
+    pub name: String,
+    pub arguments: Vec<(String, String)>,
+    pub result: String,
+    /// The host's line.
+    pub place: String,
+    pub thread: Option<u32>,
+    /// In nanoseconds since 1970.
+    pub time: std::ops::Range<u64>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -60,6 +87,8 @@ pub enum Message {
     /// Text for the user that is no finding, such as a compiler's errors.
     Notice(String),
     Crash(Crash),
+    Activity(Activity),
+    Observation(Observation),
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -72,7 +101,7 @@ pub struct Crash {
 impl Message {
     /// Whether the sender waits for a byte in reply, so that what follows in the program comes after the report.
     pub fn is_acknowledged(&self) -> bool {
-        matches!(self, Self::Hello(_) | Self::Finding(_) | Self::Notice(_) | Self::Crash(_))
+        !matches!(self, Self::Launch { .. } | Self::Progress { .. } | Self::Repeat { .. })
     }
 }
 

@@ -21,11 +21,19 @@ macro_rules! exports {
     )*};
 }
 
+macro_rules! called {
+    ($name:ident ($($parameter:ident),*), $is_per_thread:literal, $body:expr) => {
+        $crate::trace::traced(stringify!($name), &[$((stringify!($parameter), &$parameter)),*], || {
+            $crate::entry::guarded(stringify!($name), $is_per_thread, || $body)
+        })
+    };
+}
+
 /// Exports functions that return an error code, from bodies that give a `Result`.
 macro_rules! entries {
     ($($name:ident ($($parameter:ident: $type:ty),*) => $body:expr;)*) => {
         exports! {
-            $($name($($parameter: $type),*) -> u32 => $crate::entry::guarded(stringify!($name), false, || $body);)*
+            $($name($($parameter: $type),*) -> u32 => called!($name($($parameter),*), false, $body);)*
         }
     };
 }
@@ -41,9 +49,9 @@ macro_rules! device_entries {
             }
             exports! {
                 $name($($parameter: $type),*) -> u32
-                    => $crate::entry::guarded(stringify!($name), false, || body($($parameter),*));
+                    => called!($name($($parameter),*), false, body($($parameter),*));
                 $name "_ptsz" ($($parameter: $type),*) -> u32
-                    => $crate::entry::guarded(stringify!($name), true, || body($($parameter),*));
+                    => called!($name($($parameter),*), true, body($($parameter),*));
             }
         };
     )*};

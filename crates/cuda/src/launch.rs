@@ -24,7 +24,7 @@ const CLUSTER: u32 = 4;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Dim3([u32; 3]);
+pub(crate) struct Dim3(pub [u32; 3]);
 
 /// What stands between `<<<` and `>>>`.
 #[derive(Clone, Copy, Pod, Zeroable)]

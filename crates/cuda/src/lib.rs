@@ -24,4 +24,5 @@ mod registration;
 mod schedule;
 mod stream;
 mod textures;
+mod trace;
 mod transfer;

@@ -28,6 +28,12 @@ impl std::fmt::Display for Data {
     }
 }
 
+impl<T> Pointer<T> {
+    pub fn address(&self) -> Data {
+        self.0
+    }
+}
+
 impl Data {
     pub fn cast<T>(self) -> Pointer<T> {
         Pointer(self, PhantomData)

@@ -30,6 +30,10 @@ pub fn attach(pid: i32) -> Result<Command> {
     Ok(command)
 }
 
+fn is_launch_file(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending == "toml" || ending == "sim")
+}
+
 /// A bare name is looked for in the working folder, and then on the program's PATH.
 fn find_program(launch: &Launch, folder: &Path) -> Result<PathBuf> {
     let name = &launch.program;
@@ -44,7 +48,7 @@ fn find_program(launch: &Launch, folder: &Path) -> Result<PathBuf> {
         );
     };
     ensure!(
-        path.is_file() && rustix::fs::access(&path, Access::EXEC_OK).is_ok(),
+        path.is_file() && (is_launch_file(&path) || rustix::fs::access(&path, Access::EXEC_OK).is_ok()),
         "{} is not an executable file. Set `program` to the host program that you built, or `chmod +x` a script.",
         path.display()
     );
@@ -63,7 +67,12 @@ pub fn launch(launch: &Launch, outputs: [&str; 2]) -> Result<Command> {
         "The folder {} does not exist. Correct `cwd` in the launch configuration.",
         folder.display()
     );
-    let program = find_program(launch, &folder)?;
+    let (program, arguments) = match find_program(launch, &folder)? {
+        file if is_launch_file(&file) => {
+            (std::env::current_exe()?, vec!["launch".into(), file.to_string_lossy().into()])
+        }
+        program => (program, launch.args.clone()),
+    };
     let input = folder.join(launch.stdin.as_deref().unwrap_or("/dev/null".as_ref()));
     ensure!(
         input.exists(),
@@ -85,7 +94,7 @@ pub fn launch(launch: &Launch, outputs: [&str; 2]) -> Result<Command> {
         }
     }
     script += &format!("exec {}", quote(&program.to_string_lossy())?);
-    for argument in &launch.args {
+    for argument in &arguments {
         script += &format!(" {}", quote(argument)?);
     }
     script += &format!(" <{} >{} 2>{}", quote(&input.to_string_lossy())?, outputs[0], outputs[1]);

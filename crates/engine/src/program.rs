@@ -37,6 +37,7 @@ struct Prepared {
     optimised: OnceLock<Module>,
     code: OnceLock<Code>,
     plain_code: OnceLock<Code>,
+    observed_code: OnceLock<Code>,
     habits: Mutex<Habits>,
 }
 
@@ -205,10 +206,7 @@ impl Kernel {
     }
 
     pub(crate) fn parameter_type(&self, parameter: usize) -> Option<ir::debug::SourceType> {
-        let module = &self.program.plain;
-        let scope = module.functions[self.signature().function].scope;
-        let mut variables = module.debug.variables.values();
-        variables.find(|variable| variable.scope == scope && variable.parameter == Some(parameter as u32 + 1))?.ty
+        self.program.plain.parameter_type(self.signature(), parameter)
     }
 
     /// The bytes of local memory that its variables take.
@@ -241,6 +239,11 @@ impl Kernel {
     pub(crate) fn plain_code(&self) -> &Code {
         let prepared = &self.program.kernels[self.index];
         prepared.plain_code.get_or_init(|| Code::new(&self.program.plain, self.signature().function))
+    }
+
+    pub(crate) fn observed_code(&self) -> &Code {
+        let prepared = &self.program.kernels[self.index];
+        prepared.observed_code.get_or_init(|| Code::with(&self.program.plain, self.signature().function, true))
     }
 
     pub(crate) fn habits(&self) -> &Mutex<Habits> {

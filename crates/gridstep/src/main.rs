@@ -5,10 +5,13 @@ mod compile;
 mod doctor;
 mod driver;
 mod gdb;
+mod launch;
+mod observe;
 mod oneapi;
 mod options;
 mod presets;
 mod probe;
+mod record;
 mod run;
 mod suppressions;
 mod toml_file;
@@ -31,15 +34,36 @@ struct Arguments {
     command: Command,
 }
 
+#[derive(clap::Args)]
+struct Checked {
+    #[command(flatten)]
+    options: Options,
+    /// The program and its arguments, or a launch file
+    #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
+    program: Vec<OsString>,
+}
+
 #[derive(Subcommand)]
 enum Command {
     /// Run a program on the virtual GPU, with the checks on
-    Run {
+    Run(Box<Checked>),
+    /// Run one kernel from a launch file, with no host program
+    Launch(Box<launch::Arguments>),
+    /// Run a program on its real OpenCL driver, and save its launches as launch files
+    Record(record::Arguments),
+    /// Run a program, and list its API calls, or the lines that one work-item runs
+    Trace {
         #[command(flatten)]
-        options: Box<Options>,
-        /// The program and its arguments
-        #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
-        program: Vec<OsString>,
+        own: observe::TraceOptions,
+        #[command(flatten)]
+        run: Box<Checked>,
+    },
+    /// Run a program, and count what each line of its kernels costs
+    Profile {
+        #[command(flatten)]
+        own: observe::ProfileOptions,
+        #[command(flatten)]
+        run: Box<Checked>,
     },
     /// Debug a program and its kernels in gdb, which gets every argument
     #[command(disable_help_flag = true)]
@@ -68,6 +92,9 @@ enum Command {
     Info,
     /// Print the shell commands that load the driver, for use as: eval "$(gridstep env)"
     Env,
+    /// Carry out a launch that another process has prepared
+    #[command(hide = true)]
+    Execute(launch::Execution),
     /// Stand between gdb and a front end
     #[command(hide = true)]
     Relay,
@@ -85,7 +112,14 @@ enum Command {
 
 fn main() -> ExitCode {
     let result = match Arguments::parse().command {
-        Command::Run { options, program } => run::run(*options, &program),
+        Command::Run(run) => run::run(run.options, &run.program, None),
+        Command::Launch(arguments) => launch::run(*arguments),
+        Command::Execute(execution) => launch::carry_out(execution),
+        Command::Record(arguments) => record::run(arguments),
+        Command::Trace { own, run } => own.open().and_then(|tracer| run::run(run.options, &run.program, Some(tracer))),
+        Command::Profile { own, run } => {
+            own.open().and_then(|profiler| run::run(run.options, &run.program, Some(profiler)))
+        }
         Command::Gdb { arguments } => gdb::run(arguments),
         Command::Dap => gridstep_dap::serve().map(|()| 0),
         Command::Compile(arguments) => compile::run(&arguments),

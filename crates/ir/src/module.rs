@@ -23,6 +23,11 @@ pub enum Dialect {
 }
 
 impl Module {
+    pub fn parameter_type(&self, kernel: &Kernel, index: usize) -> Option<crate::debug::SourceType> {
+        let (scope, mut variables) = (self.functions[kernel.function].scope, self.debug.variables.values());
+        variables.find(|variable| variable.scope == scope && variable.parameter == Some(index as u32 + 1))?.ty
+    }
+
     pub fn dialect(&self) -> Dialect {
         self.kernels.first().map(|kernel| kernel.dialect).unwrap_or_default()
     }

@@ -4,6 +4,7 @@
 use crate::error::Result;
 use crate::info::{self, Reply};
 use crate::pointer::Out;
+use crate::trace;
 use opencl_sys::{CL_OUT_OF_RESOURCES, CL_SUCCESS, cl_int};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -30,12 +31,30 @@ pub(crate) trait Entry<Arguments, R> {
         R: Into<Reply>;
 }
 
-fn guarded<N: Named, R>(body: impl FnOnce() -> Result<R>) -> std::result::Result<R, cl_int> {
+/// The bits of an argument or a result, each of which is a number or a pointer.
+fn word<T>(value: &T) -> u64 {
+    let mut bits = 0u64;
+    // SAFETY: neither side is overrun, and such values have no padding.
+    unsafe { std::ptr::copy(std::ptr::from_ref(value).cast::<u8>(), (&raw mut bits).cast(), size_of::<T>().min(8)) };
+    bits
+}
+
+fn guarded<N: Named, R>(words: &[u64], body: impl FnOnce() -> Result<R>) -> std::result::Result<R, cl_int> {
     gridstep_runtime::in_call(N::NAME, || {
-        catch_unwind(AssertUnwindSafe(|| body().map_err(|error| error.report()))).unwrap_or_else(|_| {
+        let traced = gridstep_runtime::Traced::begin();
+        let outcome = catch_unwind(AssertUnwindSafe(|| body().map_err(|error| error.report()))).unwrap_or_else(|_| {
             let _ = catch_unwind(gridstep_runtime::report_internal_error);
             Err(CL_OUT_OF_RESOURCES)
-        })
+        });
+        if let Some(traced) = traced {
+            trace::end(
+                traced,
+                N::NAME,
+                words,
+                outcome.as_ref().map(|made| (size_of::<R>() == 8).then(|| word(made))).map_err(|&code| code),
+            );
+        }
+        outcome
     })
 }
 
@@ -54,7 +73,7 @@ macro_rules! entries {
                 extern "C" fn entry<N: Named, F: Fn($($argument),*) -> Result<R> + Copy, R, $($argument),*>(
                     $($argument: $argument),*
                 ) -> cl_int {
-                    guarded::<N, _>(|| conjure::<F>()($($argument),*)).err().unwrap_or(CL_SUCCESS)
+                    guarded::<N, _>(&[$(word(&$argument)),*], || conjure::<F>()($($argument),*)).err().unwrap_or(CL_SUCCESS)
                 }
                 entry::<N, F, R, $($argument),*> as *const () as usize
             }
@@ -63,7 +82,7 @@ macro_rules! entries {
                 extern "C" fn entry<N: Named, F: Fn($($argument),*) -> Result<R> + Copy, R: Default, $($argument),*>(
                     $($argument: $argument,)* code: Out<cl_int>,
                 ) -> R {
-                    let result = guarded::<N, _>(|| conjure::<F>()($($argument),*).inspect(|_| code.set(CL_SUCCESS)));
+                    let result = guarded::<N, _>(&[$(word(&$argument)),*], || conjure::<F>()($($argument),*).inspect(|_| code.set(CL_SUCCESS)));
                     result.inspect_err(|&error| code.set(error)).unwrap_or_default()
                 }
                 entry::<N, F, R, $($argument),*> as *const () as usize
@@ -73,7 +92,7 @@ macro_rules! entries {
                 extern "C" fn entry<N: Named, F: Fn($($argument),*) -> Result<R> + Copy, R: Default, $($argument),*>(
                     $($argument: $argument),*
                 ) -> R {
-                    guarded::<N, _>(|| conjure::<F>()($($argument),*)).unwrap_or_default()
+                    guarded::<N, _>(&[$(word(&$argument)),*], || conjure::<F>()($($argument),*)).unwrap_or_default()
                 }
                 entry::<N, F, R, $($argument),*> as *const () as usize
             }
@@ -82,8 +101,9 @@ macro_rules! entries {
                 extern "C" fn entry<N: Named, F: Fn($($argument),*) -> Result<R> + Copy, R, $($argument),*>(
                     $($argument: $argument,)* room: usize, value: Out<u8>, size: Out<usize>,
                 ) -> cl_int where R: Into<Reply> {
+                    let words = [$(word(&$argument),)* room as u64, word(&value), word(&size)];
                     let body = || info::deliver(conjure::<F>()($($argument),*)?.into(), room, value, size);
-                    guarded::<N, _>(body).err().unwrap_or(CL_SUCCESS)
+                    guarded::<N, _>(&words, body).err().unwrap_or(CL_SUCCESS)
                 }
                 entry::<N, F, R, $($argument),*> as *const () as usize
             }

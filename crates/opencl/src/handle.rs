@@ -24,6 +24,11 @@ pub(crate) trait Resource: Any + Send + Sync {
     const PARAMETER: &'static str = Self::NOUN;
     const INVALID: (cl_int, &'static str);
 
+    /// What a trace calls it, besides its noun and number.
+    fn name(&self) -> Option<&str> {
+        None
+    }
+
     /// The program has given up its last reference.
     fn released(&self) {}
 
@@ -50,6 +55,9 @@ pub(crate) type Ref<T> = Arc<Object<T>>;
 
 struct Slot {
     noun: &'static str,
+    /// Among those with its noun, from 1.
+    number: u64,
+    name: Option<Box<str>>,
     object: Weak<dyn Any + Send + Sync>,
     /// The program's references, and the object for as long as there are any.
     count: u32,
@@ -61,9 +69,18 @@ struct Table {
     slots: FxHashMap<usize, Slot>,
     unused: Vec<usize>,
     released: VecDeque<usize>,
+    made: FxHashMap<&'static str, u64>,
 }
 
 static TABLE: LazyLock<Mutex<Table>> = LazyLock::new(Mutex::default);
+
+/// Such as `kernel#2 "saxpy"`, if the address is or was a handle.
+pub(crate) fn describe(address: usize) -> Option<String> {
+    let table = lock(&TABLE);
+    let Slot { noun, number, name, .. } = table.slots.get(&address)?;
+    let noun = noun.trim_start_matches("command ").trim_end_matches(" object");
+    Some(format!("{noun}#{number}{}", name.as_ref().map(|name| format!(" {name:?}")).unwrap_or_default()))
+}
 
 fn with_article(noun: &str) -> String {
     format!("{} {noun}", if noun.starts_with(['a', 'e', 'i', 'o', 'u']) { "an" } else { "a" })
@@ -87,10 +104,11 @@ impl<T: Resource> Handle<T> {
     pub fn new(value: T) -> Self {
         let mut table = lock(&TABLE);
         let handle = Self::from_address(table.free_address());
-        let object: Arc<dyn Any + Send + Sync> = Arc::new(Object { handle, value });
-        table
-            .slots
-            .insert(handle.0, Slot { noun: T::NOUN, object: Arc::downgrade(&object), count: 1, kept: Some(object) });
+        let (name, made) = (value.name().map(Box::from), table.made.entry(T::NOUN).or_default());
+        *made += 1;
+        let (number, object): (_, Arc<dyn Any + Send + Sync>) = (*made, Arc::new(Object { handle, value }));
+        let slot = Slot { noun: T::NOUN, number, name, object: Arc::downgrade(&object), count: 1, kept: Some(object) };
+        table.slots.insert(handle.0, slot);
         handle
     }
 

@@ -28,6 +28,10 @@ pub(crate) struct Kernel {
 impl Resource for Kernel {
     const NOUN: &'static str = "kernel";
     const INVALID: (cl_int, &'static str) = invalid!(CL_INVALID_KERNEL);
+
+    fn name(&self) -> Option<&str> {
+        Some(&self.inner.signature().name)
+    }
 }
 
 impl Kernel {

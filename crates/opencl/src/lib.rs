@@ -27,6 +27,7 @@ mod queue;
 mod sampler;
 mod svm;
 mod sycl;
+mod trace;
 mod transfer;
 mod usm;
 

@@ -103,12 +103,16 @@ impl Text {
         }
     }
 
-    pub(crate) fn string(self) -> Option<String> {
+    pub fn string(self) -> Option<String> {
         self.bytes(0).map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
     }
 }
 
 impl Data {
+    pub fn at(address: u64) -> Self {
+        Self(std::ptr::with_exposed_provenance_mut(address as usize))
+    }
+
     pub fn is_null(self) -> bool {
         self.0.is_null()
     }

@@ -4,6 +4,7 @@ mod expression;
 mod finding;
 mod kind;
 mod location;
+pub mod observations;
 mod sarif;
 mod suppression;
 mod text;

@@ -56,6 +56,8 @@ impl Device {
             checks,
             strict_races,
             seed,
+            interest: self.settings.interest.filter(|_| self.checks_kernel(kernel)),
+            signs_output: self.settings.signs_output,
             sample: self.settings.sample.unwrap_or(1.0),
             threads: self.threads,
             timeout,

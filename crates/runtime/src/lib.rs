@@ -12,6 +12,7 @@ mod misuse;
 mod programs;
 mod sharing;
 mod sink;
+mod trace;
 
 pub use allocation::{Access, Allocated, Allocation, Backing, Sort, allocated_at};
 pub use commands::{
@@ -19,7 +20,7 @@ pub use commands::{
 };
 pub use device::{start, traits};
 pub use gridstep_debug::is_attached as is_debugged;
-pub use host::{HostBytes, HostCall, in_call};
+pub use host::{HostBytes, HostCall, in_call, set_origin};
 pub use managed::shared_memory_behind;
 pub use misuse::{report_internal_error, report_misuse, report_misuse_of, report_unsupported};
 pub use programs::{
@@ -27,6 +28,7 @@ pub use programs::{
 };
 pub use sharing::Sharing;
 pub use sink::notice;
+pub use trace::Traced;
 
 use device::device;
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -4,7 +4,7 @@
 //! address in each lane.
 
 use crate::lanes::Operand;
-use gridstep_ir::{Block, Conversion, Function, Inst, Op, SecondaryMap, Type, Value};
+use gridstep_ir::{Block, Conversion, Function, Inst, Op, SecondaryMap, Slot, Type, Value};
 use smallvec::{SmallVec, smallvec};
 
 const MOST_TERMS: usize = 4;
@@ -48,13 +48,22 @@ pub(super) struct Addressing<'a> {
     /// Of the values that can become part of an address.
     definitions: SecondaryMap<Value, Option<&'a Inst>>,
     is_needed: SecondaryMap<Value, bool>,
+    slots: SecondaryMap<Value, Option<Slot>>,
 }
 
 impl<'a> Addressing<'a> {
     pub fn new(function: &'a Function, order: &[Block]) -> Self {
-        let mut this = Self { function, definitions: SecondaryMap::new(), is_needed: SecondaryMap::new() };
+        let mut this = Self {
+            function,
+            definitions: SecondaryMap::new(),
+            is_needed: SecondaryMap::new(),
+            slots: SecondaryMap::new(),
+        };
         let blocks = || order.iter().map(|&block| &function.blocks[block]);
         for inst in blocks().flat_map(|block| &block.insts) {
+            if let Op::SlotAddress(slot) = inst.op {
+                this.slots[inst.results[0]] = Some(slot);
+            }
             let widens =
                 || [inst.args[0], inst.results[0]].map(|value| function.type_of(value)) == [Type::I32, Type::I64];
             if matches!(inst.op, Op::Offset(_) | Op::Narrow(_))
@@ -81,6 +90,10 @@ impl<'a> Addressing<'a> {
             }
         }
         this
+    }
+
+    pub fn slot_behind(&self, pointer: Value) -> Option<Slot> {
+        self.slots[pointer]
     }
 
     /// Whether only accesses use its result.

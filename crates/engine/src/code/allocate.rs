@@ -4,7 +4,7 @@
 //! have a value in them, so they are written without regard to the mask.
 
 use super::lower::Draft;
-use super::{Block, Exit, Rendezvous, Routine, Step, steering};
+use super::{Block, Exit, Rendezvous, Routine, Step, Watching, steering};
 use crate::lanes::{Head, Operand, Reg};
 use gridstep_ir::Func;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -36,6 +36,14 @@ fn visit_step(step: &mut Step, visit: &mut impl FnMut(&mut Operand, Role)) {
                 [&mut part.value].into_iter().chain(&mut part.provenance).for_each(|operand| visit(operand, role));
             }
         }
+        Step::Watch(watching) => match &mut **watching {
+            Watching::Arrival(_) => {}
+            Watching::Decision(_, value) => visit(value, Role::Use),
+            Watching::Access { address, parts, .. } => {
+                let used = address.terms.iter_mut().map(|term| &mut term.index).chain([&mut address.provenance]);
+                used.chain(parts.iter_mut().map(|part| &mut part.value)).for_each(|operand| visit(operand, Role::Use));
+            }
+        },
         Step::Other(other) => {
             other.args.iter_mut().for_each(|arg| visit(arg, Role::Use));
             other.results.iter_mut().for_each(|result| visit(result, Role::Definition));

@@ -1,13 +1,14 @@
 //! Turns a function's instructions into steps on virtual registers.
 
 use super::addresses::Addressing;
+use super::observation::{Stretch, Watching, is_counted, is_on_a_line};
 use super::values::Registry;
-use super::{Action, Block, Exit, Other, Part, Rendezvous, Site, SiteData, Step, Tables, Transfer, layout};
+use super::{Action, Address, Block, Exit, Other, Part, Rendezvous, Site, SiteData, Step, Tables, Transfer, layout};
 use crate::lanes::{Compute, Operand, kernel_for};
 use crate::memory::Provenance;
 use gridstep_ir::{
-    self as ir, Access, AtomicOp, Conversion, Func, Function, ImageOp, Inst, Loc, Meeting, Mode, Op, Reach, Team, Type,
-    Value,
+    self as ir, Access, AtomicOp, Conversion, DebugInfo, Func, Function, ImageOp, Inst, Loc, Meeting, Mode, Op, Reach,
+    Team, Type, Value,
 };
 use rustc_hash::FxHashMap;
 
@@ -25,10 +26,12 @@ struct Lowerer<'a> {
     addressing: Addressing<'a>,
     tables: &'a mut Tables,
     steps: Vec<Step>,
+    /// The present one of this block, in code that is observed.
+    stretch: Option<u32>,
 }
 
-/// `routines` lists the functions in the order of their routines.
-pub(super) fn lower(function: &Function, routines: &[Func], tables: &mut Tables) -> Draft {
+/// `routines` lists the functions in the order of their routines. Code that is to be observed needs the debug info.
+pub(super) fn lower(function: &Function, routines: &[Func], tables: &mut Tables, debug: Option<&DebugInfo>) -> Draft {
     let mut function = function.clone();
     let order = layout::lay_out(&mut function);
     let function = &function;
@@ -41,9 +44,10 @@ pub(super) fn lower(function: &Function, routines: &[Func], tables: &mut Tables)
     });
 
     let (registry, addressing) = (Registry::new(function, &order), Addressing::new(function, &order));
-    let mut lowerer = Lowerer { function, registry, addressing, tables, steps: Vec::new() };
+    let mut lowerer = Lowerer { function, registry, addressing, tables, steps: Vec::new(), stretch: None };
     let mut blocks = Vec::new();
     let mut end_block = |lowerer: &mut Lowerer, exit, exit_loc| {
+        lowerer.stretch = None;
         blocks.push(Block {
             steps: std::mem::take(&mut lowerer.steps),
             exit,
@@ -55,6 +59,7 @@ pub(super) fn lower(function: &Function, routines: &[Func], tables: &mut Tables)
     };
     for data in order.iter().map(|&block| &function.blocks[block]) {
         for inst in &data.insts {
+            debug.inspect(|debug| lowerer.observe(debug, inst));
             let registry = &lowerer.registry;
             let exit = match inst.op {
                 _ if lowerer.addressing.is_absorbed(inst) => continue,
@@ -72,6 +77,11 @@ pub(super) fn lower(function: &Function, routines: &[Func], tables: &mut Tables)
             if let (Op::Barrier(_), [_]) = (&inst.op, &inst.results[..]) {
                 lowerer.other(Action::Receive, Vec::new(), lowerer.registry.list(&inst.results), inst.loc);
             }
+        }
+        if let (Some(stretch), ir::ExitKind::Branch | ir::ExitKind::Switch(_)) = (lowerer.stretch, &data.exit.kind) {
+            lowerer
+                .steps
+                .push(Step::Watch(Watching::Decision(stretch, lowerer.registry.value(data.exit.args[0])).into()));
         }
         let exit = lowerer.exit(&data.exit, &starts);
         end_block(&mut lowerer, exit, data.exit.loc);
@@ -102,6 +112,48 @@ impl Lowerer<'_> {
             ir::ExitKind::Return => Exit::Return(self.registry.list(&exit.args)),
             ir::ExitKind::Leave => Exit::Leave,
             ir::ExitKind::Trap => Exit::Trap,
+        }
+    }
+
+    fn observe(&mut self, debug: &DebugInfo, inst: &Inst) {
+        // clang ends scopes through a variable of its own, and a switch on that.
+        let is_hidden = |slot| self.function.slots[slot].variable.is_none();
+        let uses_hidden = || self.addressing.slot_behind(inst.args[0]).is_some_and(is_hidden);
+        if !is_on_a_line(debug, inst)
+            || (matches!(inst.op, Op::Load(_) | Op::Store(_)) && uses_hidden())
+            || matches!(inst.op, Op::Check(_))
+        {
+            return;
+        }
+        let (stretches, line_of) =
+            (&mut self.tables.stretches, |loc| (debug.position(loc).file, debug.position(loc).line));
+        let stretch = self
+            .stretch
+            .filter(|&stretch| line_of(stretches[stretch as usize].loc) == line_of(inst.loc))
+            .unwrap_or_else(|| {
+                stretches.push(Stretch { loc: inst.loc, instructions: 0 });
+                self.steps.push(Step::Watch(Watching::Arrival(stretches.len() as u32 - 1).into()));
+                stretches.len() as u32 - 1
+            });
+        (self.stretch, stretches[stretch as usize].instructions) =
+            (Some(stretch), stretches[stretch as usize].instructions + u64::from(is_counted(&inst.op)));
+        let length =
+            |index: usize| self.function.as_constant(inst.args[index]).unwrap_or(1).min(u32::MAX.into()) as u32;
+        let accesses = match &inst.op {
+            Op::Load(access) => vec![(0, access.size, true, false, Vec::new())],
+            Op::Store(access) => vec![(0, access.size, false, true, self.parts(access, &inst.args[1..]))],
+            Op::Atomic(..) => vec![(0, self.function.type_of(inst.args[1]).bytes(), true, true, Vec::new())],
+            Op::Copy(_) => vec![(1, length(2), true, false, Vec::new()), (0, length(2), false, true, Vec::new())],
+            Op::Fill => vec![(0, length(2), false, true, Vec::new())],
+            _ => Vec::new(),
+        };
+        for (index, size, reads, writes, parts) in accesses {
+            let pointer = inst.args[index];
+            let is_transfer = matches!(inst.op, Op::Load(_) | Op::Store(_));
+            let address =
+                if is_transfer { self.addressing.take_apart(pointer, size) } else { Address::plain(pointer, pointer) };
+            let address = self.registry.address(&address);
+            self.steps.push(Step::Watch(Watching::Access { stretch, address, size, reads, writes, parts }.into()));
         }
     }
 
@@ -262,14 +314,18 @@ impl Lowerer<'_> {
         }
     }
 
-    fn transfer(&mut self, inst: &Inst, access: &Access, values: &[Value]) -> Box<Transfer> {
+    fn parts(&self, access: &Access, values: &[Value]) -> Vec<Part> {
         let part = |(&(offset, ty), &value)| Part {
             offset,
             ty,
             value: self.registry.value(value),
             provenance: self.registry.provenance(value),
         };
-        let parts = access.parts.iter().zip(values).map(part).collect();
+        access.parts.iter().zip(values).map(part).collect()
+    }
+
+    fn transfer(&mut self, inst: &Inst, access: &Access, values: &[Value]) -> Box<Transfer> {
+        let parts = self.parts(access, values);
         let mut spans: Vec<(u32, u32)> = Vec::new();
         for &(offset, ty) in &access.parts {
             match spans.last_mut() {

@@ -5,12 +5,14 @@ mod allocate;
 mod frames;
 mod layout;
 mod lower;
+mod observation;
 mod steering;
 mod values;
 
 pub(crate) use addresses::{Address, Term};
 pub(crate) use frames::{Frames, SlotPlace};
 pub(crate) use layout::lay_out;
+pub(crate) use observation::{Stretch, Watching, is_on_a_line};
 
 use crate::lanes::{Compute, Head, Operand, Reg};
 use gridstep_ir::analysis::CallGraph;
@@ -40,6 +42,8 @@ pub(crate) struct Tables {
     /// Whether any atomic reaches only its own group.
     pub has_narrow_atomics: bool,
     pub uses_heap: bool,
+    /// Only in code that is observed.
+    pub stretches: Vec<Stretch>,
 }
 
 /// An access to memory, as race records name it.
@@ -98,6 +102,7 @@ pub(crate) enum Step {
     Load(Box<Transfer>),
     Store(Box<Transfer>),
     Other(Box<Other>),
+    Watch(Box<Watching>),
 }
 
 /// A load or a store.
@@ -208,12 +213,21 @@ impl Exit {
 
 impl Code {
     pub fn new(module: &Module, kernel: Func) -> Self {
+        Self::with(module, kernel, false)
+    }
+
+    pub fn with(module: &Module, kernel: Func, is_observed: bool) -> Self {
         let graph = CallGraph::new(module, [kernel]);
         let mut tables = Tables::default();
         let routines: Vec<Routine> = (graph.bottom_up.iter())
             .map(|&func| {
                 let is_recursive = graph.is_recursive(func);
-                let draft = lower::lower(&module.functions[func], &graph.bottom_up, &mut tables);
+                let draft = lower::lower(
+                    &module.functions[func],
+                    &graph.bottom_up,
+                    &mut tables,
+                    is_observed.then_some(&module.debug),
+                );
                 allocate::allocate(draft, func, func == kernel && !is_recursive, is_recursive)
             })
             .collect();

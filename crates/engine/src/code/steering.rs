@@ -38,6 +38,7 @@ pub(super) fn steering_registers(blocks: &[Block]) -> FxHashSet<Reg> {
                     pending.extend(transfer.address.terms.iter().map(|term| term.index));
                     pending.extend(transfer.parts.iter().map(|part| part.value))
                 }
+                Step::Watch(_) => {}
                 Step::Other(other) => pending.extend(&other.args),
             }
         }

@@ -262,6 +262,7 @@ impl Cursor<'_, '_> {
             Step::Load(transfer) => self.load(transfer),
             Step::Store(transfer) => self.store(transfer),
             Step::Other(other) => self.act(other),
+            Step::Watch(watching) => self.watch(watching),
         }
     }
 

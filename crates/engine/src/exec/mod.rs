@@ -19,6 +19,7 @@ mod loads;
 mod locate;
 mod log;
 mod meetings;
+mod observe;
 mod pixels;
 mod print;
 mod schedule;
@@ -32,6 +33,7 @@ mod wave;
 pub(crate) use footprints::Touched;
 pub(crate) use group::Group;
 pub(crate) use log::Probe;
+pub(crate) use observe::{Observed, Written};
 pub(crate) use stepping::{Event, Machine, Progress, Reader, Snapshot, Spot, Touch, Verdict, Visit};
 
 use crate::fault::Faults;
@@ -49,6 +51,7 @@ pub(crate) struct Worker<'w> {
     pub attempt: &'w Attempt<'w>,
     pub undo: UndoLog,
     pub touched: Touched,
+    pub observed: Observed,
     /// These three are since the ledger last took them.
     pub printed: Vec<u8>,
     pub faults: Faults,
@@ -91,6 +94,7 @@ impl<'w> Worker<'w> {
             attempt,
             undo: UndoLog::default(),
             touched: Touched::new(attempt.plan.launch),
+            observed: Observed::new(attempt.plan.code),
             printed: Vec::new(),
             faults: Faults::default(),
             finished_groups: 0,

@@ -8,6 +8,7 @@ use crate::format::{self, Piece};
 use crate::lanes::{self, Operand};
 use crate::memory::Provenance;
 use gridstep_ir::Type;
+use gridstep_report::words::coordinates;
 
 impl Cursor<'_, '_> {
     pub(super) fn print(&mut self, step: &Other, site: Site, arguments: &[Vec<Type>]) {
@@ -25,6 +26,11 @@ impl Cursor<'_, '_> {
     }
 
     fn print_lane(&mut self, step: &Other, site: Site, lane: usize, text: &[u8], arguments: &[Vec<Type>]) {
+        if self.plan.launch.settings.signs_output {
+            let geometry = &self.plan.launch.geometry;
+            let id = geometry.global_id(self.group.id, self.wave.first_item + lane as u32);
+            self.worker.printed.extend(format!("\x1e{}\x1f", coordinates(&id[..geometry.dimensions])).bytes());
+        }
         let mut rest = &step.args[2..];
         let mut arguments = arguments.iter().map(|types| {
             let operands;

@@ -2,6 +2,7 @@
 
 mod accesses;
 mod causes;
+pub(crate) mod observations;
 mod ordering;
 mod others;
 mod replay;

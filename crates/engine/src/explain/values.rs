@@ -79,7 +79,7 @@ fn list(parts: Vec<Option<String>>, [open, close]: [&str; 2]) -> Option<String> 
     parts.iter().any(Option::is_some).then(|| format!("{open}{}{close}", shown.join(", ")))
 }
 
-fn number(bits: u64, size: u64, encoding: Encoding) -> Option<String> {
+pub(super) fn number(bits: u64, size: u64, encoding: Encoding) -> Option<String> {
     let float = |text: String| text.strip_suffix(".0").unwrap_or(&text).to_owned();
     Some(match (encoding, size) {
         (Encoding::Bool, _) => (bits != 0).to_string(),

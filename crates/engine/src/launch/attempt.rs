@@ -1,6 +1,7 @@
 //! What the workers of one attempt share.
 
 use super::{Debugger, Host, Plan};
+use crate::exec::Observed;
 use crate::memory::{Addresses, HeapJournal, Object, Storage, heap_object_at};
 use crate::program::Habits;
 use crate::race::Watch;
@@ -53,6 +54,7 @@ pub(crate) struct Attempt<'a> {
     regions: FrozenVec<Box<Region>>,
     index: Mutex<Index>,
     heap: Mutex<HeapJournal>,
+    observed: Mutex<Observed>,
     stop: OnceLock<Stop>,
     /// Whether a group was seen to touch what another wrote.
     pub groups_met: AtomicBool,
@@ -74,6 +76,7 @@ impl<'a> Attempt<'a> {
             regions: FrozenVec::new(),
             index: Mutex::default(),
             heap: Mutex::default(),
+            observed: Mutex::default(),
             stop: OnceLock::new(),
             groups_met: AtomicBool::new(habits.groups_communicate),
             was_interrupted: AtomicBool::new(false),
@@ -151,6 +154,10 @@ impl<'a> Attempt<'a> {
         };
         index.by_address.insert(object.address, number);
         self.regions.push_get(Box::new(Region { index: number, object, watch }))
+    }
+
+    pub fn observed(&self) -> MutexGuard<'_, Observed> {
+        self.observed.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn heap(&self) -> MutexGuard<'_, HeapJournal> {

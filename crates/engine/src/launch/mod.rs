@@ -16,6 +16,7 @@ use crate::explain;
 use crate::fault::Faults;
 use crate::memory::{Object, OutOfMemory, Storage, UndoLog};
 use crate::program::{Kernel, LARGEST_PRIVATE_MEMORY};
+use gridstep_report::observations::{Interest, Observation};
 use gridstep_report::{Finding, Id, Kinds, Location};
 use ledger::Ledger;
 use std::ops::Range;
@@ -49,6 +50,10 @@ pub struct Settings {
     pub timeout: Option<Duration>,
     /// For kernels that require none. It is a power of two up to 64.
     pub sub_group_size: u64,
+    /// With this, the kernel runs as it was written.
+    pub interest: Option<Interest>,
+    /// Whether each `printf` starts with its work-item's global id, between the bytes 0x1e and 0x1f.
+    pub signs_output: bool,
 }
 
 pub struct Launch {
@@ -77,6 +82,7 @@ pub trait Host: Sync {
     /// The host's call that launched the kernel, with its callers.
     fn launch_call(&self) -> Vec<Location>;
     fn report(&self, finding: Finding);
+    fn observe(&self, observation: Observation);
     /// More work-items have met a finding that was reported before.
     fn repeat(&self, id: Id, count: u64);
     /// It is asked often.
@@ -160,7 +166,10 @@ impl Launch {
     }
 
     pub fn run(&self, host: &dyn Host) -> Result<Outcome, LaunchError> {
-        let plan = Plan::new(self, self.kernel.module(), self.kernel.code())?;
+        let plan = match self.settings.interest {
+            Some(_) => Plan::new(self, &self.kernel.program.plain, self.kernel.observed_code()),
+            None => Plan::new(self, self.kernel.module(), self.kernel.code()),
+        }?;
         let mut habits = self.kernel.habits().lock().unwrap_or_else(PoisonError::into_inner).clone();
         let is_live = self.uses_live_memory();
         (habits.groups_communicate, habits.updates_anything) =
@@ -193,6 +202,13 @@ impl Launch {
                     if attempt.can_hand_over() && explain::has_new_error(&attempt, &faults) {
                         logs.iter().for_each(UndoLog::restore);
                         return Ok(Outcome { footprints: Vec::new(), handover: Some(0) });
+                    }
+                    if let Some(interest) = self.settings.interest.filter(|_| !self.kernel.signature().is_initialiser) {
+                        host.observe(explain::observations::describe(
+                            &plan,
+                            interest,
+                            std::mem::take(&mut attempt.observed()),
+                        ));
                     }
                     explain::report(&attempt, &faults, &announced, Some(&logs));
                     return Ok(self.conclude(&attempt, &faults, &logs, touched));
@@ -253,6 +269,7 @@ fn run_attempt(attempt: &Attempt, ledger: &Ledger, threads: usize) -> Vec<(UndoL
             worker.run(positions.clone(), &mut |worker, resident| ledger.tick(first, worker, resident));
             ledger.commit(positions, &mut worker);
         }
+        attempt.observed().absorb(worker.observed);
         (worker.undo, worker.touched)
     };
     std::thread::scope(|scope| {

@@ -1,5 +1,6 @@
 //! The little that we need to know of gdb's command line.
 
+use gridstep_workbench::is_launch_file;
 use std::ffi::{OsStr, OsString};
 use std::io::{BufRead, BufReader, Read};
 use std::os::unix::ffi::OsStrExt;
@@ -54,6 +55,13 @@ impl Arguments {
                 process = value.and_then(|value| value.parse().ok());
             } else if ["i", "interpreter"].contains(&name) {
                 speaks_mi = value.is_some_and(|value| value.starts_with("mi"));
+            }
+        }
+        if let Some(index) = program.take_if(|index| is_launch_file(words[*index].as_ref())) {
+            let (file, own) = (words.remove(index), std::env::current_exe().unwrap_or("gridstep".into()));
+            match index.checked_sub(1).filter(|&before| words[before] == "--args" || words[before] == "-args") {
+                Some(_) => drop(words.splice(index..index, [own.into(), "launch".into(), file])),
+                None => words.extend(["--args".into(), own.into(), "launch".into(), file]),
             }
         }
         let script = program.and_then(|program| {

@@ -1,6 +1,7 @@
 //! Merges the messages of all processes into one report on standard error.
 
 use super::outputs::Outputs;
+use crate::observe::Observer;
 use crate::options::Options;
 use crate::suppressions::Suppressions;
 use anyhow::Result;
@@ -29,6 +30,7 @@ pub struct Collector<'a> {
 
 struct State {
     outputs: Outputs,
+    observer: Option<Box<dyn Observer>>,
     /// In the order in which they came.
     findings: Vec<Finding>,
     /// None for a finding that is silenced.
@@ -64,9 +66,15 @@ impl Process {
 }
 
 impl<'a> Collector<'a> {
-    pub fn new(options: &'a Options, suppressions: Suppressions, outputs: Outputs, child: Process) -> Self {
+    pub fn new(
+        options: &'a Options,
+        suppressions: Suppressions,
+        (outputs, observer): (Outputs, Option<Box<dyn Observer>>),
+        child: Process,
+    ) -> Self {
         let state = State {
             outputs,
+            observer,
             findings: Vec::new(),
             index: HashMap::new(),
             tally: Tally::default(),
@@ -97,6 +105,14 @@ impl<'a> Collector<'a> {
                 if let Some(&Some(index)) = state.index.get(&id) {
                     state.findings[index].count += count;
                 }
+            }
+            Message::Activity(_) | Message::Observation(_) => {
+                state
+                    .observer
+                    .as_mut()
+                    .into_iter()
+                    .zip([message])
+                    .for_each(|(observer, message)| self.bars.suspend(|| observer.receive(process.id, message)));
             }
             Message::Notice(text) => self
                 .say(&text.lines().map(|line| printable(&line.replace('\t', "    "))).collect::<Vec<_>>().join("\n")),
@@ -163,7 +179,7 @@ impl<'a> Collector<'a> {
 
     /// Writes the files and the summary. `signal` is the one that ended the program, if any.
     pub fn finish(self, signal: Option<i32>) -> Result<Tally> {
-        let State { outputs, findings, index, mut tally, unchecked_launches, groups, sampled_groups } =
+        let State { outputs, observer, findings, index, mut tally, unchecked_launches, groups, sampled_groups } =
             self.state.into_inner().unwrap_or_else(PoisonError::into_inner);
         let mut lines = Vec::new();
         let (warnings, silenced) = (findings.len() as u64 - tally.errors, (index.len() - findings.len()) as u64);
@@ -180,7 +196,9 @@ impl<'a> Collector<'a> {
             }),
         );
 
-        if let Err(error) = outputs.finish(&findings.iter().collect::<Vec<_>>()) {
+        if let Err(error) =
+            outputs.finish(&findings.iter().collect::<Vec<_>>()).and(observer.map_or(Ok(()), Observer::finish))
+        {
             lines.push(format!("error: {error:#}"));
             tally.errors += 1;
         }

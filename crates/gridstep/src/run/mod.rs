@@ -7,6 +7,8 @@ mod outputs;
 mod processes;
 
 use crate::driver;
+use crate::launch;
+use crate::observe::Observer;
 use crate::options::Options;
 use crate::suppressions::Suppressions;
 use anyhow::Result;
@@ -17,21 +19,49 @@ use outputs::Outputs;
 use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
 use std::os::unix::process::ExitStatusExt;
-use std::process::Command;
+use std::process::{Command, ExitStatus};
 
 /// As a shell has them.
 const NOT_EXECUTABLE: u8 = 126;
 const NOT_FOUND: u8 = 127;
 const KILLED_BY_SIGNAL: u8 = 128;
 
-pub fn run(options: Options, program: &[OsString]) -> Result<u8> {
+/// A launch file may stand for the program.
+pub fn run(options: Options, program: &[OsString], observer: Option<Box<dyn Observer>>) -> Result<u8> {
+    match launch::in_place_of(program)? {
+        Some(file) => launch::check(&file, options, observer),
+        None => check(options, program, observer, || Ok(true)),
+    }
+}
+
+/// Runs a program that does not report to us, and gives its status.
+pub fn to_its_end(command: &mut Command) -> Result<u8> {
+    let signals = processes::catch_signals()?;
+    match command.spawn() {
+        Ok(mut child) => Ok(as_status(processes::wait(&mut child, signals)?)),
+        Err(error) => Ok(cannot_start(&command.get_program().to_owned(), &error)),
+    }
+}
+
+fn as_status(status: ExitStatus) -> u8 {
+    status.signal().map_or(status.code().unwrap_or(0) as u8, |signal| KILLED_BY_SIGNAL + signal as u8)
+}
+
+/// `judge` is called once the program has ended, and tells whether its results are right.
+pub fn check(
+    options: Options,
+    program: &[OsString],
+    mut observer: Option<Box<dyn Observer>>,
+    judge: impl FnOnce() -> Result<bool>,
+) -> Result<u8> {
     let options = options.with_settings_file()?;
     foreign::refuse_nvcc_program(&program[0])?;
     let (mut outputs, listener) = (Outputs::open(&options)?, Listener::bind()?);
     let suppressions = Suppressions::read(&options.suppressions)?;
     let mut command = Command::new(&program[0]);
     command.args(&program[1..]).envs(driver::environment()?);
-    let settings = Settings { socket: Some(listener.name()), ..options.settings()? };
+    let mut settings = Settings { socket: Some(listener.name()), ..options.settings()? };
+    observer.iter_mut().for_each(|observer| observer.configure(&mut settings));
     command.env(SETTINGS_VARIABLE, serde_json::to_string(&settings)?);
 
     // ThreadSanitizer cannot see the driver's locks, and would report races in it. The user's options still win.
@@ -45,12 +75,13 @@ pub fn run(options: Options, program: &[OsString]) -> Result<u8> {
         Err(error) => return Ok(cannot_start(&program[0], &error)),
     };
     outputs.begin()?;
-    let collector = Collector::new(&options, suppressions, outputs, Process::new(child.id(), command_line(program)));
+    let collector =
+        Collector::new(&options, suppressions, (outputs, observer), Process::new(child.id(), command_line(program)));
     let status = listener.serve_during(&collector, || processes::wait(&mut child, signals))?;
 
-    let tally = collector.finish(status.signal())?;
-    let own = status.signal().map_or(status.code().unwrap_or(0) as u8, |signal| KILLED_BY_SIGNAL + signal as u8);
-    let has_failed = tally.errors > 0 || (options.require_launches && tally.launches == 0);
+    let verdict = judge();
+    let (tally, own) = (collector.finish(status.signal())?, as_status(status));
+    let has_failed = !verdict? || tally.errors > 0 || (options.require_launches && tally.launches == 0);
     Ok(match own {
         0 if !has_failed => 0,
         _ if own == 0 || tally.was_stopped => options.error_exitcode.unwrap_or(1),

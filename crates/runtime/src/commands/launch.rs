@@ -8,6 +8,7 @@ use crate::{Allocated, Allocation, HostBytes, HostCall, Sharing, device, host, l
 use gridstep_channel::Message;
 use gridstep_debug::Caller;
 use gridstep_engine::{Argument, Debugger, Geometry, Host, Kernel, Launch, LaunchError, Object, Outside, Wait};
+use gridstep_report::observations::Observation;
 use gridstep_report::{Finding, Id, Kind, Location, Role};
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -73,6 +74,10 @@ impl KernelCall {
         let caller = gridstep_debug::is_attached().then(host::caller).flatten();
         let waiter = Arc::new(Mutex::new(caller));
         Ok(Box::new(Self { kernel, geometry, arguments, memory, waiter, this_use: OnceLock::new(), on_abort: None }))
+    }
+
+    pub(super) fn kernel_name(&self) -> &str {
+        &self.kernel.signature().name
     }
 
     pub fn on_abort(&mut self, callback: fn(Abort)) {
@@ -203,6 +208,14 @@ impl Host for Surroundings<'_> {
     fn report(&self, finding: Finding) {
         self.note_finding(&finding);
         sink::report(finding);
+    }
+
+    fn observe(&self, mut observation: Observation) {
+        if let Observation::Profile(profile) = &mut observation {
+            let limits = crate::traits();
+            (profile.local_memory[1], profile.constant_memory[1]) = (limits.local_memory, limits.constant_memory);
+        }
+        send_message(Message::Observation(observation));
     }
 
     fn repeat(&self, id: Id, count: u64) {

@@ -188,10 +188,15 @@ impl Scheduler {
     /// Takes the turn with it, and leaves the thread counted as idle.
     fn run(&self, number: u64, command: Command, is_exiting: bool) {
         command.event.advance(Status::Running).0.run(&command.event);
+        let traced = crate::Traced::begin();
         let (status, touches) = command
             .perform(is_exiting)
             .map_or_else(|status| (status, Vec::new()), |touches| (Status::Complete, touches));
         let Command { work, call, event, waits, follows, host_memory, .. } = command;
+        if let Some(traced) = traced {
+            traced
+                .end_command(if let Work::Launch(launch) = &work { launch.kernel_name() } else { call.name() }, &call);
+        }
         if gridstep_debug::is_attached() {
             crate::debugging::note_writes(&call, &touches);
         }

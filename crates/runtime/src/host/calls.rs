@@ -123,10 +123,22 @@ fn in_source(file: Option<&Path>, line: Option<u32>, column: Option<u32>, functi
     Location { file, line, column, function, ..Location::default() }.quoting(text)
 }
 
+/// The line of a launch file that all calls stand for from now on.
+static ORIGIN: Mutex<Option<(String, u32)>> = Mutex::new(None);
+
+pub fn set_origin(file: String, line: u32) {
+    *lock(&ORIGIN) = Some((file, line));
+}
+
+fn script_frames() -> Vec<ScriptFrame> {
+    let origin = lock(&ORIGIN).clone();
+    origin.map_or_else(python::frames, |(file, line)| vec![ScriptFrame { file, line, function: "launch".into() }])
+}
+
 impl HostCall {
     /// The API call that this thread is in.
     pub fn here() -> Self {
-        Self(Arc::new(Stack { name: API_FUNCTION.get(), return_addresses: native_stack(), script: python::frames() }))
+        Self(Arc::new(Stack { name: API_FUNCTION.get(), return_addresses: native_stack(), script: script_frames() }))
     }
 
     pub(crate) fn nowhere() -> Self {

@@ -6,7 +6,7 @@ mod memory;
 mod python;
 mod window;
 
-pub use calls::{HostCall, in_call};
+pub use calls::{HostCall, in_call, set_origin};
 pub(crate) use calls::{caller, while_serving};
 pub(crate) use hooks::{Fault, handles_faults, install_hooks, write_to_stdout};
 pub use memory::HostBytes;

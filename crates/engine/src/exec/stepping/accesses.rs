@@ -75,7 +75,7 @@ impl Cursor<'_, '_> {
                 }
             }
             Step::Other(other) => lanes::each(self.regs.mask).for_each(|lane| self.foresee_action(other, lane, visit)),
-            Step::Compute(_) | Step::Copy { .. } | Step::Move { .. } | Step::Check { .. } => {}
+            Step::Compute(_) | Step::Copy { .. } | Step::Move { .. } | Step::Watch(_) | Step::Check { .. } => {}
         }
     }
 
