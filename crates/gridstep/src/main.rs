@@ -65,6 +65,14 @@ enum Command {
         #[command(flatten)]
         run: Box<Checked>,
     },
+    /// Serve the workbench to a browser, for the launch files and kernels in this folder
+    Ui {
+        /// The launch file or source to open first
+        file: Option<std::path::PathBuf>,
+        /// The port on 127.0.0.1 [default: any that is free]
+        #[arg(long, default_value = "0", hide_default_value = true)]
+        port: u16,
+    },
     /// Debug a program and its kernels in gdb, which gets every argument
     #[command(disable_help_flag = true)]
     Gdb {
@@ -120,6 +128,7 @@ fn main() -> ExitCode {
         Command::Profile { own, run } => {
             own.open().and_then(|profiler| run::run(run.options, &run.program, Some(profiler)))
         }
+        Command::Ui { file, port } => gridstep_ui::serve(file.as_deref(), port).map(|()| 0),
         Command::Gdb { arguments } => gdb::run(arguments),
         Command::Dap => gridstep_dap::serve().map(|()| 0),
         Command::Compile(arguments) => compile::run(&arguments),

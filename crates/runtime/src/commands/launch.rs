@@ -8,6 +8,7 @@ use crate::{Allocated, Allocation, HostBytes, HostCall, Sharing, device, host, l
 use gridstep_channel::Message;
 use gridstep_debug::Caller;
 use gridstep_engine::{Argument, Debugger, Geometry, Host, Kernel, Launch, LaunchError, Object, Outside, Wait};
+use gridstep_ir::Dialect;
 use gridstep_report::observations::Observation;
 use gridstep_report::{Finding, Id, Kind, Location, Role};
 use std::collections::BTreeMap;
@@ -212,8 +213,10 @@ impl Host for Surroundings<'_> {
 
     fn observe(&self, mut observation: Observation) {
         if let Observation::Profile(profile) = &mut observation {
-            let limits = crate::traits();
-            (profile.local_memory[1], profile.constant_memory[1]) = (limits.local_memory, limits.constant_memory);
+            let (limits, is_cuda) = (crate::traits(), self.launch.kernel.signature().dialect == Dialect::Cuda);
+            let local = if is_cuda { limits.local_memory.min(48 << 10) } else { limits.local_memory };
+            let constant = if is_cuda { limits.constant_memory.min(64 << 10) } else { limits.constant_memory };
+            (profile.local_memory[1], profile.constant_memory[1]) = (local, constant);
         }
         send_message(Message::Observation(observation));
     }

@@ -201,9 +201,11 @@ fn build(job: &Job, context: cl_context, (device, is_virtual): (cl_device_id, bo
 }
 
 pub(super) fn execute(job: &Job, wishes: &Wishes) -> Result<Outcome> {
-    let (device, name, is_virtual) = find_device(wishes.device)?;
+    // This has the loader open its drivers.
+    let _ = platform::get_platform_ids();
     let origin = Origin::find(job);
     origin.set(job.line);
+    let (device, name, is_virtual) = find_device(wishes.device)?;
     let context = context::create_context(&[device], null(), None, null_mut()).map_err(failed("create a context"))?;
     // SAFETY: the device is the context's.
     let queue =
