@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail, ensure};
 use gridstep_workbench::{Launch, Source};
 use serde::{Deserialize, Serialize};
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
@@ -126,11 +126,26 @@ impl Folder {
         Ok((source, kernel))
     }
 
-    /// Refuses a source that plainly includes a file from outside.
+    /// Refuses a source that includes a file from outside, itself or through its headers.
     pub fn check_includes(&self, source: &Source, text: &str) -> Result<()> {
-        let included = |line: &'_ str| Some(line.trim_start().strip_prefix('#')?.trim_start().strip_prefix("include")?.split(['"', '<', '>']).nth(1)?.to_owned());
-        let mut paths = text.lines().filter_map(included).map(|name| source.path.with_file_name("").join(name));
-        paths.try_for_each(|path| if path.exists() { self.inside(&path).map(drop) } else { Ok(()) })
+        let options = source.absolute_options()?;
+        let searched: Vec<PathBuf> = options.windows(2).filter(|pair| pair[0] == "-I").map(|pair| pair[1].clone().into()).collect();
+        let (mut pending, mut seen) = (vec![(source.path.clone(), text.to_owned())], HashSet::new());
+        while let Some((includer, text)) = pending.pop() {
+            for line in text.lines().filter_map(|line| line.trim_start().strip_prefix('#')?.trim_start().strip_prefix("include")) {
+                let name = line.split(['"', '<', '>']).nth(1).with_context(|| {
+                    format!("the page cannot tell whether `#include{line}` is outside its folder; name the file, or use `gridstep launch`")
+                })?;
+                let folders = includer.parent().into_iter().chain(searched.iter().map(PathBuf::as_path));
+                for path in folders.map(|folder| folder.join(name)).filter(|path| path.exists()) {
+                    let path = self.inside(&path)?;
+                    if seen.insert(path.clone()) && path.is_file() {
+                        pending.push((path.clone(), String::from_utf8_lossy(&std::fs::read(path)?).into_owned()));
+                    }
+                }
+            }
+        }
+        Ok(())
     }
 
     pub fn launch(&self, name: &str) -> Result<Launch> {

@@ -17,7 +17,6 @@ import {
     Decoration,
     EditorView,
     GutterMarker,
-    WidgetType,
     gutter,
     highlightActiveLine,
     keymap,
@@ -27,15 +26,6 @@ import { classHighlighter } from "@lezer/highlight";
 import type { Document, Note } from "./api";
 import { make } from "./dom";
 import type { Tab } from "./tabs";
-
-class NoteWidget extends WidgetType {
-    constructor(private readonly note: Note) {
-        super();
-    }
-    toDOM(): HTMLElement {
-        return make("div", { className: `note ${this.note.severity}` }, this.note.message);
-    }
-}
 
 class Heat extends GutterMarker {
     constructor(
@@ -88,6 +78,7 @@ export class Editor {
     open(document: Document): void {
         const extensions = [
             this.own,
+            EditorView.lineWrapping,
             [gutter({ markers: (view) => view.state.field(heat) }), lintGutter(), lineNumbers(), highlightActiveLine()],
             [
                 history(),
@@ -137,11 +128,15 @@ export class Editor {
             const start = Math.min(from + column - 1, to);
             return { from: start, to: Math.min(start + (length ?? 1), to), severity, message };
         });
-        const widgets = all.map((note) =>
-            Decoration.widget({ widget: new NoteWidget(note), block: true, side: 1 }).range(this.line(note.line).to),
-        );
+        // The style sheet draws them, since typing beside a block widget can swallow the line's end.
+        const lines = [...new Set(all.map(({ line }) => line))].map((number) => {
+            const own = all.filter(({ line }) => line === number);
+            const severity = own.some((note) => note.severity === "error") ? "error" : "warning";
+            const attributes = { "data-severity": severity, "data-note": own.map(({ message }) => message).join("\n") };
+            return Decoration.line({ attributes }).range(this.line(number).from);
+        });
         this.view.dispatch(setDiagnostics(this.view.state, underlined), {
-            effects: setNotes.of(Decoration.set(widgets, true)),
+            effects: setNotes.of(Decoration.set(lines, true)),
         });
     }
 
