@@ -19,3 +19,4 @@ mod spirv;
 mod support;
 mod test_suites;
 mod unified_memory;
+mod workbench;

@@ -40,11 +40,13 @@ export function printed({ printed: calls, isCut }: Results): Child[] {
 }
 
 export function calls(text: string): Child[] {
-    const rows = text.split("\n").flatMap((line) => {
+    // What comes before is the loader's search for devices.
+    const own = text.slice(Math.max(0, text.indexOf("clCreateContext")));
+    const rows = own.split("\n").flatMap((line) => {
         const [, name, given, result] = /(\w+)\((.*)\) = (.*)$/.exec(line) ?? [];
-        return name ? [[name, given ?? "", result ?? ""]] : [];
+        return name ? [[name, `${given}\n→ ${result}`]] : [];
     });
-    return [table(["call", "arguments", "result"], rows, "text")];
+    return [table(["call", "arguments and result"], rows, "text")];
 }
 
 /** Takes what `gridstep info` prints. */
