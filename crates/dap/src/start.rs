@@ -9,8 +9,8 @@ use std::process::Command;
 
 /// Holds the shell script that becomes the program. gdb passes it on unread, so the user's text stays text.
 const SCRIPT_VARIABLE: &str = "GRIDSTEP_DAP_START";
-/// `gridstep gdb` reads these. For the program, it overrides the loader's.
-const FOR_LAUNCHER: [&str; 3] = ["GRIDSTEP_", "OCL_ICD_", "LD_LIBRARY_PATH"];
+/// The starts of the variables that `gridstep gdb` reads, or adjusts so that the program finds the virtual GPU.
+const FOR_LAUNCHER: [&str; 4] = ["GRIDSTEP_", "OCL_ICD_", "LD_LIBRARY_PATH", "ONEAPI_DEVICE_SELECTOR"];
 /// gdb starts the program with the shell, and decodes paths by the locale. The program gets the user's own.
 const FOR_GDB: [(&str, &str); 2] = [("SHELL", "/bin/sh"), ("LC_ALL", "C.UTF-8")];
 

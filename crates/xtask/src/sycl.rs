@@ -144,6 +144,9 @@ impl Suite<'_> {
                 self.says(&["env", &setting, self.gridstep, "run"], &example, "checked 1 launch"),
             );
         }
+        let mut editor = Command::new("scripts/test-editors");
+        editor.arg("sycl.mjs").env("TRANSFORM", &example).env("TILES", self.oneapi.build(TILES.as_ref(), DEBUG)?);
+        self.record("sessions in an editor".into(), crate::succeed(&mut editor));
         let native = self.oneapi.build(EXAMPLE.as_ref(), "-fsycl-targets=spir64_x86_64")?;
         self.record(
             "code for one device".into(),

@@ -52,7 +52,6 @@ before(async () => {
     browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"] });
     page = await browser.newPage({ viewport: { width: 1440, height: 1000 } });
     page.setDefaultTimeout(PATIENCE);
-    page.on("console", (m) => fs.appendFileSync("/tmp/ed/console.log", m.text() + "\n")); //TMP
     await page.goto(`${address}/?folder=${encodeURIComponent(project)}`);
 });
 
@@ -138,9 +137,7 @@ step("the status bar switches work-item", async () => {
     await page.locator(".statusbar-item", { hasText: "Work-item" }).click();
     await page.locator(".quick-input-widget input[type=text]").fill("64, 0");
     await sees(".quick-input-list", "There is no such work-item");
-    await answer("Global ids", "35, 28"); /*TMP
-    await page.locator(".statusbar-item", { hasText: "Work-item (34, 28)" }).click();
-    await page.locator(".quick-input-list").getByText("Next work-item").click(); TMP*/
+    await answer("Global ids", "35, 28");
     await sees(".statusbar-item", "Work-item (35, 28)");
     await variable("away", "\\{3, -4\\}");
 });
@@ -149,9 +146,12 @@ step("an expression across the work-items", async () => {
     await run("gridstep: Show Across Work-Items");
     await answer("An expression", "x * y");
     await sees("td.focus", /^980$/, view());
-/*TMP    await view().locator("td", { hasText: /^1209$/ }).click();
+    await view().locator("td", { hasText: /^1209$/ }).click();
     await sees(".statusbar-item", "Work-item (39, 31)");
-    await sees("td.focus", /^1209$/, view()); TMP*/
+    await page.locator(".statusbar-item", { hasText: "Work-item" }).click();
+    await answer("Next work-item", "4, 3 / 3, 4");
+    await sees(".statusbar-item", "Work-item (35, 28)");
+    await sees("main:not(.stale) td.focus", /^980$/, view());
 });
 
 step("a view shows text as text", async () => {

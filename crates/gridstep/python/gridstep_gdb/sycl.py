@@ -157,7 +157,7 @@ def _is_in_sycl() -> bool:
     return launch is not None and bool(launch["is_sycl"])
 
 
-def _is_users(frame: gdb.Frame) -> bool:
+def is_users(frame: gdb.Frame) -> bool:
     source = frame.find_sal().symtab
     if source is None:
         return not RUNTIME.search(gdb.solib_name(frame.pc()) or "")
@@ -187,13 +187,13 @@ class Filter:
         self.is_allowed = is_allowed
 
     def filter(self, iterator: Iterator[Any]) -> Iterator[Any]:
-        kept = (decorated for decorated in iterator if _is_users(decorated.inferior_frame()))
+        kept = (decorated for decorated in iterator if is_users(decorated.inferior_frame()))
         return (Plain(decorated) if type(decorated) is FrameDecorator else decorated for decorated in kept)
 
 
 def _overrule_selector() -> None:
     """The runtime reads it before it loads the driver, which could then do nothing about it."""
-    _, is_set, selector = gdb.execute(f"show environment {SELECTOR}", to_string=True).strip().partition(" = ")
+    _, is_set, selector = commands.output_of(f"show environment {SELECTOR}").strip().partition(" = ")
     if is_set and not all(map(SERVED_TERM.fullmatch, selector.split(";"))):
         say(f"gridstep: {SELECTOR} is `{selector}`; SYCL kernels run on the virtual GPU in its place")
         gdb.execute(f"set environment {SELECTOR}=opencl:*")

@@ -99,6 +99,7 @@ def _move(command: str, thread_id: int | None = None) -> None:
     threads.go_home()
     if thread_id is not None:
         threads.take_up(thread_id)
+        threads.select_level(threads.top_level())
     if command.startswith("reverse") and not driver.is_in_kernel() and gdb.current_recording() is None:
         _refuse_to_move("Going backwards works within a launch, and no work-item is stopped here.")
     channel.reply_early({"allThreadsContinued": True} if command == "continue" else {})
@@ -211,7 +212,7 @@ def settle() -> None:
                 channel.tell("continued", threadId=threads.stopped_thread(), allThreadsContinued=True)
             _run = Run()
             gdb.flush()
-            channel.tell("stopped", threadId=threads.note_stop(), allThreadsStopped=True, **stop)
+            channel.tell("stopped", threadId=threads.note_stop(stop["reason"]), allThreadsStopped=True, **stop)
 
 
 def install() -> None:

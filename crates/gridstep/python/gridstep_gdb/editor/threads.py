@@ -13,7 +13,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 import gdb
 
-from .. import driver, items, stops
+from .. import driver, items, stops, sycl
 from ..driver import Message
 from . import channel, paths
 
@@ -65,6 +65,8 @@ class Stop:
         # The launch that has stopped, if one has.
         self.launch: Message | None = None
         self.glanced_at: Id | None = None
+        # Whether the user has not chosen the place, which may then lie in a library.
+        self.is_sudden = False
 
 
 frames: Handles[Place] = Handles("frame")
@@ -95,11 +97,12 @@ def _all_threads() -> list[gdb.InferiorThread]:
     return sorted((thread for one in gdb.inferiors() for thread in one.threads()), key=lambda thread: thread.global_num)
 
 
-def note_stop() -> int:
+def note_stop(reason: str) -> int:
     global _stop
     for forget in on_stop:
         forget()
     _stop, link = Stop(), driver.current()
+    _stop.is_sudden = reason in ("exception", "pause", "data breakpoint")
     _stop.launch = link.stopped_launch() if link else None
     if _stop.launch is not None and driver.is_in_kernel():
         _stop.thread_id = _thread_of(global_id(_stop.launch))
@@ -192,7 +195,10 @@ def take_up(thread_id: int) -> None:
 
 
 def place_of(frame_id: int | None) -> Place:
-    return frames[frame_id] if frame_id else Place(_stop.thread_id, 0)
+    if frame_id:
+        return frames[frame_id]
+    _look_at(_stop.thread_id)
+    return Place(_stop.thread_id, top_level())
 
 
 def _stack() -> Iterator[gdb.Frame]:
@@ -203,6 +209,17 @@ def _stack() -> Iterator[gdb.Frame]:
             frame = frame.older()
         except gdb.error:
             return
+
+
+def _shown_stack() -> Iterator[tuple[int, gdb.Frame]]:
+    """With their levels. As in gdb's backtrace, those of SYCL's headers are left out."""
+    launch = driver.view()
+    is_sycl = launch is not None and launch["is_sycl"]
+    return ((level, frame) for level, frame in enumerate(_stack()) if not is_sycl or sycl.is_users(frame))
+
+
+def top_level() -> int:
+    return next((level for level, _ in _shown_stack()), 0)
 
 
 def select_level(level: int | None) -> gdb.Frame:
@@ -251,12 +268,15 @@ def _describe(place: Place, name: str, path: str | None = None, line: int | None
     described: Message = {"id": frames.add(place), "name": name, "line": 0, "column": 0}
     if path is None or not line or not os.path.isfile(path):
         return {**described, "presentationHint": "subtle"}
-    return {**described, "line": line, "column": 1, "source": {"name": os.path.basename(path), "path": paths.for_editor(path)}}
+    source = {"name": os.path.basename(path), "path": paths.for_editor(path)}
+    # An editor opens the first source that has no such hint.
+    source.update({"presentationHint": "deemphasize"} if _stop.is_sudden and stops.LIBRARY.search(path) else {})
+    return {**described, "line": line, "column": 1, "source": source}
 
 
 def _described_stack(thread_id: int) -> Iterator[Message]:
     launch = driver.view()
-    for level, frame in enumerate(_stack()):
+    for level, frame in _shown_stack():
         name, position = frame.name(), frame.find_sal()
         if launch is not None and launch["launched"] and name == "gridstep_launch":
             for call in launch["launched"]:

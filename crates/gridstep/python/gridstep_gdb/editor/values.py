@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import gdb
 
-from .. import driver, printers
+from .. import driver, printers, sycl
 
 # The number of scalars in the line of an array or a struct.
 MOST_IN_SUMMARY = 16
@@ -55,11 +55,19 @@ def _target(value: gdb.Value) -> gdb.Type | None:
     return None if target.code in (gdb.TYPE_CODE_VOID, gdb.TYPE_CODE_FUNC) or target.sizeof == 0 else target
 
 
+def accessor(value: gdb.Value) -> tuple[gdb.Value, list[int]] | None:
+    """The pointer and the range of one of SYCL's accessors."""
+    printer = _users_printer(value)
+    return (value["MData"], printer.extent) if isinstance(printer, sycl.Accessor) else None
+
+
 def element_count(value: gdb.Value) -> int | None:
     """Of an array, or from a kernel's pointer to the end of what it points into."""
     if _code(value) == gdb.TYPE_CODE_ARRAY:
         first, last = value.type.strip_typedefs().range()
         return max(last - first + 1, 0)
+    if known := accessor(value):
+        return known[1][0] if len(known[1]) == 1 else None
     target, launch = _target(value), driver.view()
     area = driver.area_at(launch, int(value)) if launch is not None and target is not None else None
     count = (area["start"] + area["size"] - int(value)) // target.sizeof if area and target else 0
@@ -101,7 +109,8 @@ def _printed_children(printer: Any) -> Iterator[Named]:
 def children(value: gdb.Value, expression: str | None, start: int) -> Iterable[Named]:
     count, printer, target = element_count(value), _users_printer(value), _target(value)
     if count is not None:
-        return (Named(f"[{index}]", value[index], _suffixed(expression, f"[{index}]")) for index in range(start, count))
+        elements = (accessor(value) or (value,))[0]
+        return (Named(f"[{index}]", elements[index], _suffixed(expression, f"[{index}]")) for index in range(start, count))
     if printer is not None:
         all_of_them = _printed_children(printer)
     elif target is None:

@@ -56,7 +56,15 @@ def _locals() -> list[Named]:
     while block is not None:
         blocks.append(block)
         block = block.superblock if block.function is None else None
-    return _in_blocks(frame, reversed(blocks))
+    found = _in_blocks(frame, reversed(blocks))
+    this = next((named for named in found if named.name == "this"), None)
+    if this is None or "operator()" not in (frame.name() or ""):
+        return found
+    # What a lambda has captured reads like its own variables. gcc puts underscores before their names.
+    own = {named.name for named in found}
+    members = values.children(this.value.dereference(), "*this", 0)
+    captures = (named._replace(name=named.name.removeprefix("__")) for named in members)
+    return [*found, *(named for named in captures if named.name not in own)]
 
 
 def _globals() -> list[Named]:
@@ -72,10 +80,10 @@ def _ids() -> Iterator[Named]:
         yield from (Named(name, gdb.parse_and_eval(name), name) for name in ("threadIdx", "blockIdx", "blockDim", "gridDim"))
         return
     for name in (*stops.ID_VARIABLES, "global_size", "local_size", "num_groups"):
-        axes = launch["queries"][name][: launch["dimensions"]]
+        axes = launch["queries"][name][: launch["dimensions"]][:: -1 if launch["is_sycl"] else 1]
         data = b"".join(axis.to_bytes(8, "little") for axis in axes)
         if len(axes) == 1:
-            yield Named(name, gdb.Value(data, number), f"get_{name}(0)")
+            yield Named(name, gdb.Value(data, number), None if launch["is_sycl"] else f"get_{name}(0)")
         else:
             yield Named(name, gdb.Value(data, number.array(len(axes) - 1)), None)
 

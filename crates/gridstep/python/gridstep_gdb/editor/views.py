@@ -70,10 +70,11 @@ def _find(text: str, frame_id: int | None) -> tuple[Message, int]:
         return numbered[0], numbered[0]["start"]
     threads.select(threads.place_of(frame_id))
     value = values.referent(variables.value_of(text))
+    value, extent = values.accessor(value) or (value, [])
     kind, address, launch = value.type.strip_typedefs(), values.address_of(value), driver.view()
     if kind.code not in (gdb.TYPE_CODE_PTR, gdb.TYPE_CODE_ARRAY) or address is None:
         raise gdb.GdbError(f"`{text}` is no pointer or array.")
-    element, width = kind.target().strip_typedefs(), None
+    element, width = kind.target().strip_typedefs(), extent[-1] if len(extent) > 1 else None
     while element.code == gdb.TYPE_CODE_ARRAY and "vector_size" not in str(element):
         element, width = element.target().strip_typedefs(), element.range()[1] + 1
     found = next((buffer for buffer in known if 0 <= address - buffer["start"] < buffer["size"]), None)
@@ -82,11 +83,11 @@ def _find(text: str, frame_id: int | None) -> tuple[Message, int]:
         # While a launch is stopped, this has the user's edits too.
         found = {"width": None, **(found or {}), **area, "data": area["start"]}
     if kind.code == gdb.TYPE_CODE_ARRAY:
-        found = {"start": address, "data": address, "shadow": None, **(found or {}), "width": width}
+        found = {"start": address, "data": address, "shadow": None, "width": None, **(found or {})}
         found["size"] = address - found["start"] + kind.sizeof
     if found is None:
         raise gdb.GdbError(f"`{text}` points into no buffer. For the host's memory, give a length: *{text}@100")
-    return {**found, "element": listing.element_of(element) or found.get("element")}, address
+    return {**found, "width": width or found["width"], "element": listing.element_of(element) or found.get("element")}, address
 
 
 @channel.request
