@@ -38,7 +38,9 @@ ND_QUERIES = {
 
 def _plain(ty: gdb.Type) -> gdb.Type:
     ty = ty.strip_typedefs()
-    return (ty.target() if ty.code in (gdb.TYPE_CODE_REF, gdb.TYPE_CODE_RVALUE_REF) else ty).strip_typedefs().unqualified()
+    return (
+        (ty.target() if ty.code in (gdb.TYPE_CODE_REF, gdb.TYPE_CODE_RVALUE_REF) else ty).strip_typedefs().unqualified()
+    )
 
 
 def _numbers(index: gdb.Value) -> list[int]:

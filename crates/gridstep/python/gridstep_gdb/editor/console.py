@@ -73,7 +73,9 @@ def evaluate(expression: str, frame_id: int | None, context: str | None, format:
         raise gdb.GdbError("A hover changes nothing.")
     if context != "repl":
         return variables.evaluate_at(place, expression, format)
-    body = _interpret(place if place.level is not None else Place(threads.stopped_thread(), 0), expression.strip(), format)
+    body = _interpret(
+        place if place.level is not None else Place(threads.stopped_thread(), 0), expression.strip(), format
+    )
     if channel.is_due() and variables.may_assign(expression):
         channel.reply_early(body)
         channel.tell("invalidated", areas=["variables"])

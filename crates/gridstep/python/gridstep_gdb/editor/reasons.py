@@ -46,7 +46,9 @@ def _on_stop(event: gdb.StopEvent) -> None:
     if isinstance(event, gdb.SignalEvent):
         _signals.append(event.stop_signal)
     elif isinstance(event, gdb.BreakpointEvent) and not Driver.is_asking:
-        _hit.extend(point for point in event.breakpoints if isinstance(point, Entry) or not point.is_valid() or point.visible)
+        _hit.extend(
+            point for point in event.breakpoints if isinstance(point, Entry) or not point.is_valid() or point.visible
+        )
 
 
 def _publish(finding: Message) -> None:

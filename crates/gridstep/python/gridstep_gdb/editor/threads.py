@@ -242,7 +242,7 @@ def name_item(launch: Message, item: Id) -> str:
 
 
 def _neighbourhood(launch: Message) -> list[Id]:
-    """The focus comes first, since editors open the first thread when the last one has gone. CUDA's are of one block."""
+    """The focus comes first, since editors fall back on the first thread. CUDA's are all of one block."""
     queries, focus = launch["queries"], global_id(launch)
     box = items.chosen_box(None, "", launch) if launch["is_cuda"] else items.all_ids(launch)
     width, height, _ = sizes = [axis.stop - axis.start for axis in box]
@@ -250,7 +250,10 @@ def _neighbourhood(launch: Message) -> list[Id]:
     middle = x + width * (y + height * z)
     near = range(max(middle - NEIGHBOURS_EACH_SIDE, 0), min(middle + NEIGHBOURS_EACH_SIDE + 1, math.prod(sizes)))
     others = (index for index in near if index != middle)
-    return [focus, *((box[0][at % width], box[1][at // width % height], box[2][at // width // height]) for at in others)]
+    return [
+        focus,
+        *((box[0][at % width], box[1][at // width % height], box[2][at // width // height]) for at in others),
+    ]
 
 
 @channel.request_at_any_time

@@ -110,7 +110,9 @@ def children(value: gdb.Value, expression: str | None, start: int) -> Iterable[N
     count, printer, target = element_count(value), _users_printer(value), _target(value)
     if count is not None:
         elements = (accessor(value) or (value,))[0]
-        return (Named(f"[{index}]", elements[index], _suffixed(expression, f"[{index}]")) for index in range(start, count))
+        return (
+            Named(f"[{index}]", elements[index], _suffixed(expression, f"[{index}]")) for index in range(start, count)
+        )
     if printer is not None:
         all_of_them = _printed_children(printer)
     elif target is None:

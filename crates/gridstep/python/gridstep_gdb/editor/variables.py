@@ -36,7 +36,9 @@ def _in_blocks(frame: gdb.Frame, blocks: Iterable[gdb.Block]) -> list[Named]:
     """Takes the outermost block first. An inner variable hides an outer one."""
     found: dict[str, Named] = {}
     for block in blocks:
-        for symbol in sorted(block, key=lambda symbol: (not symbol.is_argument, 0 if symbol.is_argument else symbol.line)):
+        for symbol in sorted(
+            block, key=lambda symbol: (not symbol.is_argument, 0 if symbol.is_argument else symbol.line)
+        ):
             if symbol.is_variable or symbol.is_argument:
                 with contextlib.suppress(gdb.error):
                     found[symbol.name] = Named(symbol.name, symbol.value(frame), symbol.name)
@@ -77,7 +79,9 @@ def _ids() -> Iterator[Named]:
     launch = driver.in_kernel()[1]
     number = gdb.selected_inferior().architecture().integer_type(64, False)
     if launch["is_cuda"]:
-        yield from (Named(name, gdb.parse_and_eval(name), name) for name in ("threadIdx", "blockIdx", "blockDim", "gridDim"))
+        yield from (
+            Named(name, gdb.parse_and_eval(name), name) for name in ("threadIdx", "blockIdx", "blockDim", "gridDim")
+        )
         return
     for name in (*stops.ID_VARIABLES, "global_size", "local_size", "num_groups"):
         axes = launch["queries"][name][: launch["dimensions"]][:: -1 if launch["is_sycl"] else 1]
@@ -111,7 +115,11 @@ def _is_hex(format: Message | None) -> bool:
 
 def describe(place: Place, named: Named, format: Message | None, key: str = "value") -> Message:
     """`key` is that of the text, which differs between replies."""
-    described = {key: values.summary(named.value, _is_hex(format)), "type": str(named.value.type), "variablesReference": 0}
+    described = {
+        key: values.summary(named.value, _is_hex(format)),
+        "type": str(named.value.type),
+        "variablesReference": 0,
+    }
     with contextlib.suppress(gdb.error):
         value = values.referent(named.value)
         count, address = values.element_count(value), values.address_of(value)

@@ -26,7 +26,13 @@ def work_item(frame_id: int | None) -> Message:
     launch = driver.in_kernel()[1]
     queries = {re.sub("_(.)", lambda letter: letter[1].upper(), name): id for name, id in launch["queries"].items()}
     name = threads.name_item(launch, threads.global_id(launch))
-    return {"name": name, "kernel": launch["kernel"], "isCuda": launch["is_cuda"], "dimensions": launch["dimensions"], **queries}
+    return {
+        "name": name,
+        "kernel": launch["kernel"],
+        "isCuda": launch["is_cuda"],
+        "dimensions": launch["dimensions"],
+        **queries,
+    }
 
 
 @channel.request
@@ -87,7 +93,11 @@ def _find(text: str, frame_id: int | None) -> tuple[Message, int]:
         found["size"] = address - found["start"] + kind.sizeof
     if found is None:
         raise gdb.GdbError(f"`{text}` points into no buffer. For the host's memory, give a length: *{text}@100")
-    return {**found, "width": width or found["width"], "element": listing.element_of(element) or found.get("element")}, address
+    return {
+        **found,
+        "width": width or found["width"],
+        "element": listing.element_of(element) or found.get("element"),
+    }, address
 
 
 @channel.request
