@@ -10,7 +10,10 @@ const GDB = `${GRIDSTEP}-gdb`;
 const ECLIPSE = createRequire(import.meta.url).resolve("cdt-gdb-adapter/dist/debugAdapter.js");
 
 async function inEclipse(t, source, file, ...points) {
-    const [client, cwd] = [await Client.open(t, { command: [process.execPath, ECLIPSE], leave: "stop" }), workshop(source)];
+    const [client, cwd] = [
+        await Client.open(t, { command: [process.execPath, ECLIPSE], leave: "stop" }),
+        workshop(source),
+    ];
     await client.ask("launch", { gdb: GDB, program: path.join(cwd, path.parse(source).name), cwd });
     await client.take("initialized");
     await client.breakAt(file, ...points);
@@ -23,7 +26,10 @@ test("Eclipse's adapter stops at a kernel line that was set before the start", a
     await client.stops("breakpoint", "work work.cl:20");
     assert.deepEqual(client.frames.map(describe), ["work work.cl:20", "main host.c:21"]);
     const locals = await client.locals();
-    assert.deepEqual(["gid", "x", "unused"].map((name) => locals[name].value), ["70", "70", "<undefined>"]);
+    assert.deepEqual(
+        ["gid", "x", "unused"].map((name) => locals[name].value),
+        ["70", "70", "<undefined>"],
+    );
     assert.deepEqual([await client.value("gid == 70 && n > 0"), await client.value("gid == 70 && n < 0")], ["1", "0"]);
     await client.move("stepIn", "step", "twice util.h:3");
     await client.evaluate(">work-item 300", "repl");
@@ -63,7 +69,10 @@ class Conversation {
 
     async take(start) {
         const find = () => this.lines.findIndex((line) => line.startsWith(start));
-        await until(() => `${start} after ${this.lines.slice(-20).join("\n")}`, () => find() >= 0);
+        await until(
+            () => `${start} after ${this.lines.slice(-20).join("\n")}`,
+            () => find() >= 0,
+        );
         return this.lines.splice(find(), 1)[0];
     }
 

@@ -49,7 +49,10 @@ test("paths keep the editor's spelling, in any locale", async (t) => {
     await client.breakAt(path.join(cwd, "util.h"), 3);
     await client.ask("configurationDone");
     await client.stops("breakpoint");
-    assert.deepEqual(client.frames.map((frame) => frame.source.path), ["util.h", "work.cl", "host.c"].map((file) => path.join(cwd, file)));
+    assert.deepEqual(
+        client.frames.map((frame) => frame.source.path),
+        ["util.h", "work.cl", "host.c"].map((file) => path.join(cwd, file)),
+    );
 });
 
 test("a script is a program", async (t) => {

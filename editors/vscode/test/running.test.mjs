@@ -215,7 +215,10 @@ test("CUDA", async (t) => {
     assert.equal((await client.threadsByName())["Block (1,0,0), thread (6,0,0)"], client.threadId);
     assert.equal((await client.children(await client.scope(/^Thread/))).threadIdx.value, "{x = 6, y = 0, z = 0}");
     // A gdb that is not the system's does not load these by itself.
-    await client.evaluate("python import sys; sys.path.append('/usr/share/gcc/python'); import libstdcxx.v6 as v6", "repl");
+    await client.evaluate(
+        "python import sys; sys.path.append('/usr/share/gcc/python'); import libstdcxx.v6 as v6",
+        "repl",
+    );
     await client.evaluate("python v6.register_libstdcxx_printers(gdb.current_progspace())", "repl");
     const values = await client.evaluate("values", "hover", client.frames.at(-1).id);
     assert.equal((await client.children(values))["[3]"].value, "3");

@@ -134,7 +134,14 @@ export class Client extends DebugClient {
     /** The body of the first such event that has not been taken yet. */
     async take(name, fits = () => true) {
         const find = () => this.events.find((event) => event.event === name && !event.isTaken && fits(event.body));
-        const event = await until(() => `${name} after ${this.events.slice(-12).map((event) => JSON.stringify(event)).join("\n")}`, find);
+        const event = await until(
+            () =>
+                `${name} after ${this.events
+                    .slice(-12)
+                    .map((event) => JSON.stringify(event))
+                    .join("\n")}`,
+            find,
+        );
         event.isTaken = true;
         return event.body;
     }

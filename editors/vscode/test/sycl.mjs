@@ -16,7 +16,10 @@ async function start(t, program, source, point) {
 test("captures are variables, accessors are arrays, and the headers stay out of sight", async (t) => {
     const point = { line: 25, condition: "index[0] == 5" };
     const client = await start(t, process.env.TRANSFORM, "examples/transform.cpp", point);
-    assert.deepEqual(client.frames.map(describe).filter((frame) => !frame.includes("transform.cpp")), []);
+    assert.deepEqual(
+        client.frames.map(describe).filter((frame) => !frame.includes("transform.cpp")),
+        [],
+    );
     const locals = await client.locals();
     assert.deepEqual([locals.factor.value, locals.index.value, locals.in.indexedVariables], ["3", "{5}", 64]);
     assert.deepEqual(valuesOf(await client.children(locals.in, { start: 63, count: 5 })), ["[63]=163"]);
@@ -28,7 +31,10 @@ test("captures are variables, accessors are arrays, and the headers stay out of 
     assert.equal(await client.value("out[5]"), "316");
     await client.move("stepBack", "step", "operator() transform.cpp:26");
     assert.equal(await client.value("out[5]"), "<undefined>");
-    assert.equal((await client.ask("gridstep/each", { expression: "element", range: "5..6" })).values.join(), "105,106");
+    assert.equal(
+        (await client.ask("gridstep/each", { expression: "element", range: "5..6" })).values.join(),
+        "105,106",
+    );
     await client.ask("setExpression", { expression: "index.common_array[0]", value: "64", frameId: client.frameId });
     await client.move("continue", "exception", "operator() transform.cpp:26");
 });

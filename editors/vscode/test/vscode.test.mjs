@@ -26,11 +26,15 @@ const mark = crypto.randomUUID();
 const data = fs.mkdtempSync(path.join(os.tmpdir(), "gridstep-vscode-"));
 let server, browser, page, project, settingsFile;
 
-const configure = (gridstep) => fs.writeFileSync(settingsFile, JSON.stringify({ ...SETTINGS, "gridstep.path": gridstep }));
+const configure = (gridstep) =>
+    fs.writeFileSync(settingsFile, JSON.stringify({ ...SETTINGS, "gridstep.path": gridstep }));
 
 before(async () => {
     project = path.join(folderWith(), "ripple");
-    fs.renameSync(folderWith(...["ripple.c", "ripple.cl", "prelude.h"].map((file) => path.join(workshop(), file))), project);
+    fs.renameSync(
+        folderWith(...["ripple.c", "ripple.cl", "prelude.h"].map((file) => path.join(workshop(), file))),
+        project,
+    );
     compile(project, "ripple.c");
     settingsFile = path.join(data, "Machine/settings.json");
     for (const scope of ["User", "Machine"]) fs.mkdirSync(path.join(data, scope));
@@ -41,15 +45,29 @@ before(async () => {
     const PATH = `${path.join(TARGET, "code-server/bin")}:${process.env.PATH}`;
     const env = { ...process.env, PATH, mark, EXTENSIONS_GALLERY: "{}", XDG_CONFIG_HOME: data, XDG_DATA_HOME: data };
     const options = ["--user-data-dir", data, "--extensions-dir", path.join(data, "extensions")];
-    execFileSync("code-server", [...options, "--install-extension", "gridstep.vsix"], { env, cwd: path.dirname(import.meta.dirname) });
-    const quiet = ["telemetry", "update-check", "workspace-trust", "getting-started-override"].map((name) => `--disable-${name}`);
-    server = spawn("code-server", [...options, ...quiet, "--auth", "none", "--bind-addr", "127.0.0.1:0"], { env, detached: true });
+    execFileSync("code-server", [...options, "--install-extension", "gridstep.vsix"], {
+        env,
+        cwd: path.dirname(import.meta.dirname),
+    });
+    const quiet = ["telemetry", "update-check", "workspace-trust", "getting-started-override"].map(
+        (name) => `--disable-${name}`,
+    );
+    server = spawn("code-server", [...options, ...quiet, "--auth", "none", "--bind-addr", "127.0.0.1:0"], {
+        env,
+        detached: true,
+    });
     let log = "";
     server.stdout.on("data", (text) => (log += text));
-    const [address] = await until(() => `code-server: ${log}`, () => log.match(/http:\/\/127\.0\.0\.1:\d+/));
+    const [address] = await until(
+        () => `code-server: ${log}`,
+        () => log.match(/http:\/\/127\.0\.0\.1:\d+/),
+    );
 
     const executablePath = execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
-    browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"] });
+    browser = await chromium.launch({
+        executablePath,
+        args: ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+    });
     page = await browser.newPage({ viewport: { width: 1440, height: 1000 } });
     page.setDefaultTimeout(PATIENCE);
     await page.goto(`${address}/?folder=${encodeURIComponent(project)}`);
@@ -64,7 +82,8 @@ after(async () => {
 
 const shoot = (name) => page.screenshot({ path: path.join(TARGET, "screenshots", `${name}.png`) });
 const sees = (selector, hasText, within = page) => within.locator(selector, { hasText }).first().waitFor();
-const variable = (name, value) => sees(".debug-variables .expression", new RegExp(`^\\s*${name}\\s*=\\s*${value}\\s*$`));
+const variable = (name, value) =>
+    sees(".debug-variables .expression", new RegExp(`^\\s*${name}\\s*=\\s*${value}\\s*$`));
 const standsAt = (line) => sees(".debug-call-stack .monaco-list-row.selected .line-number", new RegExp(`^${line}:1$`));
 const view = () => page.frameLocator("iframe.webview:visible").last().frameLocator("#active-frame");
 
@@ -102,7 +121,11 @@ function step(name, act) {
 step("OpenCL C is highlighted", async () => {
     await page.locator(".explorer-folders-view").getByText("ripple.cl", { exact: true }).dblclick();
     await sees(".statusbar-item", "OpenCL C");
-    const style = (word) => page.locator(".view-line span span", { hasText: new RegExp(`^\\s*${word}\\s*$`) }).first().getAttribute("class");
+    const style = (word) =>
+        page
+            .locator(".view-line span span", { hasText: new RegExp(`^\\s*${word}\\s*$`) })
+            .first()
+            .getAttribute("class");
     await until("colours", async () => (await style("int")) !== (await style("heights")));
     assert.equal(await style("float2"), await style("int"));
     assert.equal(await style("global"), await style("kernel"));
@@ -114,7 +137,13 @@ step("F5 stops at a kernel breakpoint", async () => {
     // The key does nothing until the editor's extensions have started.
     await until("a breakpoint", async () => {
         await page.keyboard.press("F9");
-        return page.locator(".codicon-debug-breakpoint").waitFor({ timeout: 3000 }).then(() => true, () => false);
+        return page
+            .locator(".codicon-debug-breakpoint")
+            .waitFor({ timeout: 3000 })
+            .then(
+                () => true,
+                () => false,
+            );
     });
     await page.keyboard.press("F5");
     await sees(".statusbar-item", "Work-item (0, 0) of 64 × 64");
@@ -146,7 +175,9 @@ step("an expression across the work-items", async () => {
     await run("gridstep: Show Across Work-Items");
     await answer("An expression", "x * y");
     await sees("td.focus", /^980$/, view());
-    await view().locator("td", { hasText: /^1209$/ }).click();
+    await view()
+        .locator("td", { hasText: /^1209$/ })
+        .click();
     await sees(".statusbar-item", "Work-item (39, 31)");
     await page.locator(".statusbar-item", { hasText: "Work-item" }).click();
     await answer("Next work-item", "4, 3 / 3, 4");
@@ -167,7 +198,9 @@ step("a view shows text as text", async () => {
 
 step("a chart", async () => {
     await view().getByRole("button", { name: "Chart" }).click();
-    await view().locator("canvas").hover({ position: { x: 70, y: 50 } });
+    await view()
+        .locator("canvas")
+        .hover({ position: { x: 70, y: 50 } });
     await sees("footer", "[32, 24] = {0, -8}", view());
 });
 
@@ -191,8 +224,17 @@ step("a buffer as a table", async () => {
 
 step("a buffer as an image", async () => {
     await view().getByRole("button", { name: "Image" }).click();
-    const pixel = (x, y) => view().locator("canvas").evaluate((canvas, at) => [...canvas.getContext("2d").getImageData(...at, 1, 1).data], [x, y]);
-    assert.deepEqual([await pixel(32, 32), await pixel(63, 63)], [[255, 255, 255, 255], [255, 0, 255, 255]]);
+    const pixel = (x, y) =>
+        view()
+            .locator("canvas")
+            .evaluate((canvas, at) => [...canvas.getContext("2d").getImageData(...at, 1, 1).data], [x, y]);
+    assert.deepEqual(
+        [await pixel(32, 32), await pixel(63, 63)],
+        [
+            [255, 255, 255, 255],
+            [255, 0, 255, 255],
+        ],
+    );
 });
 
 step("saving shows the compiler's errors", async () => {
