@@ -68,9 +68,11 @@ class Accessor:
     def children(self) -> Iterator[tuple[str, gdb.Value]]:
         *outer, width = self.extent
         for index in itertools.product(*map(range, outer)) if outer else ((column,) for column in range(width)):
-            first = _element(self.value, [*index, 0][: len(self.extent)])
-            name = "".join(f"[{number}]" for number in index)
-            yield name, first.address.cast(first.type.array(width - 1).pointer()).dereference() if outer else first
+            value = _element(self.value, list(index))
+            # A row of the buffer may be longer than that of the accessor.
+            if outer and value.address is not None:
+                value = value.address.cast(value.type.target().array(width - 1).pointer()).dereference()
+            yield "".join(f"[{number}]" for number in index), value
 
     def display_hint(self) -> str | None:
         return "array" if len(self.extent) < 3 else None
@@ -117,7 +119,8 @@ class Method(gdb.xmethod.XMethodWorker):
 
     def __call__(self, *arguments: gdb.Value) -> gdb.Value:
         result = self.act(arguments[0].dereference(), *arguments[1:])
-        return gdb.Value(result) if isinstance(result, int) else result
+        size_type = gdb.selected_inferior().architecture().integer_type(64, False)
+        return gdb.Value(result).cast(size_type) if isinstance(result, int) else result
 
 
 def _along(numbers: list[int], axis: gdb.Value) -> int:
@@ -202,7 +205,7 @@ def _overrule_selector() -> None:
 
 
 def _uses_sycl(file: gdb.Objfile) -> bool:
-    if file.filename is None or file.filename != file.progspace.filename:
+    if file.filename is None or file.filename != gdb.selected_inferior().progspace.filename:
         return "/libsycl" in (file.filename or "")
     with contextlib.suppress(OSError), open(file.filename, "rb") as executable:
         return b"libsycl.so" in executable.read(1 << 20)
