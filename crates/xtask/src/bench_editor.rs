@@ -87,7 +87,7 @@ pub fn measure(gridstep: &str, host: &str) -> Result<Figures> {
     ensure!(variables.contains("\"1048575\""), "the last work-item is not in focus: {variables}");
     editor.ask("setBreakpoints", json!({"source": source}))?;
     let (step, step_back) = (editor.slowest("next", &thread)?, editor.slowest("stepBack", &thread)?);
-    editor.ask("disconnect", json!({}))?;
+    // That closes its input, which ends the session.
     editor.adapter.wait()?;
     Ok(Figures { stop, step, step_back })
 }

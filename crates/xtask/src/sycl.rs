@@ -1,7 +1,7 @@
 //! The suite of SYCL programs in `crates/xtask/clients/sycl`, and the tutorial of docs/sycl.md.
 
 use crate::oneapi::OneApi;
-use crate::{built, install};
+use crate::{built, install, succeed};
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
@@ -151,7 +151,7 @@ impl Suite<'_> {
         }
         let mut editor = Command::new("scripts/test-editors");
         editor.arg("sycl.mjs").env("TRANSFORM", &example).env("TILES", self.oneapi.build(TILES.as_ref(), DEBUG)?);
-        self.record("sessions in an editor".into(), crate::succeed(&mut editor));
+        self.record("sessions in an editor".into(), succeed(&mut editor));
         let native = self.oneapi.build(EXAMPLE.as_ref(), "-fsycl-targets=spir64_x86_64")?;
         self.record(
             "code for one device".into(),
