@@ -42,9 +42,9 @@ install_missing() {
     as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# What the extension is built and tested with. It needs Node.js 20 or newer.
+# Takes the folder of a package.json. It needs Node.js 20 or newer.
 install_node_modules() {
-    local folder=editors/vscode
+    local folder=$1
     command -v npm >/dev/null || install_missing nodejs npm
     if [ "$(node -p 'parseInt(process.versions.node)')" -lt 20 ]; then
         echo "This needs Node.js 20 or newer on PATH, and yours is $(node --version)." >&2

@@ -10,8 +10,8 @@ pub const NAME: &str = "libgridstep.so";
 pub const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/driver.so"));
 
 /// Debian's loader reads the first variable. Others add what the second lists, so it must not be left as it was.
-const LOADER_VARIABLES: [&str; 2] = ["OCL_ICD_VENDORS", "OCL_ICD_FILENAMES"];
-const SEARCH_VARIABLE: &str = "LD_LIBRARY_PATH";
+pub const LOADER_VARIABLES: [&str; 2] = ["OCL_ICD_VENDORS", "OCL_ICD_FILENAMES"];
+pub const SEARCH_VARIABLE: &str = "LD_LIBRARY_PATH";
 /// On Linux, and under WSL.
 const GPU_FILES: [&str; 2] = ["/dev/nvidiactl", "/dev/dxg"];
 

@@ -1,15 +1,18 @@
 //! `gridstep record`: runs a program on its own driver, with our layer in between.
 
-use crate::driver;
+use crate::driver::{self, LOADER_VARIABLES, SEARCH_VARIABLE};
 use anyhow::{Context, Result};
 use gridstep_channel::{Recording, SETTINGS_VARIABLE, Settings};
 use gridstep_report::words::counted;
 use std::ffi::OsString;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const LAYERS_VARIABLE: &str = "OPENCL_LAYERS";
+const LOADER: &str = "libOpenCL.so.1";
+const VENDORS: &str = "/etc/OpenCL/vendors";
+const SYSTEM_FOLDERS: [&str; 3] = ["/usr/lib/x86_64-linux-gnu", "/usr/lib64", "/usr/lib"];
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -30,6 +33,37 @@ pub struct Arguments {
     program: Vec<OsString>,
 }
 
+/// A list of paths from the environment.
+fn inherited(variable: &str) -> Vec<PathBuf> {
+    std::env::var_os(variable).filter(|list| !list.is_empty()).iter().flat_map(std::env::split_paths).collect()
+}
+
+/// The loader in NVIDIA's toolkit has no layers, and hides the system's. `folder` is filled so as to undo that.
+fn use_system_loader(command: &mut Command, folder: &Path) -> Result<()> {
+    let has_layers = |path: &PathBuf| {
+        std::fs::read(path).is_ok_and(|code| memchr::memmem::find(&code, LAYERS_VARIABLE.as_bytes()).is_some())
+    };
+    let Some(loader) = SYSTEM_FOLDERS.iter().map(|folder| Path::new(folder).join(LOADER)).find(has_layers) else {
+        return Ok(());
+    };
+    std::os::unix::fs::symlink(loader, folder.join(LOADER))?;
+    command.env(SEARCH_VARIABLE, std::env::join_paths([vec![folder.to_owned()], inherited(SEARCH_VARIABLE)].concat())?);
+
+    // Debian's loader ignores the drivers that containers name in a list.
+    let [vendors_variable, list_variable] = LOADER_VARIABLES;
+    let (listed, vendors) = (inherited(list_variable), inherited(vendors_variable).pop().unwrap_or(VENDORS.into()));
+    if !listed.is_empty() {
+        for entry in vendors.read_dir().into_iter().flatten().flatten() {
+            std::os::unix::fs::symlink(std::path::absolute(entry.path())?, folder.join(entry.file_name()))?;
+        }
+        for (index, driver) in listed.iter().enumerate() {
+            std::fs::write(folder.join(format!("listed-{index}.icd")), format!("{}\n", driver.display()))?;
+        }
+        command.env(vendors_variable, folder);
+    }
+    Ok(())
+}
+
 pub fn run(Arguments { output, kernel, skip, count, program }: Arguments) -> Result<u8> {
     std::fs::create_dir_all(&output)
         .with_context(|| format!("cannot make the folder {}; name another with --output", output.display()))?;
@@ -48,19 +82,19 @@ pub fn run(Arguments { output, kernel, skip, count, program }: Arguments) -> Res
         recording: Some(recording),
         ..Settings::default()
     };
-    let others = std::env::var_os(LAYERS_VARIABLE).filter(|layers| !layers.is_empty());
-    let layers = std::env::join_paths(
-        others.iter().flat_map(std::env::split_paths).chain([driver::folder()?.join(driver::NAME)]),
-    )?;
+    let layers =
+        std::env::join_paths([inherited(LAYERS_VARIABLE), vec![driver::folder()?.join(driver::NAME)]].concat())?;
     let mut command = Command::new(&program[0]);
     command.args(&program[1..]).env(LAYERS_VARIABLE, layers).env(SETTINGS_VARIABLE, serde_json::to_string(&settings)?);
     // What PyOpenCL builds from its cache has no source.
     command.env("PYOPENCL_NO_CACHE", "1");
+    let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
+    use_system_loader(&mut command, scratch.path()).context("cannot choose the OpenCL loader")?;
     let status = crate::run::to_its_end(&mut command)?;
     let new: Vec<_> = recorded()?.into_iter().filter(|path| !earlier.contains(path)).collect();
     let summary = match new.iter().max() {
         Some(last) => format!("recorded {}; replay the last with: gridstep launch {}", counted(new.len() as u64, "launch"), shlex::try_quote(&last.to_string_lossy())?),
-        None => "recorded 0 launches: the program made none that was chosen, or its OpenCL loader has no layers (ocl-icd has them from 2.3)".to_owned(),
+        None => "recorded 0 launches: the program made none that was chosen, or there is no OpenCL loader with layers (install ocl-icd-libopencl1 2.3 or newer)".to_owned(),
     };
     let _ = writeln!(std::io::stderr(), "gridstep: {summary}");
     Ok(status)

@@ -34,13 +34,19 @@ pub fn open(folder: &Folder, Named { path: name }: Named) -> Result<Value> {
     let launch_path = folder.inside(&path.with_extension("toml"))?;
     if launch_path.exists() {
         let launch = folder.read(&launch_path)?;
-        let named = folder.outline(&launch_path, &launch.text).and_then(|(source, _)| folder.read(&folder.inside(&source.path)?));
+        let named = folder
+            .outline(&launch_path, &launch.text)
+            .and_then(|(source, _)| folder.read(&folder.inside(&source.path)?));
         // A launch file that is broken can still be mended here.
-        let nothing = |error: anyhow::Error| Document { path: String::new(), text: format!("// {error:#}"), stamp: None };
+        let nothing =
+            |error: anyhow::Error| Document { path: String::new(), text: format!("// {error:#}"), stamp: None };
         return Ok(json!({"source": named.unwrap_or_else(nothing), "launch": launch}));
     }
     let example = || Ok(Document { path: folder.name_of(&path), text: EXAMPLE.into(), stamp: None });
-    let (document, file) = (if name.is_some() || path.exists() { folder.read(&path) } else { example() }?, path.file_name().unwrap_or_default().to_string_lossy());
+    let (document, file) = (
+        if name.is_some() || path.exists() { folder.read(&path) } else { example() }?,
+        path.file_name().unwrap_or_default().to_string_lossy(),
+    );
     let source = Source { path: path.clone(), folder: path.with_file_name(""), options: String::new() };
     folder.check_includes(&source, &document.text)?;
     let text = match source.compile(document.text.as_bytes(), None)?.kernels.as_deref() {
@@ -60,10 +66,12 @@ pub fn save(folder: &Folder, document: Document) -> Result<Value> {
 fn diagnostics(log: &str, path: &Path) -> Vec<Value> {
     let parse = |text: &str| {
         let (place, severity, message) = ["error", "fatal error", "warning"].into_iter().find_map(|severity| {
-            text.split_once(&format!(": {severity}: ")).map(|(place, message)| (place, severity.trim_start_matches("fatal "), message))
+            text.split_once(&format!(": {severity}: "))
+                .map(|(place, message)| (place, severity.trim_start_matches("fatal "), message))
         })?;
         let mut parts = place.rsplitn(3, ':');
-        let (column, line, file) = (parts.next()?.parse::<u32>().ok()?, parts.next()?.parse::<u32>().ok()?, parts.next()?);
+        let (column, line, file) =
+            (parts.next()?.parse::<u32>().ok()?, parts.next()?.parse::<u32>().ok()?, parts.next()?);
         let is_own = Path::new(file).file_name() == path.file_name();
         let (line, message) = if is_own { (line, message.to_owned()) } else { (1, format!("{place}: {message}")) };
         Some(json!({"line": line, "column": if is_own { column } else { 1 }, "severity": severity, "message": message}))
@@ -81,9 +89,7 @@ pub fn check(folder: &Folder, Texts { launch, source: document }: Texts) -> Resu
     folder.check_includes(&source, &document.text)?;
     let compiled = source.compile(document.text.as_bytes(), kernel.as_deref().filter(|name| name.contains('<')))?;
     let items = form::work_items(&launch.text);
-    let describe = |parameter: &Parameter| {
-        json!({"name": parameter.name, "type": parameter.type_name, "kind": parameter.kind, "suggestion": starting_value(parameter, items)})
-    };
+    let describe = |parameter: &Parameter| json!({"name": parameter.name, "type": parameter.type_name, "kind": parameter.kind, "suggestion": starting_value(parameter, items)});
     let signature = compiled.kernel(kernel.as_deref()).ok();
     Ok(json!({
         "isCuda": source.is_cuda(),

@@ -13,7 +13,8 @@ const LARGEST_TEXT: u64 = 4 << 20;
 const MARK: &str = "\u{feff}";
 const SKIPPED: [&str; 3] = ["node_modules", "target", "site-packages"];
 /// Others of nvcc's could name any file or program.
-const SAFE_OPTIONS: [&str; 11] = ["-D", "-U", "-cl-", "-std", "--std", "-arch", "-w", "-W", "-g", "--use_fast_math", "--ex"];
+const SAFE_OPTIONS: [&str; 11] =
+    ["-D", "-U", "-cl-", "-std", "--std", "-arch", "-w", "-W", "-g", "--use_fast_math", "--ex"];
 
 pub struct Folder {
     root: PathBuf,
@@ -52,9 +53,19 @@ impl Folder {
     /// The real path of a file that may not exist yet.
     pub fn inside(&self, path: &Path) -> Result<PathBuf> {
         let path = self.root.join(path);
-        let to_be_made = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?)).filter(|_| !path.is_symlink());
-        let real = path.canonicalize().ok().or_else(to_be_made).with_context(|| format!("the folder of {} does not exist", path.display()))?;
-        ensure!(real.starts_with(&self.root), "{} is outside {}; start `gridstep ui` in a folder that holds it", path.display(), self.root.display());
+        let to_be_made =
+            || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?)).filter(|_| !path.is_symlink());
+        let real = path
+            .canonicalize()
+            .ok()
+            .or_else(to_be_made)
+            .with_context(|| format!("the folder of {} does not exist", path.display()))?;
+        ensure!(
+            real.starts_with(&self.root),
+            "{} is outside {}; start `gridstep ui` in a folder that holds it",
+            path.display(),
+            self.root.display()
+        );
         Ok(real)
     }
 
@@ -69,7 +80,11 @@ impl Folder {
             for entry in folder.read_dir().into_iter().flatten().flatten().take(MOST_ENTRIES.saturating_sub(seen)) {
                 let (path, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
                 seen += 1;
-                let is_launch = || self.inside(&path).and_then(|path| self.read(&path)).is_ok_and(|file| file.text.lines().any(|line| line.starts_with("source")));
+                let is_launch = || {
+                    self.inside(&path)
+                        .and_then(|path| self.read(&path))
+                        .is_ok_and(|file| file.text.lines().any(|line| line.starts_with("source")))
+                };
                 match path.extension().and_then(|ending| ending.to_str()) {
                     _ if name.starts_with('.') || SKIPPED.contains(&&name[..]) => {}
                     _ if entry.file_type().is_ok_and(|kind| kind.is_dir()) => folders.push_back(path),
@@ -89,12 +104,17 @@ impl Folder {
         let facts = path.metadata().with_context(|| format!("cannot read {name}"))?;
         ensure!(facts.is_file() && facts.len() <= LARGEST_TEXT, "{name} is not a file of up to 4 MiB");
         let text = std::fs::read_to_string(path).with_context(|| format!("cannot read {name} as UTF-8 text"))?;
-        Ok(Document { stamp: Some(stamp_of(text.as_bytes())), text: text.trim_start_matches(MARK).replace("\r\n", "\n"), path: name })
+        Ok(Document {
+            stamp: Some(stamp_of(text.as_bytes())),
+            text: text.trim_start_matches(MARK).replace("\r\n", "\n"),
+            path: name,
+        })
     }
 
     /// Keeps the file's line ends and byte-order mark. Gives the new stamp.
     pub fn write(&self, document: &Document) -> Result<String> {
-        let (path, _alone) = (self.inside(document.path.as_ref())?, self.writing.lock().unwrap_or_else(PoisonError::into_inner));
+        let (path, _alone) =
+            (self.inside(document.path.as_ref())?, self.writing.lock().unwrap_or_else(PoisonError::into_inner));
         let old = path.is_file().then(|| std::fs::read(&path)).transpose()?;
         if old.as_deref().map(stamp_of) != document.stamp {
             bail!(Conflict(document.path.clone()));
@@ -104,7 +124,9 @@ impl Folder {
         let text = if old_text.starts_with(MARK) { MARK.to_owned() + &text } else { text };
         let write = || -> Result<()> {
             let usual = std::os::unix::fs::PermissionsExt::from_mode(0o666);
-            let mut file = tempfile::Builder::new().permissions(path.metadata().map_or(usual, |old| old.permissions())).tempfile_in(path.with_file_name(""))?;
+            let mut file = tempfile::Builder::new()
+                .permissions(path.metadata().map_or(usual, |old| old.permissions()))
+                .tempfile_in(path.with_file_name(""))?;
             file.write_all(text.as_bytes())?;
             Ok(file.persist(&path).map(drop)?)
         };
@@ -113,14 +135,18 @@ impl Folder {
 
     /// The source and kernel of a launch file, all of whose files are inside.
     pub fn outline(&self, path: &Path, text: &str) -> Result<(Source, Option<String>)> {
-        let (source, kernel, files) = Launch::outline(path, text).map_err(|problem| anyhow::anyhow!("{}:{problem}", self.name_of(path)))?;
+        let (source, kernel, files) =
+            Launch::outline(path, text).map_err(|problem| anyhow::anyhow!("{}:{problem}", self.name_of(path)))?;
         files.iter().chain([&source.path]).try_for_each(|file| self.inside(file).map(drop))?;
         let mut words = source.absolute_options()?.into_iter();
         while let Some(word) = words.next() {
             match &word[..] {
                 "-I" => drop(self.inside(words.next().unwrap_or_default().as_ref())?),
                 "-D" | "-U" => drop(words.next()),
-                _ => ensure!(SAFE_OPTIONS.iter().any(|safe| word.starts_with(safe)), "the page takes no option `{word}`; use `gridstep launch` for that"),
+                _ => ensure!(
+                    SAFE_OPTIONS.iter().any(|safe| word.starts_with(safe)),
+                    "the page takes no option `{word}`; use `gridstep launch` for that"
+                ),
             }
         }
         Ok((source, kernel))
@@ -129,10 +155,14 @@ impl Folder {
     /// Refuses a source that includes a file from outside, itself or through its headers.
     pub fn check_includes(&self, source: &Source, text: &str) -> Result<()> {
         let options = source.absolute_options()?;
-        let searched: Vec<PathBuf> = options.windows(2).filter(|pair| pair[0] == "-I").map(|pair| pair[1].clone().into()).collect();
+        let searched: Vec<PathBuf> =
+            options.windows(2).filter(|pair| pair[0] == "-I").map(|pair| pair[1].clone().into()).collect();
         let (mut pending, mut seen) = (vec![(source.path.clone(), text.to_owned())], HashSet::new());
         while let Some((includer, text)) = pending.pop() {
-            for line in text.lines().filter_map(|line| line.trim_start().strip_prefix('#')?.trim_start().strip_prefix("include")) {
+            for line in text
+                .lines()
+                .filter_map(|line| line.trim_start().strip_prefix('#')?.trim_start().strip_prefix("include"))
+            {
                 let name = line.split(['"', '<', '>']).nth(1).with_context(|| {
                     format!("the page cannot tell whether `#include{line}` is outside its folder; name the file, or use `gridstep launch`")
                 })?;

@@ -17,7 +17,9 @@ pub struct Edit {
 fn describe(item: &Item) -> Json {
     let mut value = item.clone().into_value().unwrap_or(Value::from(""));
     value.decor_mut().clear();
-    let entries = item.as_table_like().map(|table| table.iter().map(|(key, item)| (key.to_owned(), describe(item))).collect::<Map<_, _>>());
+    let entries = item
+        .as_table_like()
+        .map(|table| table.iter().map(|(key, item)| (key.to_owned(), describe(item))).collect::<Map<_, _>>());
     json!({"toml": value.to_string(), "text": item.as_str(), "entries": entries})
 }
 
@@ -29,7 +31,10 @@ pub fn values(text: &str) -> Result<Json> {
 pub fn work_items(text: &str) -> u64 {
     let file = text.parse::<DocumentMut>().unwrap_or_default();
     let product = |key: &str| {
-        let sizes = file.get(key)?.as_array().map_or(vec![file.get(key)?.as_integer()], |list| list.iter().map(Value::as_integer).collect());
+        let sizes = file
+            .get(key)?
+            .as_array()
+            .map_or(vec![file.get(key)?.as_integer()], |list| list.iter().map(Value::as_integer).collect());
         sizes.into_iter().try_fold(1u64, |all, size| all.checked_mul(size?.try_into().ok()?))
     };
     product("global").or_else(|| product("grid")?.checked_mul(product("block").or(product("local"))?)).unwrap_or(1024)
@@ -40,11 +45,17 @@ pub fn edit(Edit { text, path, value }: Edit) -> Result<Json> {
     let (key, parents) = path.split_last().context("an edit needs a key")?;
     let mut table: &mut dyn TableLike = file.as_table_mut();
     for parent in parents {
-        table = table.entry(parent).or_insert(toml_edit::table()).as_table_like_mut().with_context(|| format!("`{parent}` is not a table"))?;
+        table = table
+            .entry(parent)
+            .or_insert(toml_edit::table())
+            .as_table_like_mut()
+            .with_context(|| format!("`{parent}` is not a table"))?;
     }
     match value {
         Some(value) => {
-            let mut new: Value = value.trim().parse().map_err(|_| anyhow!("`{value}` is not a value; write a number, a [list], a {{ table }} or \"text\""))?;
+            let mut new: Value = value.trim().parse().map_err(|_| {
+                anyhow!("`{value}` is not a value; write a number, a [list], a {{ table }} or \"text\"")
+            })?;
             match table.get_mut(key) {
                 Some(Item::Value(old)) => {
                     *new.decor_mut() = old.decor().clone();

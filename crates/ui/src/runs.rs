@@ -60,26 +60,37 @@ fn own(arguments: &[&str]) -> Result<Command> {
 pub fn devices() -> Result<Value> {
     let text = |arguments| anyhow::Ok(String::from_utf8_lossy(&own(arguments)?.output()?.stdout).into_owned());
     let real = text(&["probe", "devices"])?;
-    let names = real.lines().filter(|line| !line.is_empty() && !line.starts_with(' ') && !line.starts_with(VIRTUAL_DEVICE));
+    let names =
+        real.lines().filter(|line| !line.is_empty() && !line.starts_with(' ') && !line.starts_with(VIRTUAL_DEVICE));
     Ok(json!({"names": names.chain([VIRTUAL_DEVICE]).collect::<Vec<_>>(), "text": text(&["info"])?}))
 }
 
 /// Each `printf`, with its work-item.
 fn signed_lines(output: &str) -> Vec<Value> {
-    output.split('\x1e').filter(|call| !call.is_empty()).map(|call| json!(call.split_once('\x1f').unwrap_or(("", call)))).collect()
+    output
+        .split('\x1e')
+        .filter(|call| !call.is_empty())
+        .map(|call| json!(call.split_once('\x1f').unwrap_or(("", call))))
+        .collect()
 }
 
 fn findings(folder: &Folder, path: &Path) -> Vec<Value> {
     let describe = |finding: Finding| {
         let text = anstream::adapter::strip_str(&gridstep_report::render(&finding)).to_string();
         let place = |at: &gridstep_report::Location| {
-            let file = at.file.as_ref().map(|file| folder.name_of(&folder.inside(file.as_ref()).unwrap_or(file.into())));
+            let file =
+                at.file.as_ref().map(|file| folder.name_of(&folder.inside(file.as_ref()).unwrap_or(file.into())));
             json!({"file": file, "line": at.line, "column": at.column, "length": at.length, "label": at.label})
         };
         let places: Vec<_> = finding.locations.iter().map(place).collect();
         json!({"kind": finding.kind, "severity": finding.severity, "message": finding.message, "text": text, "places": places})
     };
-    std::fs::read_to_string(path).unwrap_or_default().lines().filter_map(|line| serde_json::from_str(line).ok()).map(describe).collect()
+    std::fs::read_to_string(path)
+        .unwrap_or_default()
+        .lines()
+        .filter_map(|line| serde_json::from_str(line).ok())
+        .map(describe)
+        .collect()
 }
 
 impl Runner {
@@ -98,7 +109,11 @@ impl Runner {
         running.group = Some(Pid::from_child(&child));
         drop(running);
         let (mut pipe, mut output) = (child.stdout.take().context("there is no pipe")?, Vec::new());
-        let rest = pipe.by_ref().take(MOST_OUTPUT).read_to_end(&mut output).and_then(|_| std::io::copy(&mut pipe, &mut std::io::sink()));
+        let rest = pipe
+            .by_ref()
+            .take(MOST_OUTPUT)
+            .read_to_end(&mut output)
+            .and_then(|_| std::io::copy(&mut pipe, &mut std::io::sink()));
         // Once it has been waited for, its id may become another's.
         lock(&self.running).group = None;
         child.wait()?;
@@ -110,7 +125,8 @@ impl Runner {
         lock(&self.running).was_stopped = false;
         let (launch, scratch) = (folder.launch(&path)?, tempfile::tempdir()?);
         launch.job.save(scratch.path())?;
-        let [found, calls, counts, log] = ["findings", "calls", "counts", "log"].map(|name| scratch.path().join(name).to_string_lossy().into_owned());
+        let [found, calls, counts, log] =
+            ["findings", "calls", "counts", "log"].map(|name| scratch.path().join(name).to_string_lossy().into_owned());
         let mut command = own(&match &purpose {
             Purpose::Check => vec!["trace", "--sign-output", "--output", &calls, "--json", &found],
             Purpose::Profile => vec!["profile", "--output", &calls, "--counts", &counts, "--json", &found],
@@ -125,7 +141,9 @@ impl Runner {
             command.arg(format!("--on={device}")).args(sizes.iter().map(|size| format!("--sizes={size}")));
         }
         let (output, is_cut) = self.wait_for(command, log.as_ref())?;
-        let (outcome, text) = (Outcome::load(scratch.path(), &launch.job), |path: &str| std::fs::read_to_string(path).unwrap_or_default());
+        let (outcome, text) = (Outcome::load(scratch.path(), &launch.job), |path: &str| {
+            std::fs::read_to_string(path).unwrap_or_default()
+        });
         let mut reply = json!({
             "wasStopped": lock(&self.running).was_stopped,
             "hasFinished": outcome.is_some(),
@@ -141,8 +159,10 @@ impl Runner {
             (Purpose::Check, outcome) => {
                 let outcome = outcome.unwrap_or_default();
                 launch.save(&outcome)?;
-                (reply["printed"], reply["isCut"], reply["calls"]) = (signed_lines(&output).into(), is_cut.into(), text(&calls).into());
-                (reply["mismatches"], reply["arrays"]) = (json!(launch.mismatches(&outcome)), views::list(&launch, &outcome));
+                (reply["printed"], reply["isCut"], reply["calls"]) =
+                    (signed_lines(&output).into(), is_cut.into(), text(&calls).into());
+                (reply["mismatches"], reply["arrays"]) =
+                    (json!(launch.mismatches(&outcome)), views::list(&launch, &outcome));
                 *lock(&self.last) = Some(Arc::new((launch, outcome)));
             }
         }

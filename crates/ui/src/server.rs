@@ -37,10 +37,14 @@ impl Server {
     /// The rest of the path. A name of another's may resolve to this machine, so the host counts too.
     fn admit<'a>(&self, uri: &'a Uri, headers: &HeaderMap) -> Option<&'a str> {
         let text = |name| headers.get(name).map(|value| value.to_str().unwrap_or_default());
-        let host = text(header::HOST).filter(|host| ["127.0.0.1", "localhost"].iter().any(|name| *host == format!("{name}:{}", self.port)))?;
+        let host = text(header::HOST)
+            .filter(|host| ["127.0.0.1", "localhost"].iter().any(|name| *host == format!("{name}:{}", self.port)))?;
         let (token, rest) = uri.path().strip_prefix('/')?.split_once('/')?;
         let differences = token.bytes().zip(self.token.bytes()).fold(0, |all, (given, own)| all | given ^ own);
-        (differences == 0 && token.len() == self.token.len() && text(header::ORIGIN).is_none_or(|origin| origin == format!("http://{host}"))).then_some(rest)
+        (differences == 0
+            && token.len() == self.token.len()
+            && text(header::ORIGIN).is_none_or(|origin| origin == format!("http://{host}")))
+        .then_some(rest)
     }
 
     fn answer(&self, name: &str, body: &[u8]) -> Result<Value> {
@@ -61,22 +65,33 @@ impl Server {
     }
 }
 
-async fn respond(State(server): State<Arc<Server>>, method: Method, uri: Uri, headers: HeaderMap, body: Bytes) -> Response {
+async fn respond(
+    State(server): State<Arc<Server>>,
+    method: Method,
+    uri: Uri,
+    headers: HeaderMap,
+    body: Bytes,
+) -> Response {
     const TEXT: &str = "text/plain; charset=utf-8";
     let path = server.admit(&uri, &headers);
-    let (status, kind, content) = match (path.map(|path| path.strip_prefix("api/")), ASSETS.iter().find(|asset| Some(asset.0) == path)) {
-        (None, _) => (StatusCode::FORBIDDEN, TEXT, "Open the whole address that `gridstep ui` printed.".to_owned()),
-        (_, Some(&(_, kind, content))) if method == Method::GET => (StatusCode::OK, kind, content.to_owned()),
-        (Some(Some(name)), _) if method == Method::POST => {
-            let name = name.to_owned();
-            let answer = tokio::task::spawn_blocking(move || server.answer(&name, &body)).await;
-            match answer.unwrap_or_else(|_| Err(anyhow!("gridstep failed; please report this bug"))) {
-                Ok(value) => (StatusCode::OK, "application/json", value.to_string()),
-                Err(error) => (if error.is::<Conflict>() { StatusCode::CONFLICT } else { StatusCode::BAD_REQUEST }, TEXT, format!("{error:#}")),
+    let (status, kind, content) =
+        match (path.map(|path| path.strip_prefix("api/")), ASSETS.iter().find(|asset| Some(asset.0) == path)) {
+            (None, _) => (StatusCode::FORBIDDEN, TEXT, "Open the whole address that `gridstep ui` printed.".to_owned()),
+            (_, Some(&(_, kind, content))) if method == Method::GET => (StatusCode::OK, kind, content.to_owned()),
+            (Some(Some(name)), _) if method == Method::POST => {
+                let name = name.to_owned();
+                let answer = tokio::task::spawn_blocking(move || server.answer(&name, &body)).await;
+                match answer.unwrap_or_else(|_| Err(anyhow!("gridstep failed; please report this bug"))) {
+                    Ok(value) => (StatusCode::OK, "application/json", value.to_string()),
+                    Err(error) => (
+                        if error.is::<Conflict>() { StatusCode::CONFLICT } else { StatusCode::BAD_REQUEST },
+                        TEXT,
+                        format!("{error:#}"),
+                    ),
+                }
             }
-        }
-        _ => (StatusCode::NOT_FOUND, TEXT, "There is no such page.".to_owned()),
-    };
+            _ => (StatusCode::NOT_FOUND, TEXT, "There is no such page.".to_owned()),
+        };
     let headers = [
         (header::CONTENT_TYPE, kind),
         (header::CONTENT_SECURITY_POLICY, POLICY),
@@ -90,8 +105,11 @@ async fn respond(State(server): State<Arc<Server>>, method: Method, uri: Uri, he
 /// Serves the working folder until it is interrupted. Port 0 is any that is free.
 pub fn serve(file: Option<&Path>, port: u16) -> Result<()> {
     let folder = Folder::new(&std::env::current_dir()?)?;
-    let first = file.map(|file| folder.inside(file).and_then(|path| folder.read(&path).map(|_| folder.name_of(&path)))).transpose()?;
-    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).with_context(|| format!("cannot listen on port {port}; choose another with --port"))?;
+    let first = file
+        .map(|file| folder.inside(file).and_then(|path| folder.read(&path).map(|_| folder.name_of(&path))))
+        .transpose()?;
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port))
+        .with_context(|| format!("cannot listen on port {port}; choose another with --port"))?;
     listener.set_nonblocking(true)?;
     let mut secret = [0; 16];
     getrandom::fill(&mut secret).map_err(|error| anyhow!("cannot make a token: {error}"))?;
@@ -99,12 +117,21 @@ pub fn serve(file: Option<&Path>, port: u16) -> Result<()> {
     let server = Arc::new(Server { token, port, folder, first, runner: Runner::default() });
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let outcome = runtime.block_on(async {
-        let [mut interrupt, mut end, mut hang_up] = [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?, signal(SignalKind::hangup())?];
+        let [mut interrupt, mut end, mut hang_up] =
+            [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?, signal(SignalKind::hangup())?];
         let _ = writeln!(std::io::stdout(), "The workbench is at http://127.0.0.1:{port}/{}/", server.token);
-        let routes = Router::new().fallback(respond).layer(DefaultBodyLimit::max(LARGEST_REQUEST)).with_state(Arc::clone(&server));
+        let routes = Router::new()
+            .fallback(respond)
+            .layer(DefaultBodyLimit::max(LARGEST_REQUEST))
+            .with_state(Arc::clone(&server));
         tokio::spawn(axum::serve(tokio::net::TcpListener::from_std(listener)?, routes).into_future());
-        let mut has_come = |context: &mut std::task::Context| [&mut interrupt, &mut end, &mut hang_up].into_iter().any(|signal| signal.poll_recv(context).is_ready());
-        std::future::poll_fn(|context| if has_come(context) { std::task::Poll::Ready(Ok(())) } else { std::task::Poll::Pending }).await
+        let mut has_come = |context: &mut std::task::Context| {
+            [&mut interrupt, &mut end, &mut hang_up].into_iter().any(|signal| signal.poll_recv(context).is_ready())
+        };
+        std::future::poll_fn(
+            |context| if has_come(context) { std::task::Poll::Ready(Ok(())) } else { std::task::Poll::Pending },
+        )
+        .await
     });
     server.runner.stop();
     runtime.shutdown_timeout(std::time::Duration::from_secs(2));

@@ -1,7 +1,8 @@
 //! The benchmark. docs/performance.md gives its method and its figures.
 
 use crate::{
-    bench_clients, bench_cuda, bench_debugger, bench_scaling, bench_sycl, build_gridstep, built, install, succeed,
+    bench_clients, bench_cuda, bench_debugger, bench_scaling, bench_sycl, bench_workbench, build_gridstep, built,
+    install, succeed,
 };
 use anyhow::{Context, Result, ensure};
 use std::process::Command;
@@ -10,11 +11,11 @@ pub const WORKLOADS: [&str; 9] =
     ["saxpy", "matmul", "reduce", "blur", "histogram", "collatz", "nbody", "spmv", "median"];
 pub const OCLGRIND: [&str; 3] = ["oclgrind", "--data-races", "--uninitialized"];
 const DEBUGGER: &str = "debugger";
-const SECTIONS: [&str; 4] = ["scaling", "cuda", "clients", "sycl"];
+const SECTIONS: [&str; 5] = ["scaling", "cuda", "clients", "sycl", "workbench"];
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Only these. There are also the sections `scaling`, `cuda`, `clients`, `sycl` and `debugger`
+    /// Only these. There are also the sections `scaling`, `cuda`, `clients`, `sycl`, `workbench` and `debugger`
     workloads: Vec<String>,
     /// Multiplies the work
     #[arg(long, default_value = "1")]
@@ -86,6 +87,7 @@ pub fn run(options: &Options) -> Result<()> {
             "scaling" => bench_scaling::run(&gridstep),
             "cuda" => bench_cuda::run(&gridstep, !options.no_oclgrind),
             "sycl" => bench_sycl::run(&gridstep, &build_host("clbench")?, &options.scale),
+            "workbench" => bench_workbench::run(&gridstep),
             _ => bench_clients::run(&gridstep, !options.no_oclgrind),
         }?;
     }

@@ -7,6 +7,7 @@ mod bench_debugger;
 mod bench_editor;
 mod bench_scaling;
 mod bench_sycl;
+mod bench_workbench;
 mod clients;
 mod oneapi;
 mod sycl;

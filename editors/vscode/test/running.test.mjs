@@ -1,5 +1,6 @@
 // The adapter's breakpoints and stepping.
 import assert from "node:assert/strict";
+import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
 import { Client, describe, forItem, lineOf, until, workshop } from "./support.mjs";
@@ -233,4 +234,15 @@ test("CUDA", async (t) => {
     await client.ask("continue", { threadId: client.threadId });
     await client.exits(0);
     assert.equal(client.output("stdout"), "140\n");
+});
+
+test("a launch file stands in for a program", async (t) => {
+    const [client, cwd] = [await Client.open(t), workshop("host.c")];
+    fs.writeFileSync(path.join(cwd, "alone.cl"), "kernel void alone(global int *x) {\n    x[get_global_id(0)] += 1;\n}\n");
+    fs.writeFileSync(path.join(cwd, "alone.toml"), 'source = "alone.cl"\nglobal = [2]\nargs.x = [7, 8]\n');
+    await client.ask("launch", { program: "alone.toml", cwd });
+    await client.breakAt("alone.cl", forItem(2, 1));
+    await client.ask("configurationDone");
+    await client.stops("breakpoint", "alone alone.cl:2");
+    assert.equal(await client.value("x[1]"), "8");
 });

@@ -54,7 +54,11 @@ pub struct Execution {
 pub fn run(mut arguments: Arguments) -> Result<u8> {
     if let Some(source) = &arguments.init {
         // The option has split a template's arguments at their commas.
-        return start_file(source, arguments.file, Some(arguments.options.kernel.join(",")).filter(|name| !name.is_empty()).as_ref());
+        return start_file(
+            source,
+            arguments.file,
+            Some(arguments.options.kernel.join(",")).filter(|name| !name.is_empty()).as_ref(),
+        );
     }
     // The launch file may have been taken for the option's value.
     let misread = arguments

@@ -18,7 +18,8 @@ try {
     await time(() => page.goto(server.address), page.getByText("Compiles"));
     await page.getByRole("tab", { name: "printf" }).click();
     const run = await time(() => page.keyboard.press("Control+Enter"), page.getByText("No findings"));
-    const chartFrom = (start) => page.getByRole("img", { name: `Elements ${start} to ${COUNT - 1} range from 0 to 999.` });
+    const chartFrom = (start) =>
+        page.getByRole("img", { name: `Elements ${start} to ${COUNT - 1} range from 0 to 999.` });
     const charts = [await time(() => page.getByRole("tab", { name: "Data" }).click(), chartFrom(0))];
     for (const start of [1, 2]) {
         await page.getByLabel("from", { exact: true }).fill(String(start));

@@ -9,6 +9,13 @@ use std::io::Write;
 /// Its line, and its cells up to the last that is not empty.
 type Row = (u64, Vec<String>);
 
+/// A spreadsheet's `#N/A` or `#DIV/0!` is none.
+fn is_comment(start: &str) -> bool {
+    start
+        .strip_prefix('#')
+        .is_some_and(|rest| !rest.starts_with("N/A") && !(rest.ends_with(['!', '?']) && !rest.contains(' ')))
+}
+
 fn rows_of(text: &str, separator: u8) -> Result<Vec<Row>> {
     let mut reader = csv::ReaderBuilder::new()
         .delimiter(separator)
@@ -25,7 +32,7 @@ fn rows_of(text: &str, separator: u8) -> Result<Vec<Row>> {
         // The reader counts no empty lines, and its offset lies before them.
         let start = record.position().map_or(0, |position| position.byte() as usize);
         let start = start + text[start..].len() - text[start..].trim_start_matches(['\r', '\n']).len();
-        rows.extend((!cells.is_empty() && !cells[0].starts_with('#')).then_some((start as u64, cells)));
+        rows.extend((!cells.is_empty() && !is_comment(&cells[0])).then_some((start as u64, cells)));
     }
     let (mut line, mut offset) = (1, 0);
     for (start, _) in &mut rows {
@@ -68,7 +75,8 @@ pub(super) fn read(bytes: &[u8], reading: &Reading) -> Result<Vec<Number>> {
     let text = String::from_utf8_lossy(bytes).replace("\r\n", "\n").replace('\r', "\n");
     let (separator, body) = find_separator(text.trim_start_matches('\u{feff}'), reading.separator)?;
     let mut rows = rows_of(body, separator)?;
-    let is_header = rows.first().is_some_and(|(_, cells)| cells.iter().all(|cell| parse(cell).is_none()));
+    let is_header =
+        rows.first().is_some_and(|(_, cells)| cells.iter().all(|cell| parse(cell).is_none() && !cell.starts_with('#')));
     let header = is_header.then(|| rows.remove(0).1);
     if let Some(name) = reading.column {
         let names = header.as_ref().context("`column` needs a first row of names")?;
@@ -77,6 +85,9 @@ pub(super) fn read(bytes: &[u8], reading: &Reading) -> Result<Vec<Number>> {
             .position(|known| known == name)
             .with_context(|| format!("it has no column `{name}`; it has {}", names.join(", ")))?;
         rows.iter_mut().for_each(|(_, cells)| *cells = vec![cells.get(index).cloned().unwrap_or_default()]);
+    } else if let Some(names) = header.as_ref().filter(|_| separator != b' ') {
+        // So a missing last cell is seen.
+        rows.iter_mut().for_each(|(_, cells)| cells.resize(cells.len().max(names.len()), String::new()));
     }
     let (leaves, cells) = (reading.layout.leaves(), rows.iter().map(|(_, cells)| cells.len()).sum::<usize>());
     let is_settled = reading.separator.is_some()

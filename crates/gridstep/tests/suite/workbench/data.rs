@@ -42,15 +42,22 @@ fn an_unclear_table_is_refused() {
     with_table("1,5\n2,5\n", "").assert_fails(2, "may part two columns or be decimal commas");
     with_table("1\n\n2\nthree\n4\n", "").assert_fails(2, "line 4: `three` in column 1 is not a number");
     with_table("1,,3\n4\n", "").assert_fails(2, "line 1: column 2 is empty");
+    with_table("x,y\n1,\n2,3\n4,\n", "").assert_fails(2, "line 2: column 2 is empty");
+    with_table("#DIV/0!\n1\n2\n3\n4\n", "").assert_fails(2, "line 1: `#DIV/0!` in column 1 is not a number");
 }
 
 #[test]
 fn numpy_arrays_go_in_and_out() {
     let scratch = doubling("file = 'in.npy'", "save = 'out.npy', width = 2");
-    for array in ["np.float32([1, 2, 3, 4])", "np.array([[1, 2], [3, 4]], '>i8')", "np.asfortranarray([[1., 2], [3, 4]])"] {
+    for array in
+        ["np.float32([1, 2, 3, 4])", "np.array([[1, 2], [3, 4]], '>i8')", "np.asfortranarray([[1., 2], [3, 4]])"]
+    {
         python(&scratch, &format!("np.save('in.npy', {array})"));
         scratch.launch().assert_clean();
-        assert_eq!(python(&scratch, "a = np.load('out.npy'); print(a.dtype, a.tolist())"), "float32 [[2.0, 4.0], [6.0, 8.0]]\n");
+        assert_eq!(
+            python(&scratch, "a = np.load('out.npy'); print(a.dtype, a.tolist())"),
+            "float32 [[2.0, 4.0], [6.0, 8.0]]\n"
+        );
     }
     scratch.write("in.npy", &std::fs::read(scratch.path("in.npy")).unwrap()[..140]);
     scratch.launch().assert_fails(2, "cannot read in.npy");
@@ -75,5 +82,8 @@ out = { width = 2, height = 1, type = 'unorm8', save = 'out.png' }";
     let scratch = Scratch::with(&[("k.cl", source), ("launch.toml", launch)]);
     python(&scratch, "Image.fromarray(np.uint8([[[1, 2, 3], [250, 0, 9]]])).save('in.png')");
     scratch.launch().assert_clean();
-    assert_eq!(python(&scratch, "print(np.array(Image.open('out.png')).tolist())"), "[[[3, 2, 1, 255], [9, 0, 250, 255]]]\n");
+    assert_eq!(
+        python(&scratch, "print(np.array(Image.open('out.png')).tolist())"),
+        "[[[3, 2, 1, 255], [9, 0, 250, 255]]]\n"
+    );
 }

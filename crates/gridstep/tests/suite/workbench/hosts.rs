@@ -7,7 +7,10 @@ use crate::support::Scratch;
 fn an_emitted_host_has_no_warnings_and_the_same_output_on_pocl() {
     let large = SCALE_LAUNCH.replace("1024", "65536").replace("iota", "random");
     let quoting = scale(SCALE_LAUNCH);
-    quoting.write("kernel.cl", format!("// \"é\" \\n ??/ */ %s\n#include \"a b.h\"\n{}", super::SCALE.replace("factor;", "TWICE(factor);")));
+    quoting.write(
+        "kernel.cl",
+        format!("// \"é\" \\n ??/ */ %s\n#include \"a b.h\"\n{}", super::SCALE.replace("factor;", "TWICE(factor);")),
+    );
     quoting.write("a b.h", "#define TWICE(x) (2 * x)\n");
     for scratch in [scale(SCALE_LAUNCH), scale(&large), quoting, everything()] {
         scratch.gridstep(&["launch", "--emit-host", "emitted.c", "launch.toml"]).assert_clean();
@@ -20,7 +23,8 @@ fn an_emitted_host_has_no_warnings_and_the_same_output_on_pocl() {
 
 #[test]
 fn a_real_device_is_timed_and_compared() {
-    let run = scale(SCALE_LAUNCH).beside_pocl(&["launch", "--on", "cpu", "--sizes", "32,1000", "--compare", "launch.toml"]);
+    let run =
+        scale(SCALE_LAUNCH).beside_pocl(&["launch", "--on", "cpu", "--sizes", "32,1000", "--compare", "launch.toml"]);
     let said = run.assert_clean().stdout.clone() + &run.stderr;
     assert!(said.contains("CL_INVALID_WORK_GROUP_SIZE") && said.contains(" ms") && said.contains("agree"), "{said}");
     scale(SCALE_LAUNCH).beside_pocl(&["launch", "--on", "abacus", "launch.toml"]).assert_fails(2, "abacus");
@@ -29,7 +33,8 @@ fn a_real_device_is_timed_and_compared() {
 #[test]
 fn a_difference_from_the_real_device_fails() {
     let source = "kernel void k(global int *x) { x[0] = get_local_size(0) + sizeof(VENDOR); }";
-    let source = format!("#ifdef POCL_DEVICE_ADDRESS_BITS\n#define VENDOR long\n#else\n#define VENDOR int\n#endif\n{source}");
+    let source =
+        format!("#ifdef POCL_DEVICE_ADDRESS_BITS\n#define VENDOR long\n#else\n#define VENDOR int\n#endif\n{source}");
     let scratch = Scratch::with(&[("k.cl", &source), ("launch.toml", "source = 'k.cl'\nglobal = [1]\nargs.x = [0]")]);
     scratch.beside_pocl(&["launch", "--on", "cpu", "--compare", "launch.toml"]).assert_fails(1, "`x[0]` is ");
 }

@@ -70,7 +70,15 @@ fn a_wrong_file_is_named_at_its_line() {
 #[test]
 fn a_starting_file_runs_and_overwrites_nothing() {
     let scratch = everything();
-    scratch.write("k.cl", format!("#define SCALE 1\n{}", read(scratch.path("launch-1.cl")).replace("3 - i", "i % 4").replace("scratch[i]", "scratch[get_local_id(0)]")));
+    scratch.write(
+        "k.cl",
+        format!(
+            "#define SCALE 1\n{}",
+            read(scratch.path("launch-1.cl"))
+                .replace("3 - i", "i % 4")
+                .replace("scratch[i]", "scratch[get_local_id(0)]")
+        ),
+    );
     scratch.gridstep(&["launch", "--init", "k.cl"]).assert_clean();
     scratch.gridstep(&["launch", "k.toml"]).assert_clean();
     scratch.gridstep(&["launch", "--init", "k.cl"]).assert_fails(2, "name a new file");
@@ -86,7 +94,8 @@ fn a_cuda_template_runs_with_dynamic_shared_memory() {
 }
 int main() { return 3; }
 ";
-    let launch = "source = 'k.cu'\nkernel = 'flip<short, 10>'\ngrid = [2]\nblock = [2]\nshared = 8\nargs.data = [1, 2, 3, 4]";
+    let launch =
+        "source = 'k.cu'\nkernel = 'flip<short, 10>'\ngrid = [2]\nblock = [2]\nshared = 8\nargs.data = [1, 2, 3, 4]";
     let scratch = Scratch::with(&[("k.cu", source), ("launch.toml", launch)]);
     assert_eq!(scratch.launch().assert_clean().stdout, "data = [20, 10, 40, 30]\n");
     let host = scratch.gridstep(&["launch", "--emit-host", "--run", "launch.toml"]);
@@ -97,7 +106,8 @@ int main() { return 3; }
 
 #[test]
 fn a_sim_file_runs_however_it_was_saved() {
-    let sim = "# A comment\nkernel.cl\nscale\n3 1 1\n1 1 1\n\n<size=12 range=1:1:3>\n<size=12 fill=0 dump>\n<size=4>\n1.5\n";
+    let sim =
+        "# A comment\nkernel.cl\nscale\n3 1 1\n1 1 1\n\n<size=12 range=1:1:3>\n<size=12 fill=0 dump>\n<size=4>\n1.5\n";
     for text in [sim.to_owned(), format!("\u{feff}{}", sim.replace('\n', " \r\n\r\n"))] {
         let run = Scratch::with(&[("kernel.cl", SCALE), ("a.sim", &text)]).gridstep(&["launch", "a.sim"]);
         let dump = "\nArgument 'output': 12 bytes\n  output[0] = 1.5\n  output[1] = 3\n  output[2] = 4.5\n\n";
@@ -109,7 +119,9 @@ fn a_sim_file_runs_however_it_was_saved() {
 
 #[test]
 fn gdb_stops_in_the_kernel_of_a_launch_file() {
-    let commands = ["break kernel.cl:3 if i == 5", "run", "print input[i] * factor", "continue"].map(|command| ["-ex", command]);
-    let run = scale(SCALE_LAUNCH).gridstep(&[&["gdb", "-nx", "-batch"], commands.as_flattened(), &["launch.toml"]].concat());
+    let commands =
+        ["break kernel.cl:3 if i == 5", "run", "print input[i] * factor", "continue"].map(|command| ["-ex", command]);
+    let run =
+        scale(SCALE_LAUNCH).gridstep(&[&["gdb", "-nx", "-batch"], commands.as_flattened(), &["launch.toml"]].concat());
     assert!(run.stdout.contains("$1 = 2.5\n") && run.stdout.contains(SCALED), "{}{}", run.stdout, run.stderr);
 }

@@ -32,7 +32,8 @@ fn counts_equal_those_worked_out_by_hand() {
         sum = 0;
     x[256 + i] = tile[2 * i];
 }";
-    let (scratch, kernel) = profile(source, "global = [64]\nlocal = [64]\nargs = { x = { len = 320, fill = 1 }, c = [1, 2] }");
+    let (scratch, kernel) =
+        profile(source, "global = [64]\nlocal = [64]\nargs = { x = { len = 320, fill = 1 }, c = [1, 2] }");
     let traffic = ["runs", "global_read", "sectors", "excess_sectors"];
     // Two warps read four sectors three times, with one sum, one product, one load and one more sum each time.
     assert_eq!(counts(&kernel, 5, traffic), [192, 768, 24, 0]);
@@ -75,7 +76,8 @@ fn a_trace_has_each_call_with_its_line_and_a_timeline() {
     scratch.gridstep(&["launch", "--emit-host", "emitted.c", "launch.toml"]).assert_clean();
     scratch.compile(&scratch.path("emitted.c"), &["-g"]);
     scratch.gridstep(&["trace", "-o", "calls", "--timeline", "timeline.json", "./host"]).assert_clean();
-    let line = 1 + read(scratch.path("emitted.c")).lines().position(|text| text.contains("clEnqueueNDRangeKernel")).unwrap();
+    let line =
+        1 + read(scratch.path("emitted.c")).lines().position(|text| text.contains("clEnqueueNDRangeKernel")).unwrap();
     let calls = read(scratch.path("calls"));
     let call = calls.lines().find(|text| text.contains("clEnqueueNDRangeKernel(")).unwrap();
     for part in [&format!("emitted.c:{line}"), "global_work_size=[1024]", "local_work_size=[64]", "= CL_SUCCESS"] {

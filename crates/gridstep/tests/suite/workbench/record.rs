@@ -1,7 +1,7 @@
 //! Launches recorded from PoCL.
 
 use super::{SCALE, SCALE_LAUNCH, everything, scale};
-use crate::support::{Scratch, read};
+use crate::support::{GRIDSTEP, Run, Scratch, read};
 
 fn build_host(scratch: &Scratch) {
     scratch.gridstep(&["launch", "--emit-host", "emitted.c", "launch.toml"]).assert_clean();
@@ -45,6 +45,21 @@ queue.finish()";
     let choice = ["record", "--kernel", "u*", "--skip", "2", "--count", "2", "/usr/bin/python3", "-c", script];
     scratch.beside_pocl(&choice).assert_clean().assert_says("recorded 2 launches");
     for (name, output) in [("001-up", "x = [3]\n"), ("002-up", "x = [4]\n")] {
-        assert_eq!(scratch.gridstep(&["launch", &format!("recordings/{name}/launch.toml")]).assert_clean().stdout, output);
+        assert_eq!(
+            scratch.gridstep(&["launch", &format!("recordings/{name}/launch.toml")]).assert_clean().stdout,
+            output
+        );
     }
+}
+
+#[test]
+fn a_loader_without_layers_is_passed_over_and_its_drivers_are_kept() {
+    let scratch = scale(SCALE_LAUNCH);
+    build_host(&scratch);
+    scratch.write("toolkit/libOpenCL.so.1", "This one cannot even be loaded.");
+    let mut record = scratch.command(GRIDSTEP);
+    record.args(["record", "./host"]).env("LD_LIBRARY_PATH", scratch.path("toolkit"));
+    let pocl = read("/etc/OpenCL/vendors/pocl.icd");
+    record.env("OCL_ICD_VENDORS", scratch.path("none")).env("OCL_ICD_FILENAMES", pocl.trim());
+    Run::of(&mut record).assert_clean().assert_says("recorded 1 launch");
 }
