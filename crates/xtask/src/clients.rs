@@ -12,6 +12,14 @@ use std::time::Instant;
 const SUITES: [&str; 8] = ["piglit", "pyopencl", "ocl", "clblast", "clfft", "viennacl", "ffmpeg", "opencv"];
 /// It has no script, since its findings are checked one by one.
 const SYCL: &str = "sycl";
+/// Tests that pass on PoCL through a fault of their own, as docs/clients.md explains. They still count as failures.
+const FAULTY: [&str; 5] = [
+    "api@clgetkernelarginfo",
+    "program@execute@amdgcn-f32-inline-immediates",
+    "program@execute@atomic_int64_cmpxchg-local",
+    "program@execute@constant-load",
+    "test_wrapper.py::test_get_info[]",
+];
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -112,8 +120,11 @@ pub fn run(options: &Options) -> Result<()> {
         let mut cells = vec![ours.summary()];
         for &(peer, _, _, launcher) in &peers {
             let theirs = suite.run_on(&peer.to_lowercase(), &[launcher])?;
-            let is_missed =
-                |test: &&String| peer == "PoCL" && ours.verdicts.get(*test).is_none_or(|verdict| verdict != "pass");
+            let is_missed = |test: &&String| {
+                peer == "PoCL"
+                    && !FAULTY.contains(&test.as_str())
+                    && ours.verdicts.get(*test).is_none_or(|verdict| verdict != "pass")
+            };
             missed.extend(theirs.with("pass").filter(is_missed).map(|test| format!("{name}: {test}")));
             cells.push(theirs.summary());
         }

@@ -11,6 +11,7 @@ mod inline;
 mod promotable;
 mod promote;
 mod selects;
+mod sums;
 mod unroll;
 
 pub use dead::remove_dead_code;
@@ -74,6 +75,7 @@ fn optimise_function(function: &mut Function) {
         tidy(function);
     }
     hoist::hoist_invariants(function);
+    sums::split_index_sums(function);
     tidy(function);
 }
 
