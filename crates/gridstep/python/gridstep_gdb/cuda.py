@@ -73,7 +73,10 @@ def _list_kernels(_: str) -> None:
         say("No CUDA kernels.")
         return
     grid, block = (stops.triple(launch["queries"][name]) for name in ("num_groups", "local_size"))
-    rows = [("  Kernel", "Grid", "GridDim", "BlockDim", "Invocation"), ("* 0", str(launch["launch"]), grid, block, launch["kernel"])]
+    rows = [
+        ("  Kernel", "Grid", "GridDim", "BlockDim", "Invocation"),
+        ("* 0", str(launch["launch"]), grid, block, launch["kernel"]),
+    ]
     widths = [max(map(len, column)) for column in zip(*rows)]
     say("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows))
 
