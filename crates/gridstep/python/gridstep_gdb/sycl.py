@@ -63,7 +63,9 @@ def _element(accessor: gdb.Value, index: list[int]) -> gdb.Value:
 
 class Accessor:
     def __init__(self, value: gdb.Value) -> None:
-        self.value, self.extent = value, _numbers(value["impl"]["AccessRange"])
+        # A local accessor leaves the first of these at 0.
+        extent = "MemRange" if str(_plain(value.type).name).startswith("local") else "AccessRange"
+        self.value, self.extent = value, _numbers(value["impl"][extent])
 
     def children(self) -> Iterator[tuple[str, gdb.Value]]:
         *outer, width = self.extent
