@@ -36,7 +36,9 @@ def _in_blocks(frame: gdb.Frame, blocks: Iterable[gdb.Block]) -> list[Named]:
     """Takes the outermost block first. An inner variable hides an outer one."""
     found: dict[str, Named] = {}
     for block in blocks:
-        for symbol in sorted(block, key=lambda symbol: (not symbol.is_argument, 0 if symbol.is_argument else symbol.line)):
+        for symbol in sorted(
+            block, key=lambda symbol: (not symbol.is_argument, 0 if symbol.is_argument else symbol.line)
+        ):
             if symbol.is_variable or symbol.is_argument:
                 with contextlib.suppress(gdb.error):
                     found[symbol.name] = Named(symbol.name, symbol.value(frame), symbol.name)
@@ -56,7 +58,15 @@ def _locals() -> list[Named]:
     while block is not None:
         blocks.append(block)
         block = block.superblock if block.function is None else None
-    return _in_blocks(frame, reversed(blocks))
+    found = _in_blocks(frame, reversed(blocks))
+    this = next((named for named in found if named.name == "this"), None)
+    if this is None or "operator()" not in (frame.name() or ""):
+        return found
+    # What a lambda has captured reads like its own variables. gcc puts underscores before their names.
+    own = {named.name for named in found}
+    members = values.children(this.value.dereference(), "*this", 0)
+    captures = (named._replace(name=named.name.removeprefix("__")) for named in members)
+    return [*found, *(named for named in captures if named.name not in own)]
 
 
 def _globals() -> list[Named]:
@@ -69,13 +79,15 @@ def _ids() -> Iterator[Named]:
     launch = driver.in_kernel()[1]
     number = gdb.selected_inferior().architecture().integer_type(64, False)
     if launch["is_cuda"]:
-        yield from (Named(name, gdb.parse_and_eval(name), name) for name in ("threadIdx", "blockIdx", "blockDim", "gridDim"))
+        yield from (
+            Named(name, gdb.parse_and_eval(name), name) for name in ("threadIdx", "blockIdx", "blockDim", "gridDim")
+        )
         return
     for name in (*stops.ID_VARIABLES, "global_size", "local_size", "num_groups"):
-        axes = launch["queries"][name][: launch["dimensions"]]
+        axes = launch["queries"][name][: launch["dimensions"]][:: -1 if launch["is_sycl"] else 1]
         data = b"".join(axis.to_bytes(8, "little") for axis in axes)
         if len(axes) == 1:
-            yield Named(name, gdb.Value(data, number), f"get_{name}(0)")
+            yield Named(name, gdb.Value(data, number), None if launch["is_sycl"] else f"get_{name}(0)")
         else:
             yield Named(name, gdb.Value(data, number.array(len(axes) - 1)), None)
 
@@ -103,7 +115,11 @@ def _is_hex(format: Message | None) -> bool:
 
 def describe(place: Place, named: Named, format: Message | None, key: str = "value") -> Message:
     """`key` is that of the text, which differs between replies."""
-    described = {key: values.summary(named.value, _is_hex(format)), "type": str(named.value.type), "variablesReference": 0}
+    described = {
+        key: values.summary(named.value, _is_hex(format)),
+        "type": str(named.value.type),
+        "variablesReference": 0,
+    }
     with contextlib.suppress(gdb.error):
         value = values.referent(named.value)
         count, address = values.element_count(value), values.address_of(value)
