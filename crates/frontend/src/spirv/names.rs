@@ -26,6 +26,7 @@ fn split_outside<'t>(text: &'t str, separator: &str) -> Vec<&'t str> {
 
 /// Without a result, template arguments or parameters.
 fn bare(segment: &str) -> &str {
+    let segment = segment.trim_end_matches(" const");
     let start = if segment.starts_with("operator()") { "operator()".len() } else { 0 };
     let name = &segment[..segment[start..].find(['<', '(']).map_or(segment.len(), |end| start + end)];
     name.rsplit(' ').next().unwrap_or(name)

@@ -18,6 +18,7 @@ const LIBRARY_PATHS: &[&str] =
     &["/usr/lib/", "/site-packages/", "/dist-packages/", "/lib/python3", "/rustc/", "/.cargo/registry/"];
 /// In the name of the function by which clang launches a kernel. Its caller has the line that matters.
 const LAUNCH_STUB: &str = "__device_stub__";
+const SYCL_QUEUE: &str = "sycl::_V1::queue::";
 /// What a user of SYCL has called, when its runtime calls these.
 const SYCL_NAMES: [(&str, &str); 7] = [
     ("clEnqueueNDRangeKernel", "submit"),
@@ -210,7 +211,8 @@ impl HostCall {
         let addresses = self.0.return_addresses.iter().filter(|&&address| module_of(address) == Module::Program);
         let mut frames: Vec<Location> = addresses
             .flat_map(|&address| symbolise(address))
-            .filter(|at| at.function.is_some() || at.line.is_some())
+            // Without lines, only their names tell which frames are from SYCL's headers.
+            .filter(|at| at.line.is_some() || at.function.as_ref().is_some_and(|name| !name.contains(SYCL_QUEUE)))
             .filter(|at| !is_launch_stub(at))
             .collect();
         if let Some(main) = frames.iter().position(|at| at.function.as_deref() == Some("main")) {
