@@ -70,16 +70,12 @@ def _run_action(number: str) -> None:
     _actions[int(number)]()
 
 
-def in_console(command: str) -> str:
-    """Under MI, gdb 18 would give records for text and text for records, and not always in UTF-8."""
-    if gdb.execute("echo .", to_string=True) == ".":
-        return command
-    escaped = command.replace("\\", "\\\\").replace('"', '\\"')
-    return f'interpreter-exec console "{escaped}"'
-
-
 def output_of(command: str) -> str:
-    return gdb.execute(in_console(command), to_string=True)
+    """Under MI, gdb 18 would give records in place of the text, and not always in UTF-8."""
+    if gdb.execute("echo .", to_string=True) != ".":
+        escaped = command.replace("\\", "\\\\").replace('"', '\\"')
+        command = f'interpreter-exec console "{escaped}"'
+    return gdb.execute(command, to_string=True)
 
 
 def before(command: str, action: Callable[[], None]) -> None:

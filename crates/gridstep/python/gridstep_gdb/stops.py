@@ -112,7 +112,12 @@ def _put_in_words(stop: Message, launch: Message | None, only_line: bool) -> Non
 
 
 def _print_place(only_line: bool) -> None:
-    gdb.execute(commands.in_console("with print frame-info source-line -- frame" if only_line else "frame"))
+    command = "with print frame-info source-line -- frame" if only_line else "frame"
+    if "GRIDSTEP_GDB_MI" in os.environ:
+        # At a stop, gdb 18 would write it past MI's records.
+        gdb.write(commands.output_of(command))
+    else:
+        gdb.execute(command)
     gdb.execute("display")
 
 

@@ -28,5 +28,8 @@ pub fn connect(gdb: &mut Command, words: &mut [OsString], speaks_mi: bool) -> Re
             terminals.push(terminal);
         }
     }
+    if speaks_mi || !terminals.is_empty() {
+        gdb.env("GRIDSTEP_GDB_MI", "1");
+    }
     Ok(terminals)
 }

@@ -194,6 +194,9 @@ def _conclude() -> Message | None:
         return None
     if _run.has_interrupted and not reasons.was_interrupted():
         _drop_interrupt()
+    if _run.has_interrupted and _run.command is None:
+        # gdb 18 tells of no stop when it abandons a call.
+        reasons.note_move("pause")
     return reasons.conclude(_run.command)
 
 
