@@ -130,8 +130,11 @@ impl Writer {
     }
 }
 
+/// A path, and the content.
+type DataFile = (String, Vec<u8>);
+
 /// Gives the text, and the files that it reads. Their paths start with `stem`.
-pub fn host_program(launch: &Launch, stem: &str) -> Result<(String, Vec<(String, Vec<u8>)>)> {
+pub fn host_program(launch: &Launch, stem: &str) -> Result<(String, Vec<DataFile>)> {
     let (job, mut writer, is_cuda) = (&launch.job, Writer::default(), launch.job.source.is_cuda());
     let is_plain = |name: &str| name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
     let name_of = |index: usize| {

@@ -24,7 +24,7 @@ _launcher = os.environ.get("GRIDSTEP_GDB_LAUNCHER", "")
 
 def _show(event: gdb.NewObjFileEvent) -> None:
     file = event.new_objfile
-    if file.filename != file.progspace.filename or gdb.selected_inferior().pid != 0:
+    if not file.filename or file.filename != gdb.selected_inferior().progspace.filename or gdb.selected_inferior().pid:
         return
     _hide()
     with open(file.filename, "rb") as executable:

@@ -94,6 +94,7 @@ pub fn convert(conversion: Conversion, from: Type, to: Type, a: u64) -> u64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use half::f16;
 
     #[test]
     fn halves_round_once() {
@@ -108,12 +109,6 @@ mod tests {
         assert_eq!(narrow(1e300, Rounding::Up), u64::from(f32::INFINITY.to_bits()));
         assert_eq!(narrow(-1e-300, Rounding::Down), 0x8000_0001);
     }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use half::f16;
 
     #[test]
     fn halves_convert_exactly_and_round_to_even() {

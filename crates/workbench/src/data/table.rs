@@ -11,9 +11,8 @@ type Row = (u64, Vec<String>);
 
 /// A spreadsheet's `#N/A` or `#DIV/0!` is none.
 fn is_comment(start: &str) -> bool {
-    start
-        .strip_prefix('#')
-        .is_some_and(|rest| !rest.starts_with("N/A") && !(rest.ends_with(['!', '?']) && !rest.contains(' ')))
+    let is_error = start == "#N/A" || (start.ends_with(['!', '?']) && !start.contains(' '));
+    start.starts_with('#') && !is_error
 }
 
 fn rows_of(text: &str, separator: u8) -> Result<Vec<Row>> {
@@ -53,7 +52,7 @@ fn find_separator<'a>(text: &'a str, given: Option<&str>) -> Result<(u8, &'a str
     let with_numbers =
         || body.lines().filter(|line| !line.starts_with('#') && line.contains(|letter: char| letter.is_ascii_digit()));
     let seen = [';', '\t', ','].into_iter().find(|&separator| with_numbers().any(|line| line.contains(separator)));
-    let has_spaces = with_numbers().last().is_some_and(|line| line.trim().contains(' '));
+    let has_spaces = with_numbers().next_back().is_some_and(|line| line.trim().contains(' '));
     match given.or(declared.map(|(separator, _)| separator)).map(str::as_bytes) {
         Some(&[separator]) => Ok((separator, body)),
         Some(_) => bail!("`separator` must be one character, such as \";\""),

@@ -63,11 +63,10 @@ struct Buffers(Vec<cl_mem>);
 
 impl Drop for Buffers {
     fn drop(&mut self) {
-        // SAFETY: each was created once, and is released once.
-        self.0
-            .iter()
-            .filter(|buffer| !buffer.is_null())
-            .for_each(|&buffer| _ = unsafe { memory::release_mem_object(buffer) });
+        for &buffer in self.0.iter().filter(|buffer| !buffer.is_null()) {
+            // SAFETY: each was created once, and is released once.
+            let _ = unsafe { memory::release_mem_object(buffer) };
+        }
     }
 }
 
