@@ -53,7 +53,10 @@ static void saxpy_repeated(uint32_t n, int launches) {
     ARG(3, n);
     for (int k = 0; k < launches; k++) launch(1, n, 64);
     float *got = download(out, n);
-    for (size_t i = 0; i < n; i++) REQUIRE(close_to(got[i], launches * a * x[i] + y[i]));
+    for (size_t i = 0; i < n; i++) {
+        for (int k = 0; k < launches; k++) y[i] += a * x[i];
+        REQUIRE(close_to(got[i], y[i]));
+    }
 }
 
 static void saxpy(double scale) { saxpy_repeated(multiple_of(64, 1048576 * scale), 1); }

@@ -1,4 +1,6 @@
-# Sourced by the other scripts: installs the Debian or Ubuntu packages that are missing, saying so first.
+# Sourced by the other scripts: installs the packages that are missing, saying so first.
+
+built=$(realpath -m "${CARGO_TARGET_DIR:-target}")
 
 as_root() {
     if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
@@ -42,14 +44,31 @@ install_missing() {
     as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# Takes the folder of a package.json. It needs Node.js 20 or newer.
+# Takes pip's requirements. The commands are then in $python_tools.
+install_python_tools() {
+    python_tools=$built/python-tools/bin
+    install_missing python3-venv
+    [ -x "$python_tools/pip" ] || /usr/bin/python3 -m venv "$built/python-tools"
+    "$python_tools/pip" install --quiet --disable-pip-version-check "$@"
+}
+
+# For what Debian lacks. Takes a folder and a package.
+install_from_conda_forge() {
+    [ ! -e "$1/installed" ] || return 0
+    install_python_tools py-rattler==0.30.0
+    echo "Installing $2 from conda-forge into $1" >&2
+    "$python_tools/python" scripts/conda_install.py "$@"
+    touch "$1/installed"
+}
+
+# Takes the folder of a package.json.
 install_node_modules() {
-    local folder=$1
-    command -v npm >/dev/null || install_missing nodejs npm
-    if [ "$(node -p 'parseInt(process.versions.node)')" -lt 20 ]; then
-        echo "This needs Node.js 20 or newer on PATH, and yours is $(node --version)." >&2
-        return 1
+    local folder=$1 version
+    version=$(node -p 'parseInt(process.versions.node)' 2>/dev/null) || version=0
+    if [ "$version" -lt 20 ] || ! command -v npm >/dev/null; then
+        install_from_conda_forge "$built/node" "nodejs=22"
+        PATH=$built/node/bin:$PATH
     fi
-    [ $folder/node_modules/.package-lock.json -nt $folder/package-lock.json ] ||
-        npm ci --prefix $folder --ignore-scripts --no-audit --no-fund --loglevel=error
+    [ "$folder/node_modules/.package-lock.json" -nt "$folder/package-lock.json" ] ||
+        npm ci --prefix "$folder" --ignore-scripts --no-audit --no-fund --loglevel=error
 }

@@ -4,6 +4,7 @@
 //! connects to the launcher's socket and sends [`Message`]s, one a line, as JSON.
 
 mod device;
+pub mod folders;
 pub mod launch_words;
 
 pub use device::Device;
@@ -87,6 +88,8 @@ pub enum Message {
     /// Text for the user that is no finding, such as a compiler's errors.
     Notice(String),
     Crash(Crash),
+    /// Its reply tells the sender that all its earlier messages have been dealt with.
+    Settled,
     Activity(Activity),
     Observation(Observation),
 }
@@ -115,21 +118,6 @@ impl std::fmt::Display for Crash {
         }
         Ok(())
     }
-}
-
-fn home() -> Option<PathBuf> {
-    std::env::var_os("GRIDSTEP_HOME").filter(|home| !home.is_empty()).and_then(|home| std::path::absolute(home).ok())
-}
-
-/// Where the driver is unpacked.
-pub fn data_folder() -> Option<PathBuf> {
-    home().or_else(|| Some(dirs::data_dir()?.join("gridstep")))
-}
-
-/// Where sources that match no file are saved.
-pub fn cache_folder() -> PathBuf {
-    let cache = home().map(|home| home.join("cache")).or_else(|| Some(dirs::cache_dir()?.join("gridstep")));
-    cache.unwrap_or_else(|| ".gridstep".into())
 }
 
 /// The words, as a shell would take them.

@@ -18,3 +18,10 @@ extern "C" fn clGetExtensionFunctionAddress(name: Text) -> usize {
 extern "C" fn gridstep_set_origin(file: Text, line: u32) {
     gridstep_runtime::set_origin(file.string().unwrap_or_default(), line);
 }
+
+/// For the Python package, between tests and after a notebook's cell.
+// SAFETY: no other library has a symbol with this name.
+#[unsafe(no_mangle)]
+extern "C" fn gridstep_settle() {
+    let _ = std::panic::catch_unwind(gridstep_runtime::settle);
+}

@@ -151,6 +151,12 @@ pub(crate) enum Hang {
         unstarted: u64,
     },
     Timeout,
+    /// It has printed more than [`Hang::MOST_PRINTED`].
+    Flood,
+}
+
+impl Hang {
+    pub const MOST_PRINTED: usize = 256 << 20;
 }
 
 impl Key {

@@ -112,9 +112,22 @@ impl Clang {
         if let Some(named) = std::env::var_os("GRIDSTEP_CLANG").filter(|named| !named.is_empty()) {
             return Self::probe(Path::new(&named), &cache).ok_or(ClangError::Unusable(named.into()));
         }
+        // Trying every name costs a tenth of a cached build, so the answer is kept until a folder on PATH changes.
+        let path = std::env::var_os("PATH").unwrap_or_default();
+        let changed = |folder: PathBuf| folder.metadata().and_then(|facts| facts.modified()).ok();
+        let changes: Vec<_> = std::env::split_paths(&path).map(changed).collect();
+        let entry = cache.as_ref().map(|cache| Entry::new(cache, (path, changes)));
+        let known = entry.as_ref().and_then(Entry::read).and_then(|(_, name)| Self::probe(Path::new(&name), &cache));
+        if let Some(clang) = known {
+            return Ok(clang);
+        }
         let suffixed = (OLDEST..=NEWEST).rev().map(|version| format!("clang-{version}"));
         let mut names = std::iter::once("clang".to_owned()).chain(suffixed);
-        names.find_map(|name| Self::probe(Path::new(&name), &cache)).ok_or(ClangError::Missing)
+        let clang = names.find_map(|name| Self::probe(Path::new(&name), &cache)).ok_or(ClangError::Missing)?;
+        if let Some((entry, name)) = entry.zip(clang.path.to_str()) {
+            let _ = entry.write((b"", name), (&[], &[]), std::time::SystemTime::now());
+        }
+        Ok(clang)
     }
 
     fn probe(name: &Path, cache: &Option<PathBuf>) -> Option<Self> {

@@ -34,9 +34,10 @@ fn every_test_kernel_round_trips() {
         .collect();
     assert!(files.len() > 5);
     for path in files {
-        let sources =
-            SourceMap::search(&std::fs::read(&path).unwrap(), [path].into_iter(), env!("CARGO_TARGET_TMPDIR").as_ref());
-        let (unit, log) = Unit::compile(&clang, sources, &Options::parse("").unwrap()).unwrap();
+        let text = std::fs::read_to_string(&path).unwrap();
+        let options = text.lines().find_map(|line| line.strip_prefix("// options: ")).unwrap_or_default();
+        let sources = SourceMap::search(text.as_bytes(), [path].into_iter(), env!("CARGO_TARGET_TMPDIR").as_ref());
+        let (unit, log) = Unit::compile(&clang, sources, &Options::parse(options).unwrap()).unwrap();
         let mut module = link(&[&unit.expect(&log)]).unwrap();
         assert_round_trip(&module);
         passes::optimise(&mut module);

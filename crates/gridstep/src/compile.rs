@@ -18,7 +18,7 @@ pub fn run(Arguments { file, options }: &Arguments) -> Result<u8> {
     let file = std::path::absolute(file)?;
     let folder = file.parent().unwrap_or(&file).to_string_lossy();
     let options = shlex::try_join(options.iter().map(String::as_str).chain(["-I", &folder]))?;
-    let sources = SourceMap::search(&source, [file.clone()].into_iter(), &gridstep_channel::cache_folder());
+    let sources = SourceMap::search(&source, [file.clone()].into_iter(), &gridstep_channel::folders::cache_folder());
     let (unit, log) = Unit::compile(&Clang::find(None)?, sources, &Options::parse(&options)?)?;
     let _ = write!(std::io::stderr(), "{log}");
     Ok(u8::from(unit.is_none()))

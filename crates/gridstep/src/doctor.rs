@@ -39,7 +39,7 @@ pub fn list_devices() -> Result<u8> {
 
 /// Builds a SYCL program, and runs it on the virtual GPU.
 fn try_sycl(compiler: &Path) -> Result<String> {
-    let folder = tempfile::tempdir()?;
+    let folder = gridstep_channel::folders::scratch_folder()?;
     std::fs::write(folder.path().join("squares.cpp"), include_str!("doctor.cpp"))?;
     let run = |command: &mut Command, failure: &str| {
         let output =

@@ -1,10 +1,12 @@
 //! The driver library, which the executable carries within it.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow, bail};
+use gridstep_channel::folders::{self, Folder};
 use std::fs::DirBuilder;
 use std::io::Write;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
+use std::sync::Once;
 
 pub const NAME: &str = "libgridstep.so";
 pub const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/driver.so"));
@@ -15,8 +17,26 @@ pub const SEARCH_VARIABLE: &str = "LD_LIBRARY_PATH";
 /// On Linux, and under WSL.
 const GPU_FILES: [&str; 2] = ["/dev/nvidiactl", "/dev/dxg"];
 
-pub fn home() -> Result<PathBuf> {
-    gridstep_channel::data_folder().context("there is no home folder for the driver; set GRIDSTEP_HOME to one")
+const FIX: &str = "set GRIDSTEP_HOME to a folder that only you can write to";
+
+fn data_folder() -> Result<Folder> {
+    folders::data_folder().map_err(|trouble| anyhow!("there is no place for the driver: {trouble}; {FIX}"))
+}
+
+fn home() -> Result<PathBuf> {
+    static WARNING: Once = Once::new();
+    let Folder { path, trouble } = data_folder()?;
+    if let Some(trouble) = trouble {
+        let text = format!("gridstep: warning: {trouble}, so {} is used; to change that, {FIX}", path.display());
+        WARNING.call_once(|| _ = writeln!(std::io::stderr(), "{text}"));
+    }
+    Ok(path)
+}
+
+/// For a path that programs will hold. Once a temporary folder is gone, another user could make it anew.
+pub fn lasting_home() -> Result<PathBuf> {
+    let Folder { path, trouble } = data_folder()?;
+    trouble.map_or(Ok(path), |trouble| bail!("programs need a lasting place for the driver, and {trouble}; {FIX}"))
 }
 
 /// Writes files into a folder of the user's, unless they are there already. Its name must depend on their content.
@@ -34,7 +54,7 @@ pub fn unpack(name: &str, files: &[(&str, &[u8])]) -> Result<PathBuf> {
     };
     files.iter().try_for_each(write).with_context(|| {
         format!(
-            "cannot unpack the driver; set GRIDSTEP_HOME to a folder that you can write to, in place of {}",
+            "cannot unpack the driver in {}; make room there, or set GRIDSTEP_HOME to another folder",
             home.display()
         )
     })?;
@@ -50,7 +70,7 @@ pub fn folder() -> Result<PathBuf> {
 fn decoy_folder(driver: &Path) -> Option<PathBuf> {
     let folder = Some(driver.join("decoy")).filter(|_| !GPU_FILES.iter().any(|file| Path::new(file).exists()))?;
     // Either may be there already.
-    let _ = std::fs::create_dir(&folder);
+    let _ = DirBuilder::new().mode(0o700).create(&folder);
     let _ = std::os::unix::fs::symlink(driver.join(NAME), folder.join("libcuda.so.1"));
     Some(folder)
 }

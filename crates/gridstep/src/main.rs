@@ -6,6 +6,7 @@ mod doctor;
 mod driver;
 mod gdb;
 mod launch;
+mod manuals;
 mod observe;
 mod oneapi;
 mod options;
@@ -16,7 +17,7 @@ mod run;
 mod suppressions;
 mod toml_file;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use gridstep_report::Kind;
 use options::{KindName, Options};
 use std::ffi::OsString;
@@ -26,7 +27,7 @@ use std::process::ExitCode;
 /// The status when gridstep itself could not do what was asked, as for a mistake on the command line.
 const TROUBLE: u8 = 2;
 
-/// A virtual GPU that finds the bugs in OpenCL and CUDA kernels.
+/// A virtual GPU that finds the bugs in OpenCL, CUDA and SYCL kernels.
 #[derive(Parser)]
 #[command(version)]
 struct Arguments {
@@ -103,6 +104,9 @@ enum Command {
     /// Carry out a launch that another process has prepared
     #[command(hide = true)]
     Execute(launch::Execution),
+    /// Write the man pages and shell completions, as they lie under /usr/share
+    #[command(hide = true)]
+    Manuals { folder: std::path::PathBuf },
     /// Stand between gdb and a front end
     #[command(hide = true)]
     Relay,
@@ -139,6 +143,7 @@ fn main() -> ExitCode {
         Command::Doctor => doctor::check_all(),
         Command::Info => doctor::list_devices(),
         Command::Env => driver::shell_commands().and_then(|commands| say(&commands)),
+        Command::Manuals { folder } => manuals::write(Arguments::command(), &folder).map(|()| 0),
         Command::Relay => gridstep_dap::mi::relay().map(|()| 0),
         Command::Probe { task, process } => probe::perform(task, process).and_then(|text| say(&text)),
         Command::Previews { executable } => probe::print_previews(executable).map(|()| 0),

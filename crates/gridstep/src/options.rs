@@ -78,6 +78,10 @@ pub struct Options {
     #[arg(long, value_name = "FILE")]
     #[serde(skip)]
     config: Option<PathBuf>,
+    /// For the Python package: write a line each time that a finding is met
+    #[arg(long, hide = true)]
+    #[serde(skip)]
+    pub occurrences: Option<PathBuf>,
     /// Run kernels as they were written, which is slower and finds the same
     #[arg(long, hide = true)]
     #[serde(skip)]
@@ -166,7 +170,7 @@ impl Options {
                 .ok()?
                 .ancestors()
                 .map(|folder| folder.join(SETTINGS_FILE))
-                .find(|path| path.is_file())
+                .find(|path| path.is_file() && !gridstep_channel::folders::is_planted(path))
         };
         let Some(path) = self.config.clone().or_else(nearest) else { return Ok(self) };
         let mut file: Self = toml_file::read(&path, &|_| Self::keys())?;

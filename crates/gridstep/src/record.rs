@@ -88,7 +88,7 @@ pub fn run(Arguments { output, kernel, skip, count, program }: Arguments) -> Res
     command.args(&program[1..]).env(LAYERS_VARIABLE, layers).env(SETTINGS_VARIABLE, serde_json::to_string(&settings)?);
     // What PyOpenCL builds from its cache has no source.
     command.env("PYOPENCL_NO_CACHE", "1");
-    let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
+    let scratch = gridstep_channel::folders::scratch_folder()?;
     use_system_loader(&mut command, scratch.path()).context("cannot choose the OpenCL loader")?;
     let status = crate::run::to_its_end(&mut command)?;
     let new: Vec<_> = recorded()?.into_iter().filter(|path| !earlier.contains(path)).collect();

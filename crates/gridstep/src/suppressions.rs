@@ -26,7 +26,7 @@ fn entry_for(finding: &Finding) -> Entry {
     let file = at
         .file
         .as_deref()
-        .filter(|file| !Path::new(file).starts_with(gridstep_channel::cache_folder()))
+        .filter(|file| !Path::new(file).starts_with(gridstep_channel::folders::cache_folder()))
         .map(short_path);
     Entry {
         kind: Some(KindName(finding.kind)),

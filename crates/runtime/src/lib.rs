@@ -27,7 +27,7 @@ pub use programs::{
     Binary, BinaryError, Build, BuildError, Compiled, Headers, Source, Stage, Variables, link, load, previews,
 };
 pub use sharing::Sharing;
-pub use sink::notice;
+pub use sink::{notice, settle};
 pub use trace::Traced;
 
 use device::device;

@@ -25,6 +25,12 @@ pub(crate) fn send_message(message: Message) {
     lock(&device().sink).deliver(message);
 }
 
+/// Returns once the launcher has dealt with the findings of all commands that can end by themselves.
+pub fn settle() {
+    device().scheduler.let_all_finish();
+    send_message(Message::Settled);
+}
+
 /// Shows the user some text that is no finding.
 pub fn notice(text: &str) {
     send_message(Message::Notice(text.trim_end().to_owned()));
@@ -85,6 +91,11 @@ impl Sink {
 
 fn connect(name: &str) -> io::Result<UnixStream> {
     let stream = UnixStream::connect_addr(&SocketAddr::from_abstract_name(name)?)?;
+    // Any user can bind the name once the launcher is gone.
+    let (launcher, own) = (rustix::net::sockopt::socket_peercred(&stream)?.uid, rustix::process::geteuid());
+    if launcher != own && !launcher.is_root() && launcher != rustix::process::getuid() {
+        return Err(io::ErrorKind::PermissionDenied.into());
+    }
     transmit(&stream, &Message::Hello(gridstep_channel::command_line(&std::env::args_os().collect::<Vec<_>>())))?;
     Ok(stream)
 }

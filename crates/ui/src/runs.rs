@@ -123,7 +123,7 @@ impl Runner {
     pub fn run(&self, folder: &Folder, Request { path, purpose }: Request) -> Result<Value> {
         let _turn = self.turn.try_lock().ok().context("A launch is still running. Stop it first.")?;
         lock(&self.running).was_stopped = false;
-        let (launch, scratch) = (folder.launch(&path)?, tempfile::tempdir()?);
+        let (launch, scratch) = (folder.launch(&path)?, gridstep_channel::folders::scratch_folder()?);
         launch.job.save(scratch.path())?;
         let [found, calls, counts, log] =
             ["findings", "calls", "counts", "log"].map(|name| scratch.path().join(name).to_string_lossy().into_owned());

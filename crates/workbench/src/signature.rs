@@ -107,11 +107,11 @@ impl Source {
 
     /// `text` is the file's content, which may not have been saved. CUDA needs the kernel's name to make a template.
     pub fn compile(&self, text: &[u8], kernel: Option<&str>) -> Result<Compiled> {
-        let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
+        let scratch = gridstep_channel::folders::scratch_folder()?;
         let (units, mut log) = match self.is_cuda() {
             true => self.compile_cuda(text, kernel, scratch.path())?,
             false => {
-                let cache = gridstep_channel::cache_folder();
+                let cache = gridstep_channel::folders::cache_folder();
                 let unsaved = (self.read().ok().as_deref() != Some(text)).then(|| self.stand_in(text, scratch.path()));
                 let path = unsaved.unwrap_or(Ok(self.path.clone()))?;
                 let sources = SourceMap::search(text, [path].into_iter(), &cache);

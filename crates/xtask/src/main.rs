@@ -1,14 +1,8 @@
 //! Tasks for developers, run as `cargo xtask TASK`.
 
 mod bench;
-mod bench_clients;
-mod bench_cuda;
-mod bench_debugger;
-mod bench_editor;
-mod bench_scaling;
-mod bench_sycl;
-mod bench_workbench;
 mod clients;
+mod dist;
 mod oneapi;
 mod sycl;
 
@@ -23,6 +17,8 @@ enum Task {
     Bench(bench::Options),
     /// Run outside test suites under gridstep
     Clients(clients::Options),
+    /// Build a tarball, a .deb and a wheel into target/dist
+    Dist,
 }
 
 fn main() -> Result<()> {
@@ -30,6 +26,7 @@ fn main() -> Result<()> {
     match Task::parse() {
         Task::Bench(options) => bench::run(&options),
         Task::Clients(options) => clients::run(&options),
+        Task::Dist => dist::run(),
     }
 }
 
@@ -39,8 +36,13 @@ fn succeed(command: &mut Command) -> Result<()> {
     Ok(())
 }
 
+/// Calls a function of scripts/packages.sh.
+fn set_up(call: &[&str]) -> Result<()> {
+    succeed(Command::new("bash").args(["-ec", r#"source scripts/packages.sh; "$@""#, "bash"]).args(call))
+}
+
 fn install(packages: &str) -> Result<()> {
-    succeed(Command::new("bash").args(["-ec", &format!("source scripts/packages.sh; install_missing {packages}")]))
+    set_up(&std::iter::once("install_missing").chain(packages.split_whitespace()).collect::<Vec<_>>())
 }
 
 /// A path within Cargo's target folder.

@@ -1,6 +1,6 @@
 //! Intel's compiler for SYCL: the one that `CMPLR_ROOT` names, or else one from conda-forge.
 
-use crate::{built, succeed};
+use crate::{built, set_up, succeed};
 use anyhow::{Context, Result};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -15,9 +15,8 @@ impl OneApi {
     pub fn find() -> Result<Self> {
         let root = std::env::var_os("CMPLR_ROOT").map_or_else(|| built("oneapi"), |root| Ok(root.into()))?;
         if !root.join("bin/icpx").is_file() {
-            eprintln!("Installing {PACKAGE}, which takes 3 GB, in {}", root.display());
-            succeed(Command::new("micromamba").args(["create", "-qy", "-c", "conda-forge", PACKAGE, "-p"]).arg(&root))
-                .context("SYCL needs oneAPI: source its setvars.sh, or install micromamba")?;
+            set_up(&["install_from_conda_forge", &root.to_string_lossy(), PACKAGE])
+                .context("SYCL needs oneAPI: source its setvars.sh, or make room for its 3 GB")?;
         }
         Ok(Self { root })
     }

@@ -65,7 +65,7 @@ impl Layout {
 /// Saves the shared object in the cache, and gives its path.
 fn save(points: &Points, layout: &Layout) -> Result<PathBuf> {
     let bytes = elf::write(&layout.text, layout.text_start, &dwarf::write(points, layout)?)?;
-    let folder = gridstep_channel::cache_folder().join("debug");
+    let folder = gridstep_channel::folders::cache_folder().join("debug");
     let path = folder.join(format!("kernels-{:016x}.so", xxhash_rust::xxh3::xxh3_64(&bytes)));
     // It is written anew even if it is there, or gdb would warn that the sources are more recent.
     let write = || -> std::io::Result<()> {

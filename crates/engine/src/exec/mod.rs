@@ -36,7 +36,7 @@ pub(crate) use log::Probe;
 pub(crate) use observe::{Observed, Written};
 pub(crate) use stepping::{Event, Machine, Progress, Reader, Snapshot, Spot, Touch, Verdict, Visit};
 
-use crate::fault::Faults;
+use crate::fault::{Faults, Hang};
 use crate::lanes::{Mask, Registers, Spread};
 use crate::launch::{Attempt, Plan, Region};
 use crate::memory::{Origins, Provenance, UndoLog};
@@ -57,7 +57,7 @@ pub(crate) struct Worker<'w> {
     pub faults: Faults,
     pub finished_groups: u64,
     pub last_tick: Duration,
-    pub is_out_of_time: bool,
+    pub overrun: Option<Hang>,
     /// What a replay is looking for.
     pub probes: Vec<Probe>,
     regions: Vec<&'w Region>,
@@ -99,7 +99,7 @@ impl<'w> Worker<'w> {
             faults: Faults::default(),
             finished_groups: 0,
             last_tick: Duration::ZERO,
-            is_out_of_time: false,
+            overrun: None,
             probes: Vec::new(),
             regions: Vec::new(),
             targets: vec![(Provenance::NULL, Target::NOWHERE); attempt.plan.code.tables.sites.len()],

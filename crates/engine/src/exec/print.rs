@@ -10,9 +10,11 @@ use crate::memory::Provenance;
 use gridstep_ir::Type;
 use gridstep_report::words::coordinates;
 
+const BYTES_FOR_A_LOOP_TURN: usize = 64;
+
 impl Cursor<'_, '_> {
     pub(super) fn print(&mut self, step: &Other, site: Site, arguments: &[Vec<Type>]) {
-        let mut known: Option<(u64, Vec<u8>)> = None;
+        let (mut known, before): (Option<(u64, Vec<u8>)>, _) = (None, self.worker.printed.len());
         for lane in lanes::each(self.regs.mask) {
             let address = self.regs.get(step.args[0], lane);
             if known.as_ref().is_none_or(|(last, _)| *last != address) {
@@ -22,6 +24,9 @@ impl Cursor<'_, '_> {
                 self.print_lane(step, site, lane, text, arguments);
             }
         }
+        // Output is held until the turn ends, so printing shortens the turn.
+        let spent = (self.worker.printed.len() - before) / BYTES_FOR_A_LOOP_TURN;
+        self.wave.quota = self.wave.quota.saturating_sub(spent.try_into().unwrap_or(u32::MAX));
         step.results.iter().for_each(|&result| self.regs.set_head(result, 0));
     }
 

@@ -69,10 +69,10 @@ impl<'w> Worker<'w> {
                 }
             }
             tick(self, &resident);
-            if self.is_out_of_time
+            if let Some(overrun) = self.overrun
                 && !(resident.is_empty() && positions.end == self.attempt.plan.schedule.groups && positions.is_empty())
             {
-                self.abandon(&mut resident, Hang::Timeout);
+                self.abandon(&mut resident, overrun);
             } else if resident.len() < before {
                 lull = Lull::default();
             } else if !self.attempt.is_stopped() {

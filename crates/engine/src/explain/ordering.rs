@@ -152,6 +152,11 @@ impl Scene<'_> {
 
     pub(super) fn hang(&self, hang: Hang) -> Wording {
         let notes = vec!["the launch was abandoned".to_owned()];
+        if matches!(hang, Hang::Flood) {
+            let message = format!("the launch has printed more than the limit of {} MiB", Hang::MOST_PRINTED >> 20);
+            let wording = Wording::brief(message, "still running here");
+            return Wording { notes, ..wording.helped("end the loop, or print from fewer work-items") };
+        }
         let Hang::Stalled { polled, unstarted } = hang else {
             let limit = self.plan.launch.settings.timeout.unwrap_or_default();
             return Wording {

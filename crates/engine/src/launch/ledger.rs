@@ -6,7 +6,7 @@
 use super::{Debugger, Host, Plan, Stop};
 use crate::exec::{Group, Worker};
 use crate::explain::{self, Announced};
-use crate::fault::Faults;
+use crate::fault::{Faults, Hang};
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -87,7 +87,9 @@ impl<'a> Ledger<'a> {
         if self.host.debugger() == Debugger::TakesOver && worker.attempt.can_hand_over() {
             hand_over();
         } else if self.timeout.is_some_and(|limit| elapsed >= limit) {
-            worker.is_out_of_time = true;
+            worker.overrun = Some(Hang::Timeout);
+        } else if book.printed > Hang::MOST_PRINTED {
+            worker.overrun = Some(Hang::Flood);
         } else if elapsed > book.last_news + PATIENCE {
             let mut faults = book.faults.clone();
             faults.absorb(worker.faults.clone());

@@ -86,10 +86,18 @@ impl<const COLUMNS: usize> Scratch<COLUMNS> {
         self.origins.get(Self::word(lane, offset)).copied().unwrap_or(Origin::HERE)
     }
 
+    /// A word has one origin. Bytes that a reported fault left undefined stay excused, whatever is stored beside them.
     pub fn set_origin(&mut self, lane: usize, offset: u64, size: u32, origin: Origin) {
         self.origins.resize(self.data.len(), Origin::HERE);
-        self.origins[Self::word(lane, offset)] = origin;
-        self.origins[Self::word(lane, offset + u64::from(size) - 1)] = origin;
+        let written = offset..offset + u64::from(size);
+        for start in (offset / 4 * 4..written.end).step_by(4) {
+            let word = Self::word(lane, start);
+            let is_kept =
+                |byte: u64| !written.contains(&(start + byte)) && self.undefined[word] >> (8 * byte) & 0xff != 0;
+            if self.origins[word].computed() != Origin::EXCUSED || !(0..4).any(is_kept) {
+                self.origins[word] = origin;
+            }
+        }
     }
 
     pub fn has_noted_pointers(&self) -> bool {

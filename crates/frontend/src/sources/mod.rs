@@ -6,6 +6,7 @@ mod text;
 
 use matching::{Matcher, Run};
 use rustc_hash::FxHashMap;
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use text::Text;
@@ -135,7 +136,7 @@ impl SourceMap {
 
     /// Reports need only the name, so a cache that cannot be written is no error.
     fn save_copy(&self) {
-        let _ = self.copy.parent().map(std::fs::create_dir_all);
+        let _ = self.copy.parent().map(|folder| std::fs::DirBuilder::new().recursive(true).mode(0o700).create(folder));
         if !self.copy.exists() {
             let _ = std::fs::write(&self.copy, self.text());
         }

@@ -83,12 +83,12 @@ pub fn run(arguments: Vec<String>) -> Result<u8> {
         Goal::Print(Flag::ListCodes) => return say(&list("sm")),
         _ => {}
     }
-    let clang = Clang::find(Some(gridstep_channel::cache_folder()))?;
+    let clang = Clang::find(Some(gridstep_channel::folders::cache_folder()))?;
     let toolkit = Toolkit::unpack(&clang.path)?;
     if request.goal == Goal::Print(Flag::Toolkit) {
         return say(&toolkit.root.to_string_lossy());
     }
-    let build = Build { request, clang, toolkit, scratch: tempfile::tempdir()? };
+    let build = Build { request, clang, toolkit, scratch: gridstep_channel::folders::scratch_folder()? };
     if build.request.is_verbose {
         build.describe_toolkit()?;
     }

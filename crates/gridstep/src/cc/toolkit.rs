@@ -26,7 +26,7 @@ impl Toolkit {
     pub fn unpack(clang: &Path) -> Result<Self> {
         let program = std::env::current_exe()?;
         let script = format!("#!/bin/sh\nexec {} cc \"$@\"\n", shlex::try_quote(&program.to_string_lossy())?);
-        let (home, driver_folder) = (driver::home()?, driver::folder()?);
+        let (home, driver_folder) = (driver::lasting_home()?, driver::folder()?);
         let mut hasher = xxhash_rust::xxh3::Xxh3::new();
         hasher.update(driver_folder.as_os_str().as_encoded_bytes());
         let closed: Vec<_> =
@@ -37,7 +37,7 @@ impl Toolkit {
         let toolkit = Self { root: home.join(format!("gridstep-toolkit-{:016x}", hasher.digest())), driver_folder };
         if !toolkit.root.exists() {
             // Another gridstep may be doing the same, and must never see half of it.
-            let draft = tempfile::tempdir_in(&home)?;
+            let draft = tempfile::Builder::new().permissions(fs::Permissions::from_mode(0o700)).tempdir_in(&home)?;
             toolkit.fill(draft.path(), &files, clang).context("cannot make the stand-in for the CUDA toolkit")?;
             fs::rename(draft.path(), &toolkit.root)
                 .or_else(|error| toolkit.root.exists().then_some(()).ok_or(error))?;

@@ -28,7 +28,7 @@ fn build(launch: &Launch, source: &Path, program: &Path) -> Result<()> {
 
 /// With options, it is built and run too: on the virtual GPU, unless they come with a device.
 pub(super) fn emit(launch: &Launch, path: Option<PathBuf>, running: Option<(Options, Option<String>)>) -> Result<u8> {
-    let (scratch, is_printed) = (tempfile::tempdir()?, path.is_none() && running.is_none());
+    let (scratch, is_printed) = (gridstep_channel::folders::scratch_folder()?, path.is_none() && running.is_none());
     let ending = if launch.job.source.is_cuda() { "host.cu" } else { "host.c" };
     let path =
         std::path::absolute(path.unwrap_or(if is_printed { ending.into() } else { scratch.path().join(ending) }))?;

@@ -100,7 +100,7 @@ fn start_file(source: &Path, file: Option<PathBuf>, kernel: Option<&String>) -> 
 
 /// Gives the folder that holds the job, and the command that carries it out.
 fn hand_over(job: &Job) -> Result<(tempfile::TempDir, Vec<OsString>)> {
-    let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
+    let folder = gridstep_channel::folders::scratch_folder()?;
     let command = vec![std::env::current_exe()?.into(), "execute".into(), folder.path().into()];
     job.save(folder.path()).map(|()| (folder, command))
 }

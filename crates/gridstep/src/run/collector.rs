@@ -99,11 +99,13 @@ impl<'a> Collector<'a> {
             }
             Message::Launch { is_checked: false, .. } => state.unchecked_launches += 1,
             Message::Progress { kernel, done, total } => self.show_progress(process, kernel, done, total),
+            Message::Settled => {}
             Message::Finding(_) if state.tally.was_stopped => {}
             Message::Finding(finding) => self.add(state, process, *finding),
             Message::Repeat { id, count } => {
                 if let Some(&Some(index)) = state.index.get(&id) {
                     state.findings[index].count += count;
+                    state.outputs.note_occurrence(index, None);
                 }
             }
             Message::Activity(_) | Message::Observation(_) => {
@@ -139,6 +141,7 @@ impl<'a> Collector<'a> {
                 .extend((process.command != self.child.command).then(|| format!("in process `{}`", process.command)));
             self.say(&(gridstep_report::render(&shown) + "\n"));
         }
+        state.outputs.note_occurrence(index, is_new.then_some(&finding));
         if is_new {
             state.outputs.add(&finding);
             state.tally.errors += u64::from(finding.severity == Severity::Error);

@@ -5,6 +5,7 @@ use crate::suppressions::Suppressions;
 use crate::toml_file;
 use anyhow::{Context, Result, bail};
 use gridstep_report::Finding;
+use serde_json::json;
 use std::fs::File;
 use std::io::{Seek, Write};
 use std::os::unix::fs::MetadataExt;
@@ -13,6 +14,7 @@ use std::path::{Path, PathBuf};
 pub struct Outputs {
     json: Option<Output>,
     sarif: Option<Output>,
+    occurrences: Option<Output>,
     /// With the entries that it has already.
     suppressions: Option<(Output, Suppressions)>,
 }
@@ -71,7 +73,12 @@ impl Outputs {
         let with_entries = |output: Output| {
             Suppressions::read(&[&output.path][..usize::from(output.can_be_rewritten)]).map(|known| (output, known))
         };
-        Ok(Self { json, sarif, suppressions: suppressions.map(with_entries).transpose()? })
+        Ok(Self {
+            json,
+            sarif,
+            occurrences: open(&options.occurrences)?,
+            suppressions: suppressions.map(with_entries).transpose()?,
+        })
     }
 
     /// The program has started, so the reports of an earlier run are out of date.
@@ -84,6 +91,16 @@ impl Outputs {
         if let Some(json) = self.json.as_mut().filter(|json| json.can_be_rewritten) {
             let _ = json.append(&json_line(finding));
         }
+    }
+
+    /// Takes the finding's place among all, and the finding itself when it is new.
+    pub fn note_occurrence(&mut self, index: usize, new: Option<&Finding>) {
+        let Some(occurrences) = &mut self.occurrences else { return };
+        let describe = |finding: &Finding| {
+            let text = anstream::adapter::strip_str(&gridstep_report::render(finding)).to_string();
+            json!({"index": index, "severity": finding.severity, "text": text})
+        };
+        let _ = occurrences.append(&format!("{}\n", new.map_or(json!({"index": index}), describe)));
     }
 
     /// Writes the findings with their final counts.

@@ -98,3 +98,16 @@ kernel void local_counter_never_cleared(global int *total) {
 kernel void in_a_switch(global int *in, global int *out) {
     switch (*in) { case 1: *out = 1; break; case 2: *out = 5; } // expect: uninitialized
 }
+
+// A skipped read's after-effect shares a word with padding, and must not be blamed on that.
+typedef struct { uchar tag; uint cells[3]; } Tagged;
+uint tag_of(Tagged tagged, uint index) { return tagged.tag + tagged.cells[index]; }
+// run: beside_padding 1 1 zero:1 zero:4
+kernel void beside_padding(global uint *in, global uint *out) {
+    Tagged first;
+    first.cells[0] = 0;
+    Tagged second = first;
+    second.tag = in[1]; // expect: out-of-bounds
+    first = second;
+    out[tag_of(first, *in) % 4] = 1;
+}

@@ -8,7 +8,7 @@ use super::lent::Lent;
 use super::queue::may_commands_overlap;
 use super::races::{Clock, History, Touch};
 use super::{Event, Status, Work};
-use crate::host::while_serving;
+use crate::host::{Shift, while_serving};
 use crate::{HostBytes, HostCall, device, lock, managed, notice, sink};
 use gridstep_engine::{Outside, Wait};
 use gridstep_report::Kind;
@@ -187,6 +187,7 @@ impl Scheduler {
 
     /// Takes the turn with it, and leaves the thread counted as idle.
     fn run(&self, number: u64, command: Command, is_exiting: bool) {
+        let _shift = Shift::of_work();
         command.event.advance(Status::Running).0.run(&command.event);
         let traced = crate::Traced::begin();
         let (status, touches) = command
@@ -256,6 +257,7 @@ impl Scheduler {
     }
 
     fn block_until(&self, limit: Option<Duration>, is_over: impl Fn(&State) -> bool) {
+        let _shift = Shift::of_rest();
         let mut state = self.state();
         state.blocked_hosts += 1;
         self.dispatch(&mut state);
@@ -295,18 +297,26 @@ impl Scheduler {
         });
     }
 
+    /// The same for all commands.
+    pub(crate) fn let_all_finish(&self) {
+        let stalls = self.state().stalls;
+        self.block_until(None, |state| !state.is_busy() || state.stalls != stalls);
+    }
+
     /// One that the host is not ordered after, and whose use of these addresses conflicts with the host's.
     pub(crate) fn command_that_touched(&self, addresses: Range<u64>, writes: bool) -> Option<(HostCall, Touch)> {
         let state = self.state();
         state.history.unordered_touch(&state.host, addresses, writes)
     }
 
-    /// Waits for all that can still run, as the process ends.
-    pub(crate) fn drain(&self, limit: Option<Duration>) {
-        if std::thread::current().name().is_none_or(|name| !name.starts_with("gridstep-")) {
-            self.state().is_exiting = true;
-            self.block_until(limit, |state| !state.is_busy());
+    /// Waits for all that can still run, as the process ends. False if the time ran out.
+    pub(crate) fn drain(&self, limit: Option<Duration>) -> bool {
+        if std::thread::current().name().is_some_and(|name| name.starts_with("gridstep-")) {
+            return true;
         }
+        self.state().is_exiting = true;
+        self.block_until(limit, |state| !state.is_busy());
+        !self.state().is_busy()
     }
 
     pub(crate) fn is_host_after(&self, event: &Event) -> bool {

@@ -1,18 +1,13 @@
-//! What the C library calls when the program exits, forks or crashes, and what we need from it.
+//! What the C library calls when the program exits or crashes, and what we need from it.
 #![allow(unsafe_code)]
 
-use super::HostCall;
-use crate::commands::Frozen;
-use crate::sink::{self, Sink};
-use crate::{allocation, device, leaks, lock, managed, misuse, sharing};
+use super::{HostCall, forks};
+use crate::{allocation, device, leaks, managed, misuse, sharing, sink};
 use gridstep_channel::{Crash, Message};
 use gridstep_engine::Addresses;
 use gridstep_report::{Kind, Role};
-use std::cell::Cell;
 use std::ffi::{CStr, c_int, c_void};
-use std::mem::ManuallyDrop;
 use std::panic::catch_unwind;
-use std::sync::MutexGuard;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
@@ -25,6 +20,8 @@ const CRASHES: [(c_int, &str); 5] = [
 ];
 /// How long a crashed program waits for its launches, whose output and findings would otherwise be lost.
 const LAST_WAIT: Duration = Duration::from_secs(4);
+/// A real device would not hold up the exit at all.
+const WAIT_AT_EXIT: Duration = Duration::from_secs(5);
 /// The crash handler allocates and locks, so after these seconds the program is ended in any case.
 const HANDLER_LIMIT: u32 = 10;
 
@@ -79,7 +76,7 @@ pub(crate) fn install_hooks() {
     // SAFETY: the functions have the required types, and the library is linked never to be unloaded.
     unsafe {
         libc::atexit(finish_commands);
-        libc::pthread_atfork(Some(before_fork), Some(after_fork_in_parent), Some(after_fork_in_child));
+        libc::pthread_atfork(Some(forks::before), Some(forks::after_in_parent), Some(forks::after_in_child));
         for (signal, _) in CRASHES {
             let mut action: libc::sigaction = std::mem::zeroed();
             // Language runtimes handle these signals for purposes of their own.
@@ -103,7 +100,20 @@ pub(crate) fn handles_faults() -> bool {
 }
 
 extern "C" fn finish_commands() {
-    let _ = catch_unwind(|| device().scheduler.drain(None));
+    static HAS_GIVEN_UP: AtomicBool = AtomicBool::new(false);
+    let _ = catch_unwind(|| {
+        // Time at a debugger's prompt would count.
+        let limit = Some(WAIT_AT_EXIT).filter(|_| !gridstep_debug::is_attached());
+        if !HAS_GIVEN_UP.load(Ordering::Relaxed) && !device().scheduler.drain(limit) {
+            HAS_GIVEN_UP.store(true, Ordering::Relaxed);
+            let seconds = WAIT_AT_EXIT.as_secs();
+            crate::notice(&format!(
+                "gridstep: warning: the program ended without waiting for its launches, and after {seconds} more seconds \
+                 the rest went unchecked; wait for them before exiting"
+            ));
+        }
+        sink::send_message(Message::Settled);
+    });
 }
 
 #[used]
@@ -124,31 +134,6 @@ extern "C" fn on_unload() {
     if IS_IN_USE.load(Ordering::Relaxed) {
         // SAFETY: as in `install_hooks`.
         unsafe { __cxa_atexit(last_of_all, std::ptr::null_mut(), std::ptr::null_mut()) };
-    }
-}
-
-type ForkLocks = (Frozen, MutexGuard<'static, allocation::Registry>, MutexGuard<'static, Sink>);
-
-thread_local! {
-    /// No other thread may hold these while the process is copied, since the child has no such thread.
-    static FORK_LOCKS: Cell<ManuallyDrop<Option<ForkLocks>>> = const { Cell::new(ManuallyDrop::new(None)) };
-}
-
-extern "C" fn before_fork() {
-    FORK_LOCKS.set(ManuallyDrop::new(Some((
-        device().scheduler.freeze(),
-        lock(&device().allocations),
-        lock(&device().sink),
-    ))));
-}
-
-extern "C" fn after_fork_in_parent() {
-    drop(ManuallyDrop::into_inner(FORK_LOCKS.take()));
-}
-
-extern "C" fn after_fork_in_child() {
-    if let Some((frozen, ..)) = ManuallyDrop::into_inner(FORK_LOCKS.take()) {
-        frozen.thaw_in_child();
     }
 }
 

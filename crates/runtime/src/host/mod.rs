@@ -1,6 +1,7 @@
 //! The user's process: its memory, its call stacks, and what happens when it forks, exits or crashes.
 
 mod calls;
+mod forks;
 mod hooks;
 mod memory;
 mod python;
@@ -8,6 +9,7 @@ mod window;
 
 pub use calls::{HostCall, in_call, set_origin};
 pub(crate) use calls::{caller, while_serving};
+pub(crate) use forks::Shift;
 pub(crate) use hooks::{Fault, handles_faults, install_hooks, write_to_stdout};
 pub use memory::HostBytes;
 pub(crate) use memory::PAGE;

@@ -15,7 +15,8 @@ type Written<'a> = Vec<(PathBuf, &'a Source)>;
 pub(super) fn write<'a>(headers: &Headers<'a>) -> Result<(PathBuf, Written<'a>), BuildError> {
     let mut hasher = xxhash_rust::xxh3::Xxh3::new();
     headers.iter().for_each(|(name, source)| (name, &source.text).hash(&mut hasher));
-    let mut folder = gridstep_channel::cache_folder().join("headers").join(format!("{:016x}", hasher.finish()));
+    let mut folder =
+        gridstep_channel::folders::cache_folder().join("headers").join(format!("{:016x}", hasher.finish()));
     // It lies deep enough that no name leads out of the cache.
     let climbs = |name: &str| Path::new(name).components().filter(|part| *part == Component::ParentDir).count();
     folder.extend(std::iter::repeat_n("_", headers.iter().map(|(name, _)| climbs(name)).max().unwrap_or(0)));

@@ -62,7 +62,7 @@ pub enum BuildError {
 
 fn clang() -> Result<&'static Clang, ClangError> {
     static FOUND: LazyLock<Result<Clang, ClangError>> =
-        LazyLock::new(|| Clang::find(Some(gridstep_channel::cache_folder())));
+        LazyLock::new(|| Clang::find(Some(gridstep_channel::folders::cache_folder())));
     FOUND.as_ref().map_err(Clone::clone)
 }
 
@@ -87,7 +87,7 @@ impl Source {
     fn find_files(&self, options: &Options) -> SourceMap {
         let places =
             options.source_files.iter().cloned().chain(places::likeliest_first(&self.call, &options.include_folders));
-        SourceMap::search(&self.text, places, &gridstep_channel::cache_folder())
+        SourceMap::search(&self.text, places, &gridstep_channel::folders::cache_folder())
     }
 
     /// The compiler's errors are shown to the user too, since many programs never ask for the log.
@@ -111,7 +111,7 @@ impl Source {
             written.into_iter().for_each(|(path, header)| sources.add_header(&path, header.find_files(&options)));
             options.search_first(folder);
         }
-        let (unit, log) = Unit::compile(clang, sources, &options)?;
+        let (unit, log) = Unit::compile(clang, sources, &options).inspect_err(announce)?;
         if unit.is_none() {
             notice(&format!("gridstep: a kernel did not compile:\n{log}"));
         }

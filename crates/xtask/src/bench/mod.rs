@@ -1,15 +1,19 @@
 //! The benchmark. docs/performance.md gives its method and its figures.
 
-use crate::{
-    bench_clients, bench_cuda, bench_debugger, bench_scaling, bench_sycl, bench_workbench, build_gridstep, built,
-    install, succeed,
-};
+mod clients;
+mod cuda;
+mod debugger;
+mod editor;
+mod scaling;
+mod sycl;
+mod workbench;
+
+use crate::{build_gridstep, built, install, succeed};
 use anyhow::{Context, Result, ensure};
 use std::process::Command;
 
-pub const WORKLOADS: [&str; 9] =
-    ["saxpy", "matmul", "reduce", "blur", "histogram", "collatz", "nbody", "spmv", "median"];
-pub const OCLGRIND: [&str; 3] = ["oclgrind", "--data-races", "--uninitialized"];
+const WORKLOADS: [&str; 9] = ["saxpy", "matmul", "reduce", "blur", "histogram", "collatz", "nbody", "spmv", "median"];
+const OCLGRIND: [&str; 3] = ["oclgrind", "--data-races", "--uninitialized"];
 const DEBUGGER: &str = "debugger";
 const SECTIONS: [&str; 5] = ["scaling", "cuda", "clients", "sycl", "workbench"];
 
@@ -25,18 +29,18 @@ pub struct Options {
     no_oclgrind: bool,
 }
 
-pub struct Timing {
+struct Timing {
     /// Inside launches.
-    pub seconds: f64,
-    pub build_seconds: f64,
-    pub peak_megabytes: f64,
+    seconds: f64,
+    build_seconds: f64,
+    peak_megabytes: f64,
     /// What the peak grew by during launches, and the size of their buffers.
-    pub launch_megabytes: f64,
-    pub buffer_megabytes: f64,
+    launch_megabytes: f64,
+    buffer_megabytes: f64,
 }
 
 /// The fastest of several runs. Each must get the right result and, under a checker, no finding.
-pub fn measure(launcher: &[&str], job: &[&str], repeats: usize) -> Result<Timing> {
+fn measure(launcher: &[&str], job: &[&str], repeats: usize) -> Result<Timing> {
     let once = |_| {
         let mut command = Command::new("/usr/bin/time");
         let output = command
@@ -65,7 +69,7 @@ pub fn measure(launcher: &[&str], job: &[&str], repeats: usize) -> Result<Timing
     timings.into_iter().min_by(|a, b| a.seconds.total_cmp(&b.seconds)).context("there was no run")
 }
 
-pub fn geometric_mean(ratios: &[f64]) -> f64 {
+fn geometric_mean(ratios: &[f64]) -> f64 {
     (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp()
 }
 
@@ -84,17 +88,17 @@ pub fn run(options: &Options) -> Result<()> {
     for section in sections {
         println!();
         match section {
-            "scaling" => bench_scaling::run(&gridstep),
-            "cuda" => bench_cuda::run(&gridstep, !options.no_oclgrind),
-            "sycl" => bench_sycl::run(&gridstep, &build_host("clbench")?, &options.scale),
-            "workbench" => bench_workbench::run(&gridstep),
-            _ => bench_clients::run(&gridstep, !options.no_oclgrind),
+            "scaling" => scaling::run(&gridstep),
+            "cuda" => cuda::run(&gridstep, !options.no_oclgrind),
+            "sycl" => sycl::run(&gridstep, &build_host("clbench")?, &options.scale),
+            "workbench" => workbench::run(&gridstep),
+            _ => clients::run(&gridstep, !options.no_oclgrind),
         }?;
     }
-    if times_debugger { bench_debugger::run(&gridstep, &build_host("debugged")?) } else { Ok(()) }
+    if times_debugger { debugger::run(&gridstep, &build_host("debugged")?) } else { Ok(()) }
 }
 
-pub fn build_host(name: &str) -> Result<String> {
+fn build_host(name: &str) -> Result<String> {
     let host = built(name)?;
     succeed(Command::new("gcc").args(["-O2", &format!("bench/{name}.c"), "-o"]).arg(&host).args(["-lOpenCL", "-lm"]))?;
     Ok(host.to_string_lossy().into_owned())

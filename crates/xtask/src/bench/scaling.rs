@@ -1,6 +1,6 @@
 //! How the cost changes with the size of a launch, the number of launches, and threads.
 
-use crate::bench::{WORKLOADS, build_host, geometric_mean, measure};
+use super::{WORKLOADS, build_host, geometric_mean, measure};
 use anyhow::Result;
 
 /// The scale at which threads are compared, so that the first launch's optimisation is a small part.

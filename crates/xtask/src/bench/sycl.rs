@@ -1,6 +1,6 @@
 //! A matrix product in unoptimised SYCL, beside the same in OpenCL C.
 
-use crate::bench::measure;
+use super::measure;
 use crate::oneapi::OneApi;
 use crate::{built, succeed};
 use anyhow::Result;

@@ -1,6 +1,6 @@
 //! The debugger's benchmark. docs/performance.md gives its method and its figures.
 
-use crate::bench_editor;
+use super::editor;
 use anyhow::{Context, Result, ensure};
 use std::process::Command;
 use std::time::Instant;
@@ -43,7 +43,7 @@ pub fn run(gridstep: &str, host: &str) -> Result<()> {
     for command in ["step", "reverse-step"] {
         println!("| The slowest `{command}` | {:.0} | |", 1000.0 * slowest(command)?);
     }
-    let editor = bench_editor::measure(gridstep, host)?;
+    let editor = editor::measure(gridstep, host)?;
     for (name, seconds) in [
         ("In an editor: the stack and variables of that stop", editor.stop),
         ("The slowest step over, with them", editor.step),

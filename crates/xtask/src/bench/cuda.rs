@@ -1,6 +1,6 @@
 //! The benchmark's kernels in CUDA, beside the OpenCL ones.
 
-use crate::bench::{OCLGRIND, WORKLOADS, build_host, geometric_mean, measure};
+use super::{OCLGRIND, WORKLOADS, build_host, geometric_mean, measure};
 use crate::{built, install, succeed};
 use anyhow::Result;
 use std::process::Command;

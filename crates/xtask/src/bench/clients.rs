@@ -1,6 +1,6 @@
 //! The kernels of real libraries and applications, timed from outside.
 
-use crate::bench::{OCLGRIND, measure};
+use super::{OCLGRIND, measure};
 use crate::{built, install, succeed};
 use anyhow::Result;
 use std::process::Command;
