@@ -83,7 +83,7 @@ test("values and memory can be changed", async (t) => {
         (await client.ask("setExpression", { expression: "v.w", value: "3", frameId: client.frameId })).value,
         "3",
     );
-    await assert.rejects(client.ask("setVariable", { variablesReference, name: "x", value: "no such" }), /No symbol/);
+    await assert.rejects(client.ask("setVariable", { variablesReference, name: "x", value: "nonesuch" }), /No symbol/);
 
     const { memoryReference } = input;
     await client.ask("writeMemory", {
