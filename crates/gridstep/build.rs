@@ -8,7 +8,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let workspace = Path::new(&std::env::var("CARGO_MANIFEST_DIR")?).join("../..").canonicalize()?;
     for entry in workspace.join("crates").read_dir()? {
         let folder = entry?.path();
-        if !["dap", "gridstep", "ui", "workbench", "xtask"].iter().any(|outside| folder.ends_with(outside)) {
+        if !["dap", "gridstep", "ui", "verify", "workbench", "xtask"].iter().any(|outside| folder.ends_with(outside)) {
             ["src", "Cargo.toml"]
                 .iter()
                 .for_each(|part| println!("cargo::rerun-if-changed={}", folder.join(part).display()));

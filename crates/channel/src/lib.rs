@@ -5,6 +5,7 @@
 
 mod device;
 pub mod launch_words;
+pub mod setting;
 
 pub use device::Device;
 
@@ -39,6 +40,8 @@ pub struct Settings {
     /// Whether each `printf` names its work-item, for a program to read.
     pub signs_output: bool,
     pub recording: Option<Recording>,
+    /// Whether to send each distinct launch, for the launcher to verify.
+    pub sends_launches: bool,
     /// These two are for `gridstep gdb`, which leaves no launcher. The first is the socket that gdb listens on.
     pub debugger: Option<String>,
     pub suppressions: Vec<Suppression>,
@@ -89,6 +92,17 @@ pub enum Message {
     Crash(Crash),
     Activity(Activity),
     Observation(Observation),
+    /// A program in the IR's text form. It comes before its launches, and the key is a hash of the text.
+    Program {
+        key: u64,
+        text: String,
+    },
+    /// A launch that differs from this process's earlier ones in more than its buffers' contents.
+    Distinct {
+        program: u64,
+        setting: setting::Setting,
+        call: Vec<Location>,
+    },
 }
 
 #[derive(Debug, Serialize, Deserialize)]

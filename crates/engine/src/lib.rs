@@ -18,6 +18,7 @@ mod program;
 mod race;
 mod sampler;
 
+pub use explain::leading_location;
 pub use image::{ChannelOrder, ChannelType, ImageShape};
 pub use launch::{
     Argument, Debugger, Footprint, Geometry, Host, Launch, LaunchError, Outcome, Outside, Settings, Wait,

@@ -136,6 +136,11 @@ impl Program {
         (0..self.kernels.len()).map(|index| Kernel { program: Arc::clone(self), index })
     }
 
+    /// As it was written.
+    pub fn module(&self) -> &Module {
+        &self.plain
+    }
+
     pub fn has_initialisers(&self) -> bool {
         self.plain.kernels.iter().any(|kernel| kernel.is_initialiser)
     }
@@ -182,6 +187,11 @@ impl Kernel {
     /// Takes the device's own.
     pub fn sub_group_size(&self, usual: u64) -> u64 {
         self.signature().required_sub_group_size.unwrap_or(usual)
+    }
+
+    /// Its place among the module's kernels.
+    pub fn index(&self) -> usize {
+        self.index
     }
 
     pub fn signature(&self) -> &ir::Kernel {

@@ -1,6 +1,7 @@
 //! Finding and running the user's clang.
 
 use crate::Options;
+use crate::builtins::annotations;
 use crate::cache::{self, Entry};
 use rustix::fs::{MemfdFlags, memfd_create};
 use std::fs::File;
@@ -179,6 +180,7 @@ impl Clang {
         let enabled: Vec<&str> = extensions(&options.missing_extensions).chain(features).collect();
         command.args(["-Xclang", &format!("-cl-ext=-all,+{}", enabled.join(",+"))]);
         command.args(enabled.iter().map(|name| format!("-D{name}=1")));
+        command.args(annotations::opencl_macros());
         command.args(&options.arguments).args(["-o", "-", "-"]);
 
         self.ask(&mut command, source, &options.include_folders)

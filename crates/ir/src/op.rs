@@ -69,6 +69,8 @@ payload! {
         Check(Check),
         /// `condition`: warns if it is true and defined.
         Warn(Hazard),
+        /// `condition`: what an annotation tells the verifier. It does nothing in a run.
+        Claim(Claim),
         Call(Func),
         /// `bytes`: new global memory that is undefined, or null.
         Allocate,
@@ -211,6 +213,11 @@ payload! {
     #[derive(Copy)]
     pub enum Hazard {
         SignedOverflow, ConversionOutOfRange, MadeNan, MadeInfinity,
+    }
+
+    #[derive(Copy)]
+    pub enum Claim {
+        Requires, Assume, Invariant,
     }
 
     /// The work-items for which an atomic is atomic, or which a fence can hand off to.

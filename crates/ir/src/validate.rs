@@ -175,7 +175,7 @@ fn is_well_typed(module: &Module, function: &Function, op: &Op, args: &[Type], r
         | (Op::GroupCopy(_), [Ptr, Ptr, I64, I64, I64, I64], [I64])
         | (Op::WaitForCopies, [Ptr, I32], [])
         | (Op::Image(ImageOp::Describe), [Ptr], [I32, I32, I32, I32, I32, I32])
-        | (Op::Warn(_), [Bool], [])
+        | (Op::Warn(_) | Op::Claim(_), [Bool], [])
         | (Op::Fence(_), [], [])
         | (Op::SpaceOf, [Ptr], [I32])
         | (Op::Allocate, [I64], [Ptr])

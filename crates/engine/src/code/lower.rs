@@ -270,6 +270,7 @@ impl Lowerer<'_> {
             Op::LifetimeEnd(slot) => Action::LifetimeEnd(slot),
             Op::Fence(spaces) => Action::Fence(spaces),
             Op::Warn(hazard) => Action::Warn(hazard),
+            Op::Claim(_) => return,
             Op::Print(ref counts) => {
                 let mut types = inst.args[1..].iter().map(type_of);
                 let arguments = counts.iter().map(|&count| types.by_ref().take(count.into()).collect()).collect();

@@ -25,6 +25,7 @@ use std::sync::PoisonError;
 use terms::Terms;
 
 const MOST_FRAMES: usize = 16;
+const ASSERTIONS: [&str; 3] = ["assert", "__assert", "__invariant"];
 
 /// The count that each finding had when the host last heard of it in this launch.
 pub(crate) type Announced = FxHashMap<Id, u64>;
@@ -151,7 +152,8 @@ pub(crate) fn leading(debug: &DebugInfo, trail: &[Loc]) -> (usize, Loc) {
     frames(debug, trail).find(is_users).or_else(|| frames(debug, trail).next()).unwrap_or((0, trail[0]))
 }
 
-pub(crate) fn leading_location(debug: &DebugInfo, trail: &[Loc]) -> Location {
+/// The innermost of these positions and their inlined calls that is the user's own.
+pub fn leading_location(debug: &DebugInfo, trail: &[Loc]) -> Location {
     location(debug, leading(debug, trail).1)
 }
 
@@ -281,7 +283,7 @@ impl Scene<'_> {
             Detail::DivisionByZero => Wording::brief("integer division by zero", "the divisor is 0"),
             &Detail::Free(problem, address) => self.bad_free(problem, address),
             Detail::Trap
-                if self.at.source.as_ref().is_some_and(|line| identifiers(line).any(|name| name == "assert")) =>
+                if self.at.source.as_ref().is_some_and(|line| identifiers(line).any(|name| ASSERTIONS.contains(&name))) =>
             {
                 Wording::brief("an assertion failed", "the condition is false")
             }

@@ -1,5 +1,6 @@
 //! The built-in functions of OpenCL C, CUDA and SPIR-V, written in terms of the IR's operations.
 
+pub mod annotations;
 mod atomics;
 pub mod collectives;
 mod common;
@@ -76,6 +77,7 @@ pub fn expand(builder: &mut Builder, call: &Call) -> Option<Values> {
         relational::expand,
         images::expand,
         copies::expand,
+        annotations::expand,
     ];
     let by_type: &[_] = if on_floats { &[common::expand, geometric::expand, math::expand] } else { &[integer::expand] };
     everywhere.iter().chain(by_type).find_map(|family| family(builder, call))

@@ -106,6 +106,7 @@ impl<'a> Collector<'a> {
                     state.findings[index].count += count;
                 }
             }
+            Message::Program { .. } | Message::Distinct { .. } => {}
             Message::Activity(_) | Message::Observation(_) => {
                 state
                     .observer

@@ -127,6 +127,9 @@ impl KernelCall {
         };
         let (groups, sampled_groups) = (self.geometry.groups(), launch.sampled_groups());
         send_message(Message::Launch { is_checked: device().checks_kernel(name), groups, sampled_groups });
+        if device().settings.sends_launches && device().checks_kernel(name) {
+            super::distinct::send(&launch, call);
+        }
         let surroundings = Surroundings {
             kernel: name,
             call,

@@ -1,5 +1,6 @@
 //! Commands: what they do, when they run, and whether they race with one another or with the host.
 
+mod distinct;
 mod event;
 mod launch;
 mod lent;

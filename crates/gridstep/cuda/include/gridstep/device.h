@@ -16,6 +16,7 @@
 #include <time.h>
 #include <utility>
 
+#include "annotations.h"
 #include "atomics.h"
 #include "bessel.h"
 #include "casts.h"

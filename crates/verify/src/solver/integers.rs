@@ -1,0 +1,89 @@
+//! Writes terms in SMT-LIB over the integers. What is not linear is left to the lemmas, or else to z3.
+
+use super::Script;
+use crate::terms::{Node, Range, Term, Terms};
+use rustc_hash::FxHashMap;
+
+pub(super) struct Integers<'a> {
+    terms: &'a Terms,
+    has_products: bool,
+    text: String,
+    names: FxHashMap<Term, String>,
+    quotients: FxHashMap<(Term, i128), String>,
+}
+
+fn literal(value: i128) -> String {
+    if value < 0 { format!("(- {})", value.unsigned_abs()) } else { value.to_string() }
+}
+
+impl<'a> Integers<'a> {
+    /// Without products, each is an unknown of its own.
+    pub fn script(terms: &'a Terms, (formula, wanted): (Term, &[Term]), has_products: bool) -> Script {
+        let (text, names, quotients) = Default::default();
+        let mut writer = Self { terms, has_products, text, names, quotients };
+        let (formula, wanted) = (writer.name(formula), wanted.iter().map(|&term| writer.name(term)).collect());
+        let check = if has_products { "(check-sat-using qfnia)" } else { "(check-sat-using (then simplify solve-eqs smt))" };
+        Script { text: format!("{}(assert {formula})\n{check}", writer.text), wanted }
+    }
+
+    fn declare(&mut self, name: &str, range: Range) {
+        self.text += &format!("(declare-const {name} Int)\n");
+        if range.is_bounded() {
+            self.text += &format!("(assert (<= {} {name} {}))\n", literal(range.low), literal(range.high));
+        }
+    }
+
+    fn quotient(&mut self, term: Term, divisor: i128) -> String {
+        if let Some(known) = self.quotients.get(&(term, divisor)) {
+            return known.clone();
+        }
+        let (dividend, name) = (self.name(term), format!("q{}_{divisor}", term.0));
+        self.declare(&name, self.terms.range(term).divided(divisor));
+        self.text += &format!("(assert (<= 0 (- {dividend} (* {divisor} {name})) {}))\n", divisor - 1);
+        self.quotients.insert((term, divisor), name.clone());
+        name
+    }
+
+    fn list(&mut self, terms: &[Term]) -> String {
+        terms.iter().map(|&term| self.name(term)).collect::<Vec<_>>().join(" ")
+    }
+
+    /// None for what stays an unknown.
+    fn expression(&mut self, term: Term) -> Option<String> {
+        Some(match self.terms.node(term) {
+            Node::Sum(parts, constant) if parts.is_empty() => literal(constant),
+            Node::Sum(parts, constant) => {
+                let multiple = |&(part, count): &(Term, i128)| format!(" (* {} {})", literal(count), self.name(part));
+                format!("(+ {}{})", literal(constant), parts.iter().map(multiple).collect::<String>())
+            }
+            Node::Product(factors) if self.has_products => format!("(* {})", self.list(&factors)),
+            Node::Div(inner, divisor) => self.quotient(inner, divisor),
+            Node::Mod(inner, divisor) => format!("(- {} (* {divisor} {}))", self.name(inner), self.quotient(inner, divisor)),
+            Node::Power(exponent) => {
+                let (range, name) = (self.terms.range(exponent), self.name(exponent));
+                let step = |rest, power: i128| format!("(ite (<= {name} {power}) {} {rest})", 1i128 << power);
+                (range.low.max(0)..range.high.min(64)).rev().fold(literal(self.terms.range(term).high), step)
+            }
+            Node::Choice(condition, a, b) => format!("(ite {})", self.list(&[condition, a, b])),
+            Node::True => "true".to_owned(),
+            Node::AtMostZero(inner) => format!("(<= {} 0)", self.name(inner)),
+            Node::IsZero(inner) => format!("(= {} 0)", self.name(inner)),
+            Node::Not(inner) => format!("(not {})", self.name(inner)),
+            Node::All(parts) => format!("(and {})", self.list(&parts)),
+            Node::Unknown(..) | Node::Product(_) | Node::Quotient(..) | Node::Remainder(..) | Node::Bits(..) => return None,
+        })
+    }
+
+    fn name(&mut self, term: Term) -> String {
+        if let Some(known) = self.names.get(&term) {
+            return known.clone();
+        }
+        let (name, sort) = (format!("t{}", term.0), if self.terms.node(term).is_truth() { "Bool" } else { "Int" });
+        match self.expression(term) {
+            Some(expression) => self.text += &format!("(define-fun {name} () {sort} {expression})\n"),
+            None => self.declare(&name, self.terms.range(term)),
+        }
+        self.names.insert(term, name.clone());
+        name
+    }
+}
