@@ -96,6 +96,7 @@ pub enum Message {
     Program {
         key: u64,
         text: String,
+        origin: Option<setting::Origin>,
     },
     /// A launch that differs from this process's earlier ones in more than its buffers' contents.
     Distinct {

@@ -19,6 +19,13 @@ pub struct Setting {
     pub shared_bytes: Option<u64>,
 }
 
+/// What a program was built from, if that was one text in OpenCL C.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Origin {
+    pub text: String,
+    pub options: String,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Given {
     /// Of a value or a sampler, as far as they are known. Eight zeros make a pointer null.

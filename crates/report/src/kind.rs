@@ -37,6 +37,7 @@ pub enum Kind {
     Overflow,
     Nan,
     Unsupported,
+    Undecided,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
@@ -56,7 +57,7 @@ impl Kind {
     pub const NAMES: &[&str] = <Self as VariantNames>::VARIANTS;
 
     pub fn severity(self) -> Severity {
-        if matches!(self, Self::Leak | Self::Overflow | Self::Nan) { Severity::Warning } else { Severity::Error }
+        if matches!(self, Self::Leak | Self::Overflow | Self::Nan | Self::Undecided) { Severity::Warning } else { Severity::Error }
     }
 
     /// The kind's section of the manual, without its heading: what it means, an example and its fix.

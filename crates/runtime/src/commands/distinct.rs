@@ -3,7 +3,7 @@
 use crate::sink::send_message;
 use crate::{HostCall, allocated_at, lock};
 use gridstep_channel::Message;
-use gridstep_channel::setting::{Given, Memory, Setting, View};
+use gridstep_channel::setting::{Given, Memory, Origin, Setting, View};
 use gridstep_engine::{Argument, Launch, Program};
 use gridstep_ir::ParameterKind;
 use gridstep_report::Role;
@@ -15,10 +15,20 @@ use std::sync::{Arc, LazyLock, Mutex, Weak};
 struct Sent {
     programs: Vec<(Weak<Program>, u64)>,
     launches: FxHashSet<(u64, Setting)>,
+    origins: Vec<(Weak<Program>, Origin)>,
+}
+
+static SENT: LazyLock<Mutex<Sent>> = LazyLock::new(Mutex::default);
+
+/// A launch file that shows a counterexample has to build the program in the same way.
+pub(crate) fn remember_origin(program: &Arc<Program>, text: &[u8], options: &str) {
+    let origins = &mut lock(&SENT).origins;
+    origins.retain(|(known, _)| known.strong_count() != 0);
+    let origin = Origin { text: String::from_utf8_lossy(text).into_owned(), options: options.to_owned() };
+    origins.push((Arc::downgrade(program), origin));
 }
 
 pub(super) fn send(launch: &Launch, call: &HostCall) {
-    static SENT: LazyLock<Mutex<Sent>> = LazyLock::new(Mutex::default);
     let (sent, setting) = (&mut *lock(&SENT), describe(launch));
     let program = sent.key_of(launch.kernel.program());
     if sent.launches.insert((program, setting.clone())) {
@@ -34,7 +44,8 @@ impl Sent {
         }
         let text = gridstep_ir::text::print(program.module());
         let key = xxhash_rust::xxh3::xxh3_64(text.as_bytes());
-        send_message(Message::Program { key, text });
+        let origin = self.origins.iter().find(|(known, _)| known.as_ptr() == Arc::as_ptr(program));
+        send_message(Message::Program { key, text, origin: origin.map(|(_, origin)| origin.clone()) });
         self.programs.push((Arc::downgrade(program), key));
         key
     }

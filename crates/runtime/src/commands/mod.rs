@@ -9,6 +9,7 @@ mod races;
 mod scheduler;
 mod work;
 
+pub(crate) use distinct::remember_origin;
 pub use event::{Event, Status, now};
 pub use launch::{Abort, KernelArgument, KernelCall};
 pub use queue::{Enqueued, Ordering, Queue};

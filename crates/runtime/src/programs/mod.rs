@@ -141,6 +141,11 @@ pub fn link(parts: &[Arc<Compiled>], variables: &mut Variables) -> Result<Build<
                 variables.insert(data.symbol.clone(), Arc::clone(&allocation));
                 Some(allocation)
             })?;
+            if let ([only], true) = (parts, device().settings.sends_launches)
+                && only.source.spirv.is_none()
+            {
+                crate::commands::remember_origin(&program, &only.source.text, &only.options.0);
+            }
             Ok(Build { product: Some(program), log: String::new() })
         }
         Err(errors) => {

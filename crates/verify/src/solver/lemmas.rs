@@ -26,14 +26,27 @@ pub(super) fn congruence(terms: &mut Terms, roots: &[Term]) -> Term {
             let Node::Unknown(symbol, operands) = terms.node(term) else { continue };
             let earlier = uses.entry(symbol).or_default();
             for &other in earlier.iter().take(MOST_PAIRS.saturating_sub(lemmas.len())) {
-                let (premise, conclusion) = (terms.all_equal(&operands, &terms.node(other).operands()), terms.equal(term, other));
+                let others = terms.node(other).operands();
+                let (premise, conclusion) = (terms.all_equal(&operands, &others), terms.equal(term, other));
                 lemmas.extend(Some(terms.implies(premise, conclusion)).filter(|&lemma| lemma != Term::TRUE));
+                if terms.symbol(symbol).role == Role::Rising {
+                    lemmas.extend([rise(terms, term, other), rise(terms, other, term)]);
+                }
             }
             earlier.push(term);
         }
         pending = lemmas[before..].to_vec();
     }
     terms.all(lemmas)
+}
+
+/// Takes two values of a function that never falls as its last operand grows.
+fn rise(terms: &mut Terms, earlier: Term, later: Term) -> Term {
+    let [a, b] = [earlier, later].map(|term| terms.node(term).operands());
+    let last = a.len() - 1;
+    let premises = [terms.all_equal(&a[..last], &b[..last]), terms.at_most(a[last], b[last])];
+    let (premise, conclusion) = (terms.all(premises), terms.at_most(earlier, later));
+    terms.implies(premise, conclusion)
 }
 
 /// Says what it can of the products, quotients and bitwise operations in these terms.

@@ -5,7 +5,7 @@ use super::{BitOp, Node, Range, Term, Terms};
 /// An operation on a choice between at most this many constants is done on each of them.
 const MOST_LEAVES: u32 = 8;
 
-pub(super) fn common_factor(a: i128, b: i128) -> i128 {
+pub fn common_factor(a: i128, b: i128) -> i128 {
     if b == 0 { a.wrapping_abs() } else { common_factor(b, a.wrapping_rem(b)) }
 }
 
@@ -222,6 +222,24 @@ impl Terms {
         };
         let fields: Vec<_> = runs_of(mask).into_iter().map(field).collect();
         self.sum(fields, 0)
+    }
+
+    /// Of a number from 0 up.
+    pub fn has_bit(&mut self, term: Term, place: Term) -> Term {
+        let Range { low, high } = self.range(place);
+        let at = |index: i128| {
+            let bit = self.masked(term, 1 << index);
+            let both = [self.is(place, index), self.is_set(bit)];
+            self.all(both)
+        };
+        let cases: Vec<Term> = (low.max(0)..=high.min(63)).map(at).collect();
+        self.any(cases)
+    }
+
+    /// The number is the second of these plus a multiple of the first, which is 0 for a constant.
+    pub fn stride_of(&self, term: Term) -> (i128, i128) {
+        let (parts, constant) = self.parts(term);
+        (parts.iter().fold(0, |factor, &(_, count)| common_factor(factor, count)), constant)
     }
 
     /// An operand below 0 counts as 0.

@@ -8,6 +8,7 @@ mod logic;
 mod range;
 mod rewrite;
 
+pub use arithmetic::common_factor;
 pub use range::Range;
 pub use rewrite::{Rewriter, Twin};
 
@@ -74,6 +75,8 @@ pub enum Role {
     Content { object: usize, size: u32 },
     /// A function of its operands and its causes alone.
     Derived,
+    /// The same, and it never falls as its last operand grows.
+    Rising,
     Opaque,
 }
 
@@ -82,6 +85,10 @@ pub struct SymbolData {
     pub role: Role,
     pub range: Range,
     pub spread: Spread,
+    /// What it is known to have, whatever its causes.
+    proven: Spread,
+    /// What it would have without causes.
+    own: Spread,
     /// What decides its values besides its operands. It spreads no wider than these.
     pub causes: Vec<Term>,
     /// The same thing in a second work-item.
@@ -151,7 +158,7 @@ impl Terms {
         let leaves = match node {
             Node::Sum(ref parts, _) => u32::from(parts.is_empty()),
             Node::Choice(_, a, b) => match [a, b].map(|branch| self.entry(branch).leaves) {
-                [a @ 1.., b @ 1..] => a.saturating_add(b),
+                [a @ (1..), b @ (1..)] => a.saturating_add(b),
                 _ => 0,
             },
             _ => 0,
@@ -187,7 +194,7 @@ impl Terms {
     }
 
     pub fn new_symbol(&mut self, role: Role, spread: Spread, range: Range) -> Symbol {
-        self.symbols.push(SymbolData { role, range, spread, causes: Vec::new(), twin: None });
+        self.symbols.push(SymbolData { role, range, spread, proven: Spread::Item, own: spread, causes: Vec::new(), twin: None });
         Symbol(self.symbols.len() as u32 - 1)
     }
 
@@ -235,6 +242,10 @@ impl Terms {
         self.reach(roots, &mut FxHashSet::default(), Node::operands)
     }
 
+    pub fn symbols_in(&self, roots: &[Term]) -> Vec<Symbol> {
+        self.within(roots).into_iter().filter_map(|term| self.symbol_of(term)).collect()
+    }
+
     pub fn mentions(&self, term: Term, unknown: Term) -> bool {
         self.entry(term).newest >= self.entry(unknown).newest && self.within(&[term]).contains(&unknown)
     }
@@ -249,8 +260,17 @@ impl Terms {
         found.into_iter().filter_map(|term| self.role_of(term)).any(is_it)
     }
 
+    /// For an unknown that has been shown to be the same throughout a team.
+    pub fn widen_spread(&mut self, unknown: Term, team: Spread) {
+        if let Some(symbol) = self.symbol_of(unknown) {
+            self.symbols[symbol.0 as usize].proven = team;
+            self.settle_spreads();
+        }
+    }
+
     /// Narrows each symbol's team to that of its causes. Twins must wait for this.
     pub fn settle_spreads(&mut self) {
+        self.symbols.iter_mut().for_each(|symbol| symbol.spread = symbol.own);
         let mut has_changed = true;
         while std::mem::take(&mut has_changed) {
             let mut spreads: Vec<Spread> = Vec::with_capacity(self.entries.len());
@@ -262,7 +282,7 @@ impl Terms {
                 spreads.push(widest(&spreads, &node.operands(), own));
             }
             for symbol in &mut self.symbols {
-                let spread = widest(&spreads, &symbol.causes, symbol.spread);
+                let spread = widest(&spreads, &symbol.causes, symbol.spread).min(symbol.proven);
                 has_changed |= std::mem::replace(&mut symbol.spread, spread) != spread;
             }
         }

@@ -1,0 +1,126 @@
+//! Two accesses race if they overlap, and either their groups differ or no barrier has come between them.
+
+use super::{Case, Concern, Progress, Prover};
+use crate::terms::{Range, Rewriter, Spread, Term, Twin};
+use crate::trace::{Access, Area, Home};
+use gridstep_ir::Reach;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeMap;
+use std::ops::ControlFlow::Continue;
+
+fn may_conflict(a: &Access, b: &Access, team: Spread) -> bool {
+    let is_enough = |access: &Access| access.atomic.is_some_and(|reach| team != Spread::Launch || reach == Reach::Device);
+    (a.writes || b.writes) && !(is_enough(a) && is_enough(b))
+}
+
+fn twin_in(team: Spread) -> Rewriter {
+    Rewriter::for_twin(Twin { team, is_in_step: false })
+}
+
+impl Prover<'_> {
+    pub(super) fn check_races(&mut self) -> Progress {
+        let (trace, mut areas) = (self.trace, BTreeMap::<(Home, Area), Vec<usize>>::new());
+        for (index, access) in trace.accesses.iter().enumerate() {
+            let object = &trace.objects[access.object];
+            if trace.written.contains(&object.area) {
+                areas.entry((object.home.min(Home::Global), object.area)).or_default().push(index);
+            }
+        }
+        let mut sides = FxHashMap::default();
+        for team in [Spread::Group, Spread::Launch] {
+            for (_, members) in areas.iter().filter(|((home, _), _)| team == Spread::Group || *home != Home::Local) {
+                self.check_area(members, team, &mut sides)?;
+            }
+        }
+        Continue(())
+    }
+
+    /// `sides` has the formulas that the work-item makes each access, as far as they have been needed.
+    fn check_area(&mut self, members: &[usize], team: Spread, sides: &mut FxHashMap<usize, Term>) -> Progress {
+        let (trace, mut twin) = (self.trace, twin_in(team));
+        let own = if team == Spread::Group { trace.ids.local } else { trace.ids.group };
+        let other = twin.each(&mut self.terms, &own);
+        let are_one = self.terms.all_equal(&own, &other);
+        if are_one == Term::TRUE {
+            return Continue(());
+        }
+        // An access adds nothing to an earlier one that is just like it.
+        let (mut seen, mut distinct) = (FxHashSet::default(), Vec::new());
+        for &index in members {
+            let Access { at, object, offset, length, writes, atomic, phases, ref values, .. } = trace.accesses[index];
+            let phases = Some(phases).filter(|_| team == Spread::Group);
+            if seen.insert((at.guard, at.known, (object, offset, length), writes, atomic, phases, values)) {
+                distinct.push(index);
+            }
+        }
+        for (place, &later) in distinct.iter().enumerate() {
+            for &earlier in &distinct[..=place] {
+                let [a, b] = [earlier, later].map(|index| &trace.accesses[index]);
+                let collide = if may_conflict(a, b, team) { self.collide(a, b, team, &mut twin) } else { Term::FALSE };
+                if collide == Term::FALSE {
+                    continue;
+                }
+                let [own, other] = [earlier, later].map(|index| *sides.entry(index).or_insert_with(|| self.makes(&trace.accesses[index], &[])));
+                let parts = [own, twin.rewrite(&mut self.terms, other), collide, self.terms.not(are_one)];
+                let concern = Concern::Race { accesses: [earlier, later], team };
+                let formula = self.terms.all(parts);
+                self.submit(Case { formula, concern, locs: vec![b.at.loc, a.at.loc] })?;
+            }
+        }
+        Continue(())
+    }
+
+    fn makes(&mut self, access: &Access, more: &[Term]) -> Term {
+        let reaches = self.reaches(access.at, &[&[access.offset, access.length], &access.phases, more].concat());
+        self.terms.all([reaches, access.is_inside])
+    }
+
+    pub(super) fn are_unordered(&mut self, a: &Access, b: &Access, twin: &mut Rewriter) -> Term {
+        let own = [a.phases[0], a.phases[1], self.trace.ids.sub_group];
+        let other = twin.each(&mut self.terms, &[b.phases[0], b.phases[1], own[2]]);
+        let [in_group, in_sub_group, are_neighbours] = [0, 1, 2].map(|index| self.terms.equal(own[index], other[index]));
+        let as_neighbours = self.terms.implies(are_neighbours, in_sub_group);
+        self.terms.all([in_group, as_neighbours])
+    }
+
+    fn collide(&mut self, a: &Access, b: &Access, team: Spread, twin: &mut Rewriter) -> Term {
+        let are_unordered = if team == Spread::Group { self.are_unordered(a, b, twin) } else { Term::TRUE };
+        if are_unordered == Term::FALSE {
+            return Term::FALSE;
+        }
+        let [offset, length] = [b.offset, b.length].map(|term| twin.rewrite(&mut self.terms, term));
+        let (gap, terms) = (self.terms.subtract(a.offset, offset), &mut self.terms);
+        let overlap = match terms.as_number(a.length).zip(terms.as_number(length)) {
+            Some((own, other)) => terms.lies_in(gap, Range::new(1 - own, other - 1)),
+            None => {
+                let end = terms.add(gap, a.length);
+                let sides = [terms.less(gap, length), terms.less(Term::ZERO, end)];
+                terms.all(sides)
+            }
+        };
+        terms.all([are_unordered, overlap])
+    }
+
+    /// Adds what few races need, and would slow the others. Tells whether there was any.
+    pub(super) fn refine(&mut self, case: &mut Case) -> bool {
+        let Concern::Race { accesses, team } = case.concern else { return false };
+        let ([a, b], mut twin) = (accesses.map(|index| &self.trace.accesses[index]), twin_in(team));
+        let mut parts = vec![case.formula];
+        let widths = |access: &Access| access.values.iter().map(|value| value.1).collect::<Vec<_>>();
+        if !self.task.strict_races && !a.values.is_empty() && widths(a) == widths(b) {
+            let mut sameness = Vec::new();
+            for (own, other, bits) in a.values.iter().zip(&b.values).map(|(own, other)| (own.0, other.0, own.1)).chain([(a.offset, b.offset, 120)]) {
+                let other = twin.rewrite(&mut self.terms, other);
+                let gap = self.terms.subtract(own, other);
+                let gap = self.terms.wrap(gap, bits, true);
+                sameness.push(self.terms.is_zero(gap));
+            }
+            let write_one_value = self.terms.all(sameness);
+            let [own, other] = [a, b].map(|access| self.makes(access, &access.values.iter().map(|value| value.0).collect::<Vec<_>>()));
+            parts.extend([own, twin.rewrite(&mut self.terms, other), self.terms.not(write_one_value)]);
+        }
+        parts.push(self.tickets_differ(case.formula, team, &mut twin));
+        let refined = self.terms.all(parts);
+        std::mem::replace(&mut case.formula, refined) != refined
+    }
+}

@@ -1,0 +1,206 @@
+//! Records each access, with the duty to stay in bounds.
+
+use super::operations::Form;
+use super::state::{Cells, Datum, LARGEST_BUFFER, Pointer, State};
+use super::{Key, Walker};
+use crate::terms::{Range, Role, Spread, Term};
+use crate::trace::{Access, Home, Object};
+use gridstep_ir::{self as ir, AtomicOp, ImageOp, Mode, Op, Reach, Type};
+use gridstep_report::Kind;
+use std::rc::Rc;
+
+/// Bytes of one access that lie side by side.
+#[derive(Clone)]
+struct Span {
+    distance: u32,
+    length: Term,
+    writes: bool,
+    mode: Mode,
+    values: Vec<(Term, u32)>,
+    addition: Option<(Term, Term)>,
+}
+
+impl Span {
+    fn plain(length: Term, writes: bool) -> Self {
+        Self { distance: 0, length, writes, mode: Mode::Plain, values: Vec::new(), addition: None }
+    }
+}
+
+impl Walker<'_> {
+    pub(super) fn on_memory(&mut self, op: &Op, (args, types): (&[Datum], &[Type]), forms: &[Form], state: &mut State) -> Vec<Datum> {
+        let pointer = self.pointer(args[0]);
+        match op {
+            Op::Load(access) => {
+                self.transfer(pointer, access, None, state);
+                let load = |(&(distance, _), &form): (&(u32, Type), &Form)| self.load(pointer, distance, (form, access.mode), state);
+                access.parts.iter().zip(forms).map(load).collect()
+            }
+            Op::Store(access) => {
+                self.transfer(pointer, access, Some(&args[1..]), state);
+                for (&(distance, ty), &datum) in access.parts.iter().zip(&args[1..]) {
+                    self.store_privately(pointer, (distance, ty.bytes()), datum, state);
+                }
+                Vec::new()
+            }
+            Op::Copy(_) | Op::Fill => {
+                let length = self.plain(args[2]);
+                let length = self.terms.wrap(length, types[2].bits(), false);
+                let source = (*op != Op::Fill).then(|| self.pointer(args[1]));
+                let copied = source.and_then(|source| {
+                    self.touch(source, length, &[Span::plain(length, false)], state);
+                    self.copied_cells(pointer, source, length, state)
+                });
+                self.touch(pointer, length, &[Span::plain(length, true)], state);
+                self.forget(pointer, state);
+                state.slots.extend(copied);
+                Vec::new()
+            }
+            &Op::Atomic(op, reach) => {
+                let (ty, operand) = (types[1], self.plain(args[1]));
+                let result = self.anything(ty, forms.first().is_some_and(|form| form.1));
+                let (length, amount) = (self.terms.number(ty.bytes().into()), self.terms.wrap(operand, ty.bits(), false));
+                let addition = (op == AtomicOp::Add && self.levels.is_empty()).then(|| (self.plain(result), amount));
+                self.touch(pointer, length, &[Span { mode: Mode::Atomic(reach), addition, ..Span::plain(length, true) }], state);
+                self.forget(pointer, state);
+                vec![result]
+            }
+            Op::Image(op) => self.on_image(*op, pointer, (args, types), forms, state),
+            _ => Vec::new(),
+        }
+    }
+
+    fn transfer(&mut self, pointer: Pointer, access: &ir::Access, stored: Option<&[Datum]>, state: &mut State) {
+        let (mut spans, mut end): (Vec<Span>, _) = (Vec::new(), None);
+        for (index, &(distance, ty)) in access.parts.iter().enumerate() {
+            if end.replace(distance + ty.bytes()) != Some(distance) {
+                spans.push(Span { distance, mode: access.mode, ..Span::plain(Term::ZERO, stored.is_some()) });
+            }
+            let Some(span) = spans.last_mut() else { continue };
+            span.length = self.terms.plus(span.length, ty.bytes().into());
+            span.values.extend(stored.map(|data| (self.plain(data[index]), ty.bits())));
+        }
+        let size = self.terms.number(access.size.into());
+        self.touch(pointer, size, &spans, state);
+    }
+
+    /// Whether so many bytes from the offset lie between two others.
+    fn lies_between(&mut self, (offset, size): (Term, Term), [low, high]: [Term; 2]) -> Term {
+        let end = self.terms.add(offset, size);
+        let sides = [self.terms.at_most(low, offset), self.terms.at_most(end, high)];
+        let cases = [self.terms.all(sides), self.terms.is_zero(size)];
+        self.terms.any(cases)
+    }
+
+    fn touch(&mut self, pointer: Pointer, size: Term, spans: &[Span], state: &mut State) {
+        let offset = self.terms.wrap(pointer.offset, 64, true);
+        let is_in_member = self.lies_between((offset, size), [pointer.low, pointer.high]);
+        for (object, is_it) in self.targets(pointer) {
+            let (guard, Object { home, size: limit, .. }) = (self.terms.all([state.guard, is_it]), &self.trace.objects[object]);
+            let (home, limit) = (*home, limit.map(i128::from));
+            let ends = limit.map_or([-LARGEST_BUFFER, LARGEST_BUFFER], |limit| [0, limit]).map(|end| self.terms.number(end));
+            let is_near = self.lies_between((offset, size), ends);
+            let is_inside = if limit.is_some() { is_near } else { Term::TRUE };
+            if let Some(level) = self.levels.last_mut() {
+                level.in_bounds.push(self.terms.implies(guard, is_near));
+            }
+            let is_fit = self.terms.all([is_inside, is_in_member]);
+            self.demand(guard, is_fit, if home == Home::Null { Kind::NullPointer } else { Kind::OutOfBounds }, Some(object));
+            match home {
+                Home::Null | Home::Private => {}
+                Home::Wild | Home::Image => self.obstruct(guard, "a pointer that was read from memory or made of a number"),
+                Home::Local | Home::Global => {
+                    spans.iter().for_each(|span| self.record(object, (guard, is_inside), offset, span, state));
+                }
+            }
+        }
+    }
+
+    fn record(&mut self, object: usize, (guard, is_inside): (Term, Term), offset: Term, span: &Span, state: &mut State) {
+        let &Object { home, area, start, .. } = &self.trace.objects[object];
+        let &Span { distance, length, writes, mode, addition, .. } = span;
+        if writes {
+            state.dirty.insert((home, Some(area)));
+        }
+        if !self.is_recording() || guard == Term::FALSE {
+            return;
+        }
+        let atomic = match mode {
+            Mode::Atomic(reach) => Some(reach),
+            _ if self.ground.strict_races => None,
+            Mode::Volatile => (home == Home::Global).then_some(Reach::Device),
+            Mode::Seed => Some(Reach::Device),
+            Mode::Plain | Mode::Copy => None,
+        };
+        let (at, realm) = (self.point(guard), usize::from(home != Home::Local));
+        let offset = self.terms.plus(offset, i128::from(start) + i128::from(distance));
+        let (values, phases) = (span.values.clone(), [state.phases[realm], state.phases[realm + 2]]);
+        self.trace.written.extend(writes.then_some(area));
+        self.trace.accesses.push(Access { at, object, offset, length, is_inside, writes, atomic, values, addition, phases });
+    }
+
+    fn forget(&mut self, pointer: Pointer, state: &mut State) {
+        self.targets(pointer).into_iter().for_each(|(object, _)| _ = state.slots.remove(&object));
+    }
+
+    /// The object and the offset, if both are constants.
+    fn place_of(&self, pointer: Pointer) -> Option<(usize, i128)> {
+        Some((self.terms.as_number(pointer.object)? as usize, (self.terms.as_number(pointer.offset)? as i64).into()))
+    }
+
+    fn store_privately(&mut self, pointer: Pointer, (distance, size): (u32, u32), datum: Datum, state: &mut State) {
+        let place = self.place_of(pointer).filter(|&(object, _)| self.trace.objects[object].home == Home::Private);
+        let Some((object, offset)) = place else { return self.forget(pointer, state) };
+        let (cells, start) = (Rc::make_mut(state.slots.entry(object).or_default()), offset + i128::from(distance));
+        let overlapping = cells.overlapping(start, size);
+        if overlapping.iter().any(|&other| (other, cells.values[&other].0) != (start, size)) {
+            cells.backing = None;
+        }
+        overlapping.iter().for_each(|other| _ = cells.values.remove(other));
+        cells.values.insert(start, (size, datum));
+    }
+
+    /// What is known of a private variable after all of it has been copied from elsewhere.
+    fn copied_cells(&mut self, to: Pointer, from: Pointer, length: Term, state: &State) -> Option<(usize, Rc<Cells>)> {
+        let ((object, 0), (source, offset)) = (self.place_of(to)?, self.place_of(from)?) else { return None };
+        let (own, other) = (&self.trace.objects[object], &self.trace.objects[source]);
+        let cells = match other.home {
+            _ if own.home != Home::Private || own.size.map(i128::from) != self.terms.as_number(length) => return None,
+            Home::Private if offset == 0 => Rc::clone(state.slots.get(&source)?),
+            Home::Global if !self.changing.contains(&other.area) => {
+                Rc::new(Cells { backing: Some((source, from.offset)), ..Cells::default() })
+            }
+            _ => return None,
+        };
+        Some((object, cells))
+    }
+
+    /// A read may blend any pixels. A write has a byte of its own for each.
+    fn on_image(&mut self, op: ImageOp, image: Pointer, (args, types): (&[Datum], &[Type]), forms: &[Form], state: &mut State) -> Vec<Datum> {
+        let object = self.place_of(image).map(|(object, _)| object);
+        let Some(object) = object.filter(|&object| self.trace.objects[object].home == Home::Image) else {
+            self.obstruct(state.guard, "a texture or image that may lie in any memory");
+            return forms.iter().map(|&(ty, is_signed)| self.anything(ty, is_signed)).collect();
+        };
+        let area = self.trace.objects[object].area;
+        let shares_memory = self.trace.objects.iter().filter(|other| other.area == area).count() > 1;
+        let writes = matches!(op, ImageOp::Write(_));
+        if op != ImageOp::Describe && self.changing.contains(&area) && (shares_memory || !writes) {
+            self.obstruct(state.guard, "an image whose memory is written and also used in another way");
+        }
+        if writes {
+            let coordinates = [1, 2, 3].map(|index| {
+                let coordinate = self.plain(args[index]);
+                (self.terms.wrap(coordinate, 32, true), 1 << (32 * (index - 1)))
+            });
+            let values = args.iter().zip(types).skip(4).map(|(&datum, ty)| (self.plain(datum), ty.bits())).collect();
+            let (offset, span) = (self.terms.sum(coordinates, 0), Span { values, ..Span::plain(Term::ONE, true) });
+            self.record(object, (state.guard, Term::TRUE), offset, &span, state);
+        }
+        let extent = (Role::Opaque, Spread::Launch, Range::new(0, i32::MAX.into()));
+        let result = |(index, &(ty, is_signed)): (usize, &Form)| match op {
+            ImageOp::Describe => Datum::Plain(self.function(Key::Extent(object, index), extent, &[])),
+            _ => self.anything(ty, is_signed),
+        };
+        forms.iter().enumerate().map(result).collect()
+    }
+}

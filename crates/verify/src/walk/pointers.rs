@@ -1,0 +1,103 @@
+//! A pointer is an object and an offset. It has an address only where the program asks for one.
+
+use super::state::{Datum, Pointer};
+use super::{Key, Walker};
+use crate::terms::{Node, Range, Role, Spread, Term};
+use crate::trace::{Area, Home, Object};
+use gridstep_ir::{Op, Type};
+
+/// No object lies outside these.
+const ADDRESSES: Range = Range { low: 1 << 12, high: 1 << 57 };
+/// The ends of a pointer's reach, if no array member bounds it.
+pub(super) const FAR: i128 = 1 << 65;
+
+impl Walker<'_> {
+    pub(super) fn start_of(&mut self, object: usize) -> Pointer {
+        let [object, low, high] = [object as i128, -FAR, FAR].map(|number| self.terms.number(number));
+        Pointer { object, offset: Term::ZERO, low, high }
+    }
+
+    /// The objects that a pointer may point into, each with the condition that it does.
+    pub(super) fn targets(&mut self, pointer: Pointer) -> Vec<(usize, Term)> {
+        let branches = |node: &Node| if let &Node::Choice(_, a, b) = node { vec![a, b] } else { Vec::new() };
+        let mut objects = Vec::new();
+        for leaf in self.terms.reach(&[pointer.object], &mut Default::default(), branches) {
+            let Range { low, high } = self.terms.range(leaf);
+            objects.extend((low..=high.min(self.trace.objects.len() as i128 - 1)).filter(|_| !matches!(self.terms.node(leaf), Node::Choice(..))));
+        }
+        objects.sort_unstable();
+        objects.dedup();
+        objects.into_iter().map(|object| (object as usize, self.terms.is(pointer.object, object))).collect()
+    }
+
+    /// Gives each target's own value where the pointer points into that.
+    pub(super) fn by_target(&mut self, pointer: Pointer, mut each: impl FnMut(&mut Self, usize) -> Datum) -> Datum {
+        let mut chosen = None;
+        for (object, is_it) in self.targets(pointer) {
+            let own = each(self, object);
+            chosen = Some(chosen.map_or(own, |others| Datum::choose(&mut self.terms, is_it, own, others)));
+        }
+        chosen.unwrap_or_else(|| each(self, Object::WILD))
+    }
+
+    fn base_key(&self, object: usize) -> Key {
+        let area = self.trace.objects[object].area;
+        Key::Base(area, if area == Area::Unshared { object } else { self.trace.objects[object].start as usize })
+    }
+
+    pub(super) fn address(&mut self, pointer: Pointer) -> Term {
+        let base = self.by_target(pointer, |walker, object| {
+            let spread = match walker.trace.objects[object].home {
+                Home::Null | Home::Wild => return Datum::Plain(Term::ZERO),
+                Home::Private => Spread::Item,
+                Home::Local => Spread::Group,
+                Home::Global | Home::Image => Spread::Launch,
+            };
+            Datum::Plain(walker.function(walker.base_key(object), (Role::Opaque, spread, ADDRESSES), &[]))
+        });
+        let base = self.plain(base);
+        self.terms.add(base, pointer.offset)
+    }
+
+    /// It is wild unless the address is visibly that of one object, plus something.
+    pub(super) fn pointer_at(&mut self, address: Term) -> Pointer {
+        let address = self.terms.reduce(address, 1 << 64);
+        let owner = |&(part, count): &(Term, i128)| {
+            let symbol = self.terms.symbol_of(part).filter(|_| count == 1 && self.terms.range(part) == ADDRESSES)?;
+            let mut objects = 0..self.trace.objects.len();
+            Some((objects.find(|&object| self.symbols.get(&self.base_key(object)) == Some(&symbol))?, part))
+        };
+        let owners: Vec<_> = self.terms.parts(address).0.iter().filter_map(owner).collect();
+        let bases = |offset: Term| self.terms.within(&[offset]).into_iter().filter(|&term| self.terms.range(term) == ADDRESSES).count();
+        match owners[..] {
+            [(object, base)] if bases(address) == 1 => Pointer { offset: self.terms.subtract(address, base), ..self.start_of(object) },
+            _ if address == Term::ZERO => self.start_of(Object::NULL),
+            _ => Pointer { offset: address, ..self.start_of(Object::WILD) },
+        }
+    }
+
+    pub(super) fn on_pointer(&mut self, op: &Op, args: &[Datum], types: &[Type]) -> Datum {
+        let mut pointer = self.pointer(args[0]);
+        match op {
+            &Op::Offset(scale) => {
+                let index = self.plain(args[1]);
+                let index = if types[1] == Type::I64 { index } else { self.terms.wrap(index, types[1].bits(), true) };
+                pointer.offset = self.terms.sum([(pointer.offset, 1), (index, scale.into())], 0);
+            }
+            Op::Narrow(member) => {
+                let start = self.terms.wrap(pointer.offset, 64, true);
+                let end = self.terms.plus(start, member.size.into());
+                (pointer.low, pointer.high) = (self.terms.larger(pointer.low, start), self.terms.smaller(pointer.high, end));
+            }
+            _ => {
+                return self.by_target(pointer, |walker, object| match &walker.trace.objects[object] {
+                    Object { home: Home::Local, .. } => walker.constant(Type::I32, 1),
+                    Object { home: Home::Private, .. } => walker.constant(Type::I32, 2),
+                    Object { home: Home::Global, area: Area::Numbered(_) | Area::Own(..), .. } => Datum::Plain(Term::ZERO),
+                    _ => Datum::Plain(walker.fresh(Spread::Item, Range::new(0, 3))),
+                });
+            }
+        }
+        Datum::Pointer(pointer)
+    }
+}

@@ -1,0 +1,143 @@
+//! Runs likely inputs in the engine, since only a fault that it catches refutes a kernel.
+
+mod input;
+mod trial;
+
+pub use input::{Input, Passed, Place};
+
+use crate::Task;
+use crate::trace::{Area, Piece, Trace};
+use gridstep_engine::{Kernel, Program};
+use gridstep_ir::{BinaryOp, Claim, Hazard, Inst, Module, Op, Type};
+use gridstep_report::{Finding, Kind, Location};
+use input::{Filling, Maker};
+use rustc_hash::FxHashSet;
+use std::time::{Duration, Instant};
+use trial::Trial;
+
+/// A run may take this long, plus the second for each work-item.
+const RUN_TIME: [Duration; 2] = [Duration::from_secs(1), Duration::from_micros(5)];
+/// How many times over their first guess the buffers of unknown length are made, as long as accesses leave them.
+const GROWTHS: [u64; 3] = [1, 16, 1024];
+
+pub struct Counterexample {
+    pub findings: Vec<Finding>,
+    pub input: Input,
+    /// Whether it also reaches outside buffers whose lengths had to be made up.
+    pub overruns: bool,
+}
+
+/// What the solver has said of an input.
+#[derive(Clone, Default)]
+pub(crate) struct Lead {
+    pub scalars: Vec<(Piece, u64)>,
+    /// Each has a place, a size and bits.
+    pub contents: Vec<((Area, u64), u32, u64)>,
+    /// Those that buffers should reach to.
+    pub places: Vec<(Area, u64)>,
+    /// For the integer arguments that it does not name.
+    pub usual: Option<u64>,
+}
+
+/// Races, divergence and failed assertions count wherever they are.
+#[derive(Default)]
+pub(crate) struct Quarry {
+    pub also: Option<(Kind, Location)>,
+}
+
+pub(crate) struct Bench<'a> {
+    /// As it was written.
+    module: &'a Module,
+    task: Task<'a>,
+    deadline: Instant,
+    tried: FxHashSet<u64>,
+}
+
+impl Quarry {
+    fn includes(&self, finding: &Finding) -> bool {
+        let is_there = |(kind, place): &(Kind, Location)| {
+            *kind == finding.kind && finding.locations.iter().any(|at| (&at.file, at.line, at.column) == (&place.file, place.line, place.column))
+        };
+        matches!(finding.kind, Kind::DataRace | Kind::BarrierDivergence | Kind::Assertion) || self.also.as_ref().is_some_and(is_there)
+    }
+}
+
+/// An input that breaks a precondition refutes nothing. In this copy, that and nothing else draws a `nan` warning.
+fn with_preconditions_checked(module: &Module) -> Module {
+    let mut module = module.clone();
+    for function in module.functions.values_mut() {
+        for block in function.blocks.keys() {
+            for inst in std::mem::take(&mut function.blocks[block].insts) {
+                let insts = match inst.op {
+                    Op::Warn(_) => Vec::new(),
+                    Op::Claim(Claim::Requires | Claim::Assume) => {
+                        let (always, fails) = (function.constant(Type::Bool, 1), function.new_value(Type::Bool));
+                        let denial = Inst::new(Op::Binary(BinaryOp::Xor), &[inst.args[0], always], &[fails], inst.loc);
+                        vec![denial, Inst::new(Op::Warn(Hazard::MadeNan), &[fails], &[], inst.loc)]
+                    }
+                    _ => vec![inst],
+                };
+                function.blocks[block].insts.extend(insts);
+            }
+        }
+    }
+    module
+}
+
+impl<'a> Bench<'a> {
+    pub fn new(module: &'a Module, task: Task<'a>, deadline: Instant) -> Self {
+        Self { module, task, deadline, tried: FxHashSet::default() }
+    }
+
+    /// A program's variables and findings last from launch to launch, so each run has one of its own.
+    fn fresh_kernel(&self) -> Option<Kernel> {
+        let program = Program::new(with_preconditions_checked(self.module), true).ok()?;
+        program.kernels().find(|kernel| kernel.index() == self.task.setting.kernel)
+    }
+
+    fn run(&self, input: &Input) -> Option<Trial> {
+        let items = self.task.setting.global.iter().fold(1u64, |items, &size| items.saturating_mul(size));
+        let time = RUN_TIME[0] + RUN_TIME[1].saturating_mul(items.try_into().unwrap_or(u32::MAX));
+        // A run is worth making even when the solver has used up the time.
+        let time = time.min(self.deadline.saturating_duration_since(Instant::now()).max(RUN_TIME[0]));
+        let trial = trial::run(self.fresh_kernel()?, self.task, input, time)?;
+        (!trial.has(Kind::Nan)).then_some(trial)
+    }
+
+    pub fn confirm(&mut self, trace: &Trace, lead: &Lead, quarry: &Quarry) -> Option<Counterexample> {
+        let kernel = self.fresh_kernel()?;
+        let maker = Maker { kernel: &kernel, setting: self.task.setting, trace, lead };
+        for filling in Filling::ALL {
+            let mut found = None;
+            for growth in GROWTHS {
+                let Some(mut input) = maker.make(filling, growth) else { break };
+                let is_new = self.tried.insert(input.fingerprint(quarry.also.as_ref().map(|(_, at)| (at.line, at.column))));
+                let is_in_time = Instant::now() < self.deadline + RUN_TIME[0];
+                let Some(trial) = (is_new && is_in_time).then(|| self.run(&input)).flatten() else { break };
+                let overruns = trial.findings.iter().any(|own| own.kind == Kind::OutOfBounds && !quarry.includes(own));
+                let is_caught = |trial: &Trial| trial.findings.iter().any(|finding| quarry.includes(finding));
+                let has_hung = trial.has(Kind::Hang);
+                if is_caught(&trial) && !(overruns && found.is_some()) {
+                    let smaller = input.cut_to(&trial.extents);
+                    let rerun = self.run(&smaller).filter(|rerun| is_caught(rerun) && (overruns || !rerun.has(Kind::OutOfBounds) || trial.has(Kind::OutOfBounds)));
+                    let mut findings = trial.findings;
+                    if let Some(rerun) = rerun {
+                        (input, findings) = (smaller, rerun.findings);
+                    }
+                    findings.retain(|finding| quarry.includes(finding));
+                    found = Some(Counterexample { findings, overruns: overruns && input.has_made_up_lengths(), input });
+                }
+                if has_hung && found.is_none() {
+                    return None;
+                }
+                if !overruns || has_hung {
+                    break;
+                }
+            }
+            if found.is_some() {
+                return found;
+            }
+        }
+        None
+    }
+}
