@@ -71,7 +71,7 @@ fn try_sycl(compiler: &Path) -> Result<String> {
     ))
 }
 
-/// Fails if `gridstep run` would. gdb, ptrace and oneAPI are not needed for that.
+/// Fails if `gridstep run` would. gdb, ptrace, z3 and oneAPI are not needed for that.
 pub fn check_all() -> Result<u8> {
     let clang = Clang::find(None)
         .map(|clang| format!("{}, version {}", clang.path.display(), clang.major_version))
@@ -83,6 +83,7 @@ pub fn check_all() -> Result<u8> {
         Err(anyhow!("not tried, for the reasons above"))
     };
     let status = u8::from(kernel.is_err());
+    let z3 = gridstep_verify::Z3::find().map(|z3| format!("{}, version {}", z3.path.display(), z3.version));
     let compiler = oneapi::find_compiler();
     let sycl = compiler
         .as_deref()
@@ -94,6 +95,7 @@ pub fn check_all() -> Result<u8> {
         ("test kernel", kernel, "FAILED"),
         ("gdb", gdb::find().map(|(path, version)| format!("{}, version {version}", path.display())), "missing"),
         ("ptrace", gdb::may_trace(None).map(|()| "gdb may run programs".to_owned()), "refused"),
+        ("z3", z3.map_err(Into::into), "missing"),
         ("oneAPI", sycl, if compiler.is_some() { "unfit" } else { "missing" }),
     ] {
         let (verdict, detail) =

@@ -15,6 +15,7 @@ mod record;
 mod run;
 mod suppressions;
 mod toml_file;
+mod verify;
 
 use clap::{Parser, Subcommand};
 use gridstep_report::Kind;
@@ -49,6 +50,8 @@ enum Command {
     Run(Box<Checked>),
     /// Run one kernel from a launch file, with no host program
     Launch(Box<launch::Arguments>),
+    /// Prove a kernel free of races for all inputs, or show an input that breaks it
+    Verify(Box<verify::Arguments>),
     /// Run a program on its real OpenCL driver, and save its launches as launch files
     Record(record::Arguments),
     /// Run a program, and list its API calls, or the lines that one work-item runs
@@ -94,7 +97,7 @@ enum Command {
         /// Leave it out to list them all
         kind: Option<KindName>,
     },
-    /// Check that clang, the OpenCL loader, gdb and oneAPI are there, and run a small kernel
+    /// Check that clang, the OpenCL loader, gdb, z3 and oneAPI are there, and run a small kernel
     Doctor,
     /// List the virtual GPU and the machine's own OpenCL devices
     Info,
@@ -122,6 +125,7 @@ fn main() -> ExitCode {
     let result = match Arguments::parse().command {
         Command::Run(run) => run::run(run.options, &run.program, None),
         Command::Launch(arguments) => launch::run(*arguments),
+        Command::Verify(arguments) => verify::run(*arguments),
         Command::Execute(execution) => launch::carry_out(execution),
         Command::Record(arguments) => record::run(arguments),
         Command::Trace { own, run } => own.open().and_then(|tracer| run::run(run.options, &run.program, Some(tracer))),

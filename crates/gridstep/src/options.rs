@@ -46,7 +46,13 @@ pub struct Options {
     pub kernel: Vec<String>,
     /// Also report the races that correct programs rely on, such as writes of one value
     #[arg(long)]
-    strict_races: bool,
+    pub strict_races: bool,
+    /// Afterwards, verify each distinct launch for all that its buffers may hold
+    #[arg(long)]
+    pub verify: bool,
+    /// The time that --verify may take for one launch [default: 30s]
+    #[arg(long, value_name = "TIME")]
+    pub verify_timeout: Option<TimeLimit>,
     /// Check only this share of each launch's work-groups for races, such as 10%. All get the other checks
     #[arg(long, value_name = "SHARE")]
     sample: Option<Share>,
@@ -89,7 +95,7 @@ pub struct KindName(pub Kind);
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(try_from = "toml::Value")]
-struct TimeLimit(Duration);
+pub struct TimeLimit(pub Duration);
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(try_from = "toml::Value")]
@@ -185,6 +191,8 @@ impl Options {
             disable: [file.disable, self.disable].concat(),
             kernel: if self.kernel.is_empty() { file.kernel } else { self.kernel },
             strict_races: self.strict_races || file.strict_races,
+            verify: self.verify || file.verify,
+            verify_timeout: self.verify_timeout.or(file.verify_timeout),
             sample: self.sample.or(file.sample),
             timeout: self.timeout.or(file.timeout),
             seed: self.seed.or(file.seed),
@@ -219,6 +227,7 @@ impl Options {
             timeout: self.timeout.map(|limit| limit.0),
             kernels: self.kernel.iter().map(|name| name.trim().to_owned()).collect(),
             source_folders: self.source_dir.iter().map(std::path::absolute).collect::<Result<_, _>>()?,
+            sends_launches: self.verify,
             skips_passes: self.no_passes,
             device: crate::presets::device(&self.device)?,
             ..Settings::default()

@@ -30,8 +30,6 @@ pub struct Trace {
 pub struct Ids {
     pub local: [Term; 3],
     pub group: [Term; 3],
-    /// Within the group.
-    pub linear: Term,
     pub sub_group: Term,
     pub lane: Term,
     /// Whether the ids name a work-item, since the last group may be smaller.
@@ -41,7 +39,7 @@ pub struct Ids {
 impl Default for Ids {
     fn default() -> Self {
         let zero = Term::ZERO;
-        Self { local: [zero; 3], group: [zero; 3], linear: zero, sub_group: zero, lane: zero, exists: Term::TRUE }
+        Self { local: [zero; 3], group: [zero; 3], sub_group: zero, lane: zero, exists: Term::TRUE }
     }
 }
 

@@ -23,6 +23,7 @@ pub struct Compiled {
     pub log: String,
     /// None after an error.
     pub kernels: Option<Vec<Signature>>,
+    pub module: Option<Module>,
     /// Holds the library that CUDA is built into.
     pub(crate) scratch: tempfile::TempDir,
 }
@@ -122,16 +123,17 @@ impl Source {
         };
         let module = units.map(|units| gridstep_frontend::link(&Vec::from_iter(&units)));
         let module = module.and_then(|module| module.map_err(|errors| log += &errors).ok());
-        let kernels = module.map(|module| {
+        let kernels = module.as_ref().map(|module| {
             module
                 .kernels
                 .iter()
                 .filter(|kernel| !kernel.is_initialiser)
-                .map(|kernel| Signature::of(&module, kernel))
+                .map(|kernel| Signature::of(module, kernel))
                 .collect()
         });
         let unsaved = scratch.path().join("unsaved").join(self.path.file_name().unwrap_or_default());
-        Ok(Compiled { log: log.replace(&*unsaved.to_string_lossy(), &self.path.to_string_lossy()), kernels, scratch })
+        let log = log.replace(&*unsaved.to_string_lossy(), &self.path.to_string_lossy());
+        Ok(Compiled { log, kernels, module, scratch })
     }
 
     fn stand_in(&self, text: &[u8], scratch: &Path) -> Result<PathBuf> {
@@ -211,7 +213,7 @@ impl Compiled {
 }
 
 impl Signature {
-    fn of(module: &Module, kernel: &ir::Kernel) -> Self {
+    pub fn of(module: &Module, kernel: &ir::Kernel) -> Self {
         let debug = &module.debug;
         let parameter = |(index, parameter): (usize, &ir::Parameter)| {
             let ty = module.parameter_type(kernel, index);

@@ -2,6 +2,7 @@
 
 use super::atomics::reach;
 use super::collectives::Party;
+use super::spirv::ordering::for_each_answer;
 use super::{Call, one};
 use gridstep_ir::{BinaryOp, Builder, Op, Query, Reach, Spaces, Team, Type, Value, Values};
 
@@ -18,8 +19,13 @@ pub(super) fn expand(builder: &mut Builder, call: &Call) -> Option<Values> {
     match (call.name, &call.scalars()?[..]) {
         ("barrier" | "work_group_barrier" | "sub_group_barrier", &[flags, ref scope @ ..]) => {
             let team = if call.name == "sub_group_barrier" { Team::SubGroup } else { Team::Group };
-            let spaces = spaces(builder, flags, reach(builder, scope.first().copied()));
-            Some(Party { team, members: None, spaces }.wait(builder))
+            let reach = reach(builder, scope.first().copied());
+            // Flags that are no constant, such as a function's parameter, get a branch for each form.
+            let questions = [LOCAL_FENCE, GLOBAL_FENCES].map(|bits| (flags, bits as u32));
+            for_each_answer(builder, &questions, &mut Vec::new(), &|builder, fenced| {
+                let spaces = Spaces { local: fenced[0], global: fenced[1], reach };
+                Some(Party { team, members: None, spaces }.wait(builder))
+            })
         }
         ("mem_fence" | "read_mem_fence" | "write_mem_fence", &[flags]) => {
             Some(builder.emit(Op::Fence(spaces(builder, flags, Reach::Device)), &[], &[]))

@@ -4,10 +4,11 @@ use super::outputs::Outputs;
 use crate::observe::Observer;
 use crate::options::Options;
 use crate::suppressions::Suppressions;
+use crate::verify::{Launches, Verifier};
 use anyhow::Result;
 use gridstep_channel::Message;
 use gridstep_report::words::counted;
-use gridstep_report::{Finding, Id, Severity, printable};
+use gridstep_report::{Finding, Id, Kinds, Severity, printable};
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use std::collections::HashMap;
 use std::io::Write;
@@ -35,6 +36,9 @@ struct State {
     findings: Vec<Finding>,
     /// None for a finding that is silenced.
     index: HashMap<Id, Option<usize>>,
+    /// Those that are verified once the program has ended.
+    launches: Launches,
+    has_ended: bool,
     tally: Tally,
     unchecked_launches: u64,
     /// Of the launches that were checked.
@@ -77,6 +81,8 @@ impl<'a> Collector<'a> {
             observer,
             findings: Vec::new(),
             index: HashMap::new(),
+            launches: Launches::default(),
+            has_ended: false,
             tally: Tally::default(),
             unchecked_launches: 0,
             groups: 0,
@@ -106,7 +112,7 @@ impl<'a> Collector<'a> {
                     state.findings[index].count += count;
                 }
             }
-            Message::Program { .. } | Message::Distinct { .. } => {}
+            Message::Program { .. } | Message::Distinct { .. } => state.launches.receive(message),
             Message::Activity(_) | Message::Observation(_) => {
                 state
                     .observer
@@ -155,7 +161,7 @@ impl<'a> Collector<'a> {
                 )));
             }
         }
-        if self.options.fail_fast && state.tally.errors > 0 {
+        if self.options.fail_fast && state.tally.errors > 0 && !state.has_ended {
             state.tally.was_stopped = true;
             [self.child.id, process.id].into_iter().for_each(|id| _ = gridstep_dap::kill_tree(id));
         }
@@ -178,9 +184,25 @@ impl<'a> Collector<'a> {
         }
     }
 
+    /// Adds what the verifier finds that the run has not, unless the user has stopped the program.
+    pub fn verify(&self, verifier: Verifier, checks: Kinds, signal: Option<i32>) {
+        let state = &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        if state.tally.was_stopped || matches!(signal, Some(libc::SIGINT | libc::SIGTERM | libc::SIGHUP)) {
+            return;
+        }
+        let mut process = Process::new(self.child.id, self.child.command.clone());
+        state.has_ended = true;
+        std::mem::take(&mut state.launches).verify(verifier, &mut |finding| {
+            let is_known = |known: &Finding| known.id == finding.id || crate::verify::are_alike(known, &finding);
+            if checks.contains(finding.kind) && !state.findings.iter().any(is_known) {
+                self.add(state, &mut process, finding);
+            }
+        });
+    }
+
     /// Writes the files and the summary. `signal` is the one that ended the program, if any.
     pub fn finish(self, signal: Option<i32>) -> Result<Tally> {
-        let State { outputs, observer, findings, index, mut tally, unchecked_launches, groups, sampled_groups } =
+        let State { outputs, observer, findings, index, mut tally, unchecked_launches, groups, sampled_groups, .. } =
             self.state.into_inner().unwrap_or_else(PoisonError::into_inner);
         let mut lines = Vec::new();
         let (warnings, silenced) = (findings.len() as u64 - tally.errors, (index.len() - findings.len()) as u64);

@@ -11,11 +11,12 @@ use crate::launch;
 use crate::observe::Observer;
 use crate::options::Options;
 use crate::suppressions::Suppressions;
+use crate::verify::Verifier;
 use anyhow::Result;
 use collector::{Collector, Process};
 use gridstep_channel::{SETTINGS_VARIABLE, Settings, command_line};
 use listener::Listener;
-use outputs::Outputs;
+pub use outputs::Outputs;
 use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
 use std::os::unix::process::ExitStatusExt;
@@ -56,6 +57,7 @@ pub fn check(
 ) -> Result<u8> {
     let options = options.with_settings_file()?;
     foreign::refuse_nvcc_program(&program[0])?;
+    let verifier = options.verify.then(|| Verifier::new(options.verify_timeout, options.strict_races)).transpose()?;
     let (mut outputs, listener) = (Outputs::open(&options)?, Listener::bind()?);
     let suppressions = Suppressions::read(&options.suppressions)?;
     let mut command = Command::new(&program[0]);
@@ -80,6 +82,7 @@ pub fn check(
     let status = listener.serve_during(&collector, || processes::wait(&mut child, signals))?;
 
     let verdict = judge();
+    verifier.into_iter().for_each(|verifier| collector.verify(verifier, settings.checks, status.signal()));
     let (tally, own) = (collector.finish(status.signal())?, as_status(status));
     let has_failed = !verdict? || tally.errors > 0 || (options.require_launches && tally.launches == 0);
     Ok(match own {

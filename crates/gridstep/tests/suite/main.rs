@@ -19,4 +19,5 @@ mod spirv;
 mod support;
 mod test_suites;
 mod unified_memory;
+mod verify;
 mod workbench;

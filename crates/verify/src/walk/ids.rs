@@ -23,7 +23,7 @@ impl Walker<'_> {
             (linear, exists) = (self.terms.add(before, local[axis]), self.terms.all([exists, is_within]));
         }
         let (sub_group, lane) = (self.terms.divide(linear, width), self.terms.modulo(linear, width));
-        self.trace.ids = Ids { local, group, linear, sub_group, lane, exists };
+        self.trace.ids = Ids { local, group, sub_group, lane, exists };
     }
 
     fn along(&mut self, query: Query, axis: usize) -> Term {

@@ -26,7 +26,7 @@ fn has(semantics: Value, bits: MemorySemantics) -> Question {
 }
 
 /// Emits `body` for each combination of answers that is not ruled out by a constant.
-fn for_each_answer(
+pub(in crate::builtins) fn for_each_answer(
     b: &mut Builder,
     questions: &[Question],
     answers: &mut Vec<bool>,
