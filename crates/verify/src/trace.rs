@@ -172,10 +172,14 @@ pub struct Access {
     pub atomic: Option<Reach>,
     /// What a plain store writes, with the width of each part.
     pub values: Vec<(Term, u32)>,
-    /// The result and the amount of an atomic addition outside loops.
+    /// The result and the amount of an atomic addition.
     pub addition: Option<(Term, Term)>,
-    /// How many barriers that order its memory have been passed, by the group and by the sub-group.
-    pub phases: [Term; 2],
+    /// Whether it is part of an async copy, which belongs to no work-item.
+    pub is_async: bool,
+    /// How many barriers that order its memory the group and the sub-group have passed, and how many waits for copies.
+    pub phases: [Term; 3],
+    /// Of the loops around it.
+    pub turns: Vec<Term>,
 }
 
 /// A point at which the work-item is at fault.
@@ -192,6 +196,8 @@ pub struct Junction {
     pub team: Spread,
     /// The lanes that are meant, if not all are.
     pub mask: Option<Term>,
+    /// What must be the same in all that take it.
+    pub operands: Vec<Term>,
     /// If the choice is whether a loop goes on: the count of its turns.
     pub count: Option<Term>,
 }

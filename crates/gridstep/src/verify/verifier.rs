@@ -64,7 +64,7 @@ pub(super) fn proved(kernel: &str, launches: &str, proof: &Proof) -> String {
         false => "data race, barrier divergence or failed assertion",
     };
     let assumptions: String = proof.assumptions.iter().map(|text| format!("\n  assuming that {text}")).collect();
-    format!("proved `{kernel}` for {launches}: no input brings a {faults}{assumptions}")
+    format!("proved `{kernel}` for {launches}: no {faults}{assumptions}")
 }
 
 pub(super) fn unknown(kernel: &str) -> String {

@@ -38,16 +38,13 @@ impl Prover<'_> {
     /// That the work-item takes the junction and expects its twin, and that the twin does otherwise.
     fn disagreement(&mut self, junction: &Junction, twin: &mut Rewriter) -> Option<(Term, Term)> {
         let (&Junction { at, condition, team, mask, .. }, ids) = (junction, &self.trace.ids);
-        let mut agrees = twin.rewrite(&mut self.terms, condition);
-        if let Some(mask) = mask {
-            let other = twin.rewrite(&mut self.terms, mask);
-            let is_same = self.terms.equal(mask, other);
-            agrees = self.terms.all([agrees, is_same]);
-        }
+        let others = twin.each(&mut self.terms, &junction.operands);
+        let agrees = [twin.rewrite(&mut self.terms, condition), self.terms.all_equal(&junction.operands, &others)];
+        let agrees = self.terms.all(agrees);
         if self.terms.but_not(condition, agrees) == Term::FALSE {
             return None;
         }
-        let own = self.reaches(at, &[condition, mask.unwrap_or(Term::ZERO)]);
+        let own = self.reaches(at, &[&[condition], &junction.operands[..]].concat());
         let [other, sub_group, lane] = [own, ids.sub_group, ids.lane].map(|term| twin.rewrite(&mut self.terms, term));
         let mut together = vec![own, other, condition];
         together.extend((team == Spread::SubGroup).then(|| self.terms.equal(ids.sub_group, sub_group)));

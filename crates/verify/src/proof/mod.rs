@@ -92,7 +92,7 @@ pub fn decide(z3: &mut Z3, task: Task, progress: &(dyn Fn(&str) + Sync)) -> Verd
             task,
             terms,
             trace: &trace,
-            solver: Solver { z3, deadline },
+            solver: Solver::new(z3, deadline),
             bench: Bench::new(module, task, deadline),
             progress,
             guesses: vec![None; trace.guesses.len()],

@@ -41,15 +41,15 @@ impl Prover<'_> {
         let own = if team == Spread::Group { trace.ids.local } else { trace.ids.group };
         let other = twin.each(&mut self.terms, &own);
         let are_one = self.terms.all_equal(&own, &other);
-        if are_one == Term::TRUE {
+        if are_one == Term::TRUE && (team == Spread::Launch || members.iter().all(|&index| !trace.accesses[index].is_async)) {
             return Continue(());
         }
         // An access adds nothing to an earlier one that is just like it.
         let (mut seen, mut distinct) = (FxHashSet::default(), Vec::new());
         for &index in members {
-            let Access { at, object, offset, length, writes, atomic, phases, ref values, .. } = trace.accesses[index];
+            let Access { at, object, offset, length, writes, atomic, phases, is_async, ref values, .. } = trace.accesses[index];
             let phases = Some(phases).filter(|_| team == Spread::Group);
-            if seen.insert((at.guard, at.known, (object, offset, length), writes, atomic, phases, values)) {
+            if seen.insert((at.guard, at.known, (object, offset, length), writes, atomic, phases, values)) || is_async {
                 distinct.push(index);
             }
         }
@@ -61,7 +61,8 @@ impl Prover<'_> {
                     continue;
                 }
                 let [own, other] = [earlier, later].map(|index| *sides.entry(index).or_insert_with(|| self.makes(&trace.accesses[index], &[])));
-                let parts = [own, twin.rewrite(&mut self.terms, other), collide, self.terms.not(are_one)];
+                let are_two = if team == Spread::Group && (a.is_async || b.is_async) { Term::TRUE } else { self.terms.not(are_one) };
+                let parts = [own, twin.rewrite(&mut self.terms, other), collide, are_two];
                 let concern = Concern::Race { accesses: [earlier, later], team };
                 let formula = self.terms.all(parts);
                 self.submit(Case { formula, concern, locs: vec![b.at.loc, a.at.loc] })?;
@@ -71,16 +72,33 @@ impl Prover<'_> {
     }
 
     fn makes(&mut self, access: &Access, more: &[Term]) -> Term {
-        let reaches = self.reaches(access.at, &[&[access.offset, access.length], &access.phases, more].concat());
+        let reaches = self.reaches(access.at, &[&[access.offset, access.length][..], &access.phases, &access.turns, more].concat());
         self.terms.all([reaches, access.is_inside])
     }
 
     pub(super) fn are_unordered(&mut self, a: &Access, b: &Access, twin: &mut Rewriter) -> Term {
+        if a.is_async || b.is_async {
+            return self.meets_copy(a, b, twin);
+        }
         let own = [a.phases[0], a.phases[1], self.trace.ids.sub_group];
         let other = twin.each(&mut self.terms, &[b.phases[0], b.phases[1], own[2]]);
         let [in_group, in_sub_group, are_neighbours] = [0, 1, 2].map(|index| self.terms.equal(own[index], other[index]));
         let as_neighbours = self.terms.implies(are_neighbours, in_sub_group);
         self.terms.all([in_group, as_neighbours])
+    }
+
+    /// A copy is in flight from the last barrier before it until the next wait.
+    fn meets_copy(&mut self, a: &Access, b: &Access, twin: &mut Rewriter) -> Term {
+        let (own, other) = (a.phases.to_vec(), twin.each(&mut self.terms, &b.phases));
+        if a.is_async && b.is_async {
+            let turns = twin.each(&mut self.terms, &b.turns);
+            let is_itself = if std::ptr::eq(a, b) { self.terms.all_equal(&a.turns, &turns) } else { Term::FALSE };
+            let fly_together = self.terms.equal(own[2], other[2]);
+            return self.terms.but_not(fly_together, is_itself);
+        }
+        let (copy, access) = if a.is_async { (own, other) } else { (other, own) };
+        let during = [self.terms.at_most(copy[0], access[0]), self.terms.at_most(access[2], copy[2])];
+        self.terms.all(during)
     }
 
     fn collide(&mut self, a: &Access, b: &Access, team: Spread, twin: &mut Rewriter) -> Term {

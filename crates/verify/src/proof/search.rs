@@ -9,6 +9,8 @@ use std::ops::ControlFlow::{self, Break, Continue};
 use std::time::Duration;
 
 const MOST_CONTENTS: usize = 256;
+/// For one case.
+const MOST_HANGS: usize = 2;
 /// The bits of 0.5 and of 64, as floats.
 const PLAIN_FLOATS: Range = Range { low: 0x3f00_0000, high: 0x4280_0000 };
 
@@ -28,14 +30,27 @@ const RUNGS: [Rung; 5] = [
     Rung { arguments: None, turns: None, offsets: None },
 ];
 
+/// Tells the user if the fault takes an argument that real launches may never have.
+fn noted(mut verdict: Verdict, reason: Reason) -> Verdict {
+    if let (Verdict::Refuted(example), Reason::OnlyWhenLarge) = (&mut verdict, reason) {
+        let note = "it takes a very large argument, as when an index wraps around; if none can be, say so with `__requires`";
+        example.findings.iter_mut().for_each(|finding| finding.notes.push(note.to_owned()));
+    }
+    verdict
+}
+
 impl Prover<'_> {
     /// Gives why there is still no verdict.
     pub(super) fn search(&mut self, case: &Case, limit: Duration) -> ControlFlow<Verdict, Reason> {
         let place = matches!(case.concern, Concern::Fault { .. }).then(|| self.location(case.locs[0]));
         let (quarry, mut reason) = (Quarry { also: place.map(|place| (case.kind(), place)) }, Reason::NotCaught);
+        let hangs = self.bench.hangs;
         for (index, rung) in RUNGS.iter().enumerate() {
+            if self.bench.hangs >= hangs + MOST_HANGS {
+                break;
+            }
             match self.lead(case, rung, limit.min(FIRST_TRY * 2)) {
-                Ok(lead) => self.follow(&lead, &quarry)?,
+                Ok(lead) => self.follow(&lead, &quarry).map_break(|verdict| noted(verdict, reason))?,
                 Err(Answer::Impossible) if index == 2 => reason = Reason::OnlyWhenLarge,
                 Err(_) => {}
             }

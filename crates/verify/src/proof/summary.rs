@@ -51,6 +51,6 @@ impl Prover<'_> {
         }
         let has_images = trace.objects.iter().any(|object| object.home == Home::Image && object.size != Some(0));
         assumptions.extend(has_images.then(|| "coordinates lie within their images, where they must".to_owned()));
-        Proof { assumptions, covers_bounds: unsized_names.is_empty() }
+        Proof { assumptions, covers_bounds: unsized_names.is_empty() && !has_images && self.assumed.iter().all(|own| own.0 == Kind::DivisionByZero) }
     }
 }

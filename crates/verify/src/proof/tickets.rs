@@ -1,24 +1,36 @@
 //! Atomic additions to one counter hand out numbers that differ, as when work-items append to a list.
 
-use super::Prover;
+use super::{FIRST_TRY, Prover};
 use crate::terms::{Range, Rewriter, Spread, Term};
 use crate::trace::{Access, Home};
 
 impl Prover<'_> {
     /// Whether all that the launch's atomics do to this access's counter is add, and too little to go full circle.
     fn is_ticket_counter(&mut self, counter: &Access) -> bool {
-        let (trace, mut total) = (self.trace, 0);
-        let is_rival = |other: &&Access| other.writes && other.atomic.is_some() && trace.objects[other.object].area == trace.objects[counter.object].area;
-        for other in trace.accesses.iter().filter(is_rival) {
-            let [own, theirs] = [counter, other].map(|access| self.terms.range(access.offset).plus(Range::new(0, self.terms.range(access.length).high - 1)));
-            match other.addition {
-                _ if own.high < theirs.low || theirs.high < own.low => {}
-                Some((_, amount)) if other.length == counter.length => total += self.terms.range(amount).high,
+        let (trace, mut additions) = (self.trace, Vec::new());
+        let area = |access: &Access| trace.objects[access.object].area;
+        let bytes = |access: &Access| self.terms.range(access.offset).plus(Range::new(0, self.terms.range(access.length).high - 1));
+        for other in trace.accesses.iter().filter(|other| other.writes && other.atomic.is_some() && area(other) == area(counter)) {
+            match (other.addition, bytes(counter), bytes(other)) {
+                (_, own, theirs) if own.high < theirs.low || theirs.high < own.low => {}
+                (Some((_, amount)), ..) if other.length == counter.length => additions.push((other, self.terms.range(amount).high)),
                 _ => return false,
             }
         }
-        let most = self.task.setting.global.iter().fold(total, |most, &size| most.saturating_mul(size.into()));
-        self.terms.as_number(counter.length).is_some_and(|bytes| most < 1 << (8 * bytes))
+        let each: i128 = additions.iter().map(|&(_, most)| most).sum();
+        let in_one_turn = self.task.setting.global.iter().fold(each, |most, &size| most.saturating_mul(size.into()));
+        let largest = (1 << (8 * self.terms.as_number(counter.length).unwrap_or(0))) - 1;
+        let most_turns = self.terms.number(largest / in_one_turn.max(1));
+        most_turns != Term::ZERO
+            && additions.into_iter().all(|(access, _)| match access.turns[..] {
+                [] => true,
+                [turn] => {
+                    let is_late = [self.reaches(access.at, &[turn]), self.terms.at_most(most_turns, turn)];
+                    let is_late = self.terms.all(is_late);
+                    self.solver.rules_out(&mut self.terms, is_late, FIRST_TRY)
+                }
+                _ => false,
+            })
     }
 
     /// Additions to one counter give stretches of numbers that lie apart. A plain write between them would be a race.

@@ -76,11 +76,28 @@ pub(super) fn arithmetic(terms: &mut Terms, roots: &[Term]) -> Term {
         }
     }
     found.extend(terms.reach(&lemmas, &mut seen, visible));
+    found.iter().for_each(|&term| lemmas.extend(by_exponent(terms, term)));
     let mut products = Products { terms, cofactors: BTreeMap::new(), done: FxHashSet::default(), lemmas };
     // Whole sums come first, since there is room for only so many.
     found.sort_by_key(|&term| std::cmp::Reverse(products.terms.parts(term).0.len()));
     found.into_iter().for_each(|term| products.take_apart(term));
     products.terms.all(products.lemmas)
+}
+
+/// A product with a power of two is linear for each exponent.
+fn by_exponent(terms: &mut Terms, product: Term) -> Vec<Term> {
+    let mut factors = terms.factors(product);
+    let power = factors.iter().position(|&factor| matches!(terms.node(factor), Node::Power(_)));
+    let Some(power) = power.filter(|_| factors.len() > 1).map(|index| factors.remove(index)) else { return Vec::new() };
+    let (rest, range) = (factors.into_iter().fold(Term::ONE, |rest, factor| terms.multiply(rest, factor)), terms.range(power));
+    let exponent = terms.node(power).operands()[0];
+    let is_small = terms.range(product).is_bounded();
+    let case = |bits: u32| {
+        let (is_it, multiple) = (terms.is(exponent, bits.into()), terms.scale(rest, 1 << bits));
+        let is_multiple = terms.equal(product, multiple);
+        terms.implies(is_it, is_multiple)
+    };
+    (range.low.ilog2()..=range.high.ilog2()).filter(|_| is_small).map(case).collect()
 }
 
 fn on_bits(terms: &mut Terms, result: Term, (op, a, b): (BitOp, Term, Term)) -> Term {

@@ -1,11 +1,13 @@
 //! Decides whether a formula can hold.
 //!
-//! The first try is in linear arithmetic, with each product as an unknown that lemmas describe. That can only err by
-//! finding a case where there is none, so such a case is checked with the widths fixed. Then come two exact encodings.
+//! One encoding is linear arithmetic, with each product as an unknown that lemmas describe. That can only err by finding
+//! a case where there is none, so such a case is checked with the widths fixed. The other, in bit-vectors, is exact.
+//! Each is hundreds of times faster than the other on some kernels, so they take turns, for longer and longer.
 
 mod integers;
 mod lemmas;
 mod process;
+mod tighten;
 mod vectors;
 
 pub use process::{SolverError, Z3};
@@ -25,9 +27,14 @@ pub enum Answer {
 }
 
 pub struct Solver<'a> {
-    pub z3: &'a mut Z3,
-    pub deadline: Instant,
+    z3: &'a mut Z3,
+    deadline: Instant,
+    /// Whether bit-vectors won the last time that one encoding gave an answer and the other did not.
+    prefers_vectors: bool,
 }
+
+/// The parts of its time limit that each encoding gets in turn.
+const SHARES: [u32; 3] = [16, 4, 1];
 
 struct Script {
     text: String,
@@ -83,18 +90,22 @@ fn parse_values(reply: &str) -> Option<Vec<i128>> {
     Some(values)
 }
 
-impl Solver<'_> {
+impl<'a> Solver<'a> {
+    pub fn new(z3: &'a mut Z3, deadline: Instant) -> Self {
+        Self { z3, deadline, prefers_vectors: false }
+    }
+
     pub fn is_out_of_time(&self) -> bool {
         Instant::now() >= self.deadline
     }
 
-    fn run(&mut self, script: Option<Script>, limit: Duration) -> Answer {
+    fn run(&mut self, script: Option<&Script>, limit: Duration) -> Answer {
         let limit = limit.min(self.deadline.saturating_duration_since(Instant::now()));
         let Some(Script { text, wanted }) = script.filter(|_| limit.as_millis() > 0) else { return Answer::Undecided };
         // The scope of the last question ends here, once its values have been read.
         let question = format!("(push)\n(set-option :timeout {})\n{text}", limit.as_millis());
         let reply = self.z3.ask(&question, limit);
-        if let Ok(log) = std::env::var("GRIDSTEP_VERIFY_LOG") { use std::io::Write; let _ = writeln!(std::fs::File::options().create(true).append(true).open(log).unwrap(), "{question}\n; {reply:?} {:?}\n(pop)", self.deadline - Instant::now()); }
+        if let Ok(log) = std::env::var("GRIDSTEP_VERIFY_LOG") { use std::io::Write; let _ = writeln!(std::fs::File::options().create(true).append(true).open(log).unwrap(), "{question}\n; RESULT {reply:?} {} {limit:?} {:?}\n(pop)", text.ends_with("qfbv)"), self.deadline.saturating_duration_since(Instant::now())); }
         let Some(reply) = reply else { return Answer::Undecided };
         let is_possible = reply.trim() == "sat";
         let request = if is_possible && !wanted.is_empty() { format!("(get-value ({}))", wanted.join(" ")) } else { String::new() };
@@ -106,28 +117,28 @@ impl Solver<'_> {
         }
     }
 
-    /// A cheap try, which says nothing when it fails.
+    /// A cheaper try, which says nothing when it fails.
     pub fn rules_out(&mut self, terms: &mut Terms, formula: Term, limit: Duration) -> bool {
-        let congruence = lemmas::congruence(terms, &[formula]);
-        let formula = terms.all([formula, congruence]);
-        formula == Term::FALSE || self.over_integers(terms, (formula, &[]), false, limit) == Answer::Impossible
+        self.decide(terms, (formula, &[]), limit, false) == Answer::Impossible
     }
 
-    fn over_integers(&mut self, terms: &mut Terms, (formula, wanted): (Term, &[Term]), has_products: bool, limit: Duration) -> Answer {
-        let lemmas = lemmas::arithmetic(terms, &[&[formula], wanted].concat());
-        let formula = terms.all([formula, lemmas]);
-        self.run(Some(Integers::script(terms, (formula, wanted), has_products)), limit)
-    }
-
-    /// Each encoding gets `limit`.
+    /// Each encoding gets about `limit`.
     pub fn solve(&mut self, terms: &mut Terms, formula: Term, wanted: &[Term], limit: Duration) -> Answer {
+        self.decide(terms, (formula, wanted), limit, true)
+    }
+
+    fn decide(&mut self, terms: &mut Terms, (formula, wanted): (Term, &[Term]), limit: Duration, insists: bool) -> Answer {
+        if formula != Term::FALSE && self.is_out_of_time() {
+            return Answer::Undecided;
+        }
+        let congruence = lemmas::congruence(terms, &[&[formula], wanted].concat());
+        let formula = terms.all([formula, congruence]);
+        let (formula, wanted) = tighten::tighten(terms, formula, wanted);
         if formula == Term::FALSE {
             return Answer::Impossible;
         }
         let open: Vec<Term> = wanted.iter().copied().filter(|&term| terms.as_number(term).is_none()).collect();
-        let congruence = lemmas::congruence(terms, &[&[formula], &open[..]].concat());
-        let formula = terms.all([formula, congruence]);
-        match self.try_encodings(terms, formula, &open, limit) {
+        match self.try_encodings(terms, (formula, &open), limit, insists) {
             Answer::Possible(values) => {
                 let mut values = values.into_iter();
                 Answer::Possible(wanted.iter().filter_map(|&term| terms.as_number(term).or_else(|| values.next())).collect())
@@ -136,24 +147,48 @@ impl Solver<'_> {
         }
     }
 
-    fn try_encodings(&mut self, terms: &mut Terms, formula: Term, wanted: &[Term], limit: Duration) -> Answer {
-        let Hardness { has_products, has_bits, widths } = Hardness::of(terms, &[&[formula], wanted].concat());
-        match self.over_integers(terms, (formula, &[wanted, &widths].concat()), false, limit) {
-            Answer::Possible(values) if !has_products && !has_bits => return Answer::Possible(values),
-            Answer::Possible(values) if !widths.is_empty() => {
-                let fixed: Vec<Term> = values[wanted.len()..].iter().map(|&value| terms.number(value)).collect();
-                let mut fix = Rewriter::replacing(terms, widths.into_iter().zip(fixed));
-                let (formula, wanted) = (fix.rewrite(terms, formula), fix.each(terms, wanted));
-                if let found @ Answer::Possible(_) = self.solve(terms, formula, &wanted, limit) {
-                    return found;
+    fn try_encodings(&mut self, terms: &mut Terms, (formula, wanted): (Term, &[Term]), limit: Duration, insists: bool) -> Answer {
+        let roots = [&[formula], wanted].concat();
+        let Hardness { has_products, has_bits, widths } = Hardness::of(terms, &roots);
+        let lemmas = lemmas::arithmetic(terms, &roots);
+        let explained = terms.all([formula, lemmas]);
+        let (mut vectors, mut is_linear_open) = (None, true);
+        let linear = Integers::script(terms, (explained, &[wanted, &widths].concat()), false);
+        let order = [self.prefers_vectors, !self.prefers_vectors];
+        for (share, in_vectors) in SHARES.into_iter().flat_map(|share| order.map(|in_vectors| (share, in_vectors))) {
+            let script = match in_vectors {
+                true => vectors.get_or_insert_with(|| Vectors::script(terms, (formula, wanted))).as_ref(),
+                false => is_linear_open.then_some(&linear),
+            };
+            let answer = match self.run(script, limit / share) {
+                Answer::Undecided => continue,
+                Answer::Possible(values) if !in_vectors && (has_products || has_bits) => {
+                    if has_products && !insists {
+                        return Answer::Undecided;
+                    }
+                    is_linear_open = false;
+                    match self.with_fixed(terms, (formula, wanted), (&widths, &values[wanted.len()..]), limit / 4) {
+                        found @ Answer::Possible(_) => found,
+                        _ => continue,
+                    }
                 }
-            }
-            Answer::Impossible => return Answer::Impossible,
-            _ => {}
+                answer => answer,
+            };
+            self.prefers_vectors = in_vectors && is_linear_open;
+            return answer;
         }
-        match self.run(Vectors::script(terms, (formula, wanted)), limit) {
-            Answer::Undecided if has_products && !has_bits => self.over_integers(terms, (formula, wanted), true, limit),
-            answer => answer,
+        let exact = (has_products && !has_bits && insists).then(|| Integers::script(terms, (explained, wanted), true));
+        self.run(exact.as_ref(), limit)
+    }
+
+    /// Looks only among the cases in which these unknowns have these values.
+    fn with_fixed(&mut self, terms: &mut Terms, (formula, wanted): (Term, &[Term]), (unknowns, values): (&[Term], &[i128]), limit: Duration) -> Answer {
+        if unknowns.is_empty() {
+            return Answer::Undecided;
         }
+        let pairs: Vec<_> = unknowns.iter().zip(values).map(|(&unknown, &value)| (unknown, terms.number(value))).collect();
+        let mut fix = Rewriter::replacing(terms, pairs);
+        let (formula, wanted) = (fix.rewrite(terms, formula), fix.each(terms, wanted));
+        self.solve(terms, formula, &wanted, limit)
     }
 }

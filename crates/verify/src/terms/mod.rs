@@ -220,6 +220,13 @@ impl Terms {
         self.apply(symbol, operands)
     }
 
+    /// A new unknown that plays the part of this one.
+    pub fn narrowed(&mut self, unknown: Term, range: Range) -> Term {
+        let narrowed = self.unknown(self.role_of(unknown).unwrap_or(Role::Opaque), Spread::Item, range, &[]);
+        self.add_causes(narrowed, [unknown]);
+        narrowed
+    }
+
     pub fn add_causes(&mut self, unknown: Term, causes: impl IntoIterator<Item = Term>) {
         if let Some(symbol) = self.symbol_of(unknown) {
             self.symbols[symbol.0 as usize].causes.extend(causes);

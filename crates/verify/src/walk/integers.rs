@@ -130,15 +130,28 @@ impl Walker<'_> {
         self.terms.choose(is_natural, upward, downward)
     }
 
+    /// Whether a number is from 0 up, and its magnitude. Zero may count as either.
+    fn split_sign(&mut self, number: Term) -> (Term, Term) {
+        if let Node::Choice(condition, a, b) = self.terms.node(number)
+            && self.terms.add(a, b) == Term::ZERO
+        {
+            let cases = [(condition, a), (self.terms.not(condition), b)];
+            if let Some(split) = cases.into_iter().find(|&(_, magnitude)| self.terms.range(magnitude).low >= 0) {
+                return split;
+            }
+        }
+        (self.terms.at_most(Term::ZERO, number), self.terms.magnitude(number))
+    }
+
     /// The quotient and the remainder, as C has them.
     fn share_towards_zero(&mut self, x: Term, y: Term) -> [Term; 2] {
-        let [a, b] = [x, y].map(|operand| self.terms.magnitude(operand));
+        let [(x_is_natural, a), (y_is_natural, b)] = [x, y].map(|operand| self.split_sign(operand));
         let [quotient, remainder] = self.terms.share(a, b);
-        let mut with_sign_of = |value: Term, model: Term| {
-            let (is_natural, negated) = (self.terms.at_most(Term::ZERO, model), self.terms.scale(value, -1));
+        let mut signed = |value: Term, is_natural: Term| {
+            let negated = self.terms.scale(value, -1);
             self.terms.choose(is_natural, value, negated)
         };
-        let signed = with_sign_of(quotient, x);
-        [with_sign_of(signed, y), with_sign_of(remainder, x)]
+        let quotient = signed(quotient, x_is_natural);
+        [signed(quotient, y_is_natural), signed(remainder, x_is_natural)]
     }
 }

@@ -9,11 +9,12 @@ use gridstep_ir::{Collective, Meeting, Team, Type};
 use gridstep_report::Kind;
 
 impl Walker<'_> {
-    pub(super) fn add_junction(&mut self, condition: Term, team: Spread, mask: Option<Term>, count: Option<Term>) {
-        if self.is_recording() {
-            let at = self.point(Term::TRUE);
-            self.trace.junctions.push(Junction { at, condition, team, mask, count });
-        }
+    /// Gives it, for more to be filled in, unless nothing is being recorded.
+    pub(super) fn add_junction(&mut self, condition: Term, team: Spread) -> Option<&mut Junction> {
+        *if team == Spread::Group { &mut self.tally.group_meetings } else { &mut self.tally.sub_group_meetings } += 1;
+        let at = self.is_recording().then(|| self.point(Term::TRUE))?;
+        self.trace.junctions.push(Junction { at, condition, team, mask: None, operands: Vec::new(), count: None });
+        self.trace.junctions.last_mut()
     }
 
     pub(super) fn meet(&mut self, meeting: Meeting, (args, types): (&[Datum], &[Type]), forms: &[Form], state: &mut State) -> Vec<Datum> {
@@ -21,11 +22,13 @@ impl Walker<'_> {
         let mask = (meeting.team == Team::Masked).then(|| self.partial_mask(operands.remove(0), state)).flatten();
         let team = if meeting.team == Team::Group { Spread::Group } else { Spread::SubGroup };
         let is_whole = mask.is_none() && meeting.team != Team::Active;
-        if meeting.team != Team::Active {
-            *if team == Spread::Group { &mut self.tally.group_meetings } else { &mut self.tally.sub_group_meetings } += 1;
-            self.add_junction(state.guard, team, mask, None);
+        if meeting.team != Team::Active
+            && let Some(junction) = self.add_junction(state.guard, team)
+        {
+            (junction.mask, junction.operands) = (mask, Vec::from_iter(mask));
         }
-        for (realm, home) in [(meeting.spaces.local, Home::Local), (meeting.spaces.global, Home::Global)].into_iter().enumerate().filter_map(|(realm, (is_ordered, home))| is_ordered.then_some((realm, home))) {
+        let realms = [(0, Home::Local, meeting.spaces.local), (1, Home::Global, meeting.spaces.global)];
+        for (realm, home, _) in realms.into_iter().filter(|&(_, _, is_ordered)| is_ordered) {
             let phase = &mut state.phases[realm + if team == Spread::Group { 0 } else { 2 }];
             *phase = self.terms.plus(*phase, is_whole.into());
             if team == Spread::Group {
@@ -47,6 +50,12 @@ impl Walker<'_> {
         // What a shuffle gives depends on its source alone.
         let inputs = [self.turns(), Vec::from_iter((collective == Collective::Shuffle).then_some(operands[1]))].concat();
         let result = self.terms.unknown(Role::Opaque, if is_common && !is_clustered { team } else { Spread::Item }, range, &inputs);
+        if (collective, team) == (Collective::Ballot, Spread::SubGroup) {
+            let (has_own, votes) = (self.terms.has_bit(result, self.trace.ids.lane), self.terms.is_set(operands[0]));
+            let abstains = self.terms.not(votes);
+            let holds = self.terms.choose(has_own, votes, abstains);
+            self.learn_that(state.guard, holds, Vec::from_iter(self.terms.symbol_of(result)));
+        }
         vec![self.of_number(result, form.0)]
     }
 

@@ -1,7 +1,7 @@
 //! Records each access, with the duty to stay in bounds.
 
 use super::operations::Form;
-use super::state::{Cells, Datum, LARGEST_BUFFER, Pointer, State};
+use super::state::{Cells, Datum, LARGEST_BUFFER, Pointer, State, WAITS};
 use super::{Key, Walker};
 use crate::terms::{Range, Role, Spread, Term};
 use crate::trace::{Access, Home, Object};
@@ -11,18 +11,23 @@ use std::rc::Rc;
 
 /// Bytes of one access that lie side by side.
 #[derive(Clone)]
-struct Span {
+pub(super) struct Span {
     distance: u32,
     length: Term,
     writes: bool,
     mode: Mode,
     values: Vec<(Term, u32)>,
     addition: Option<(Term, Term)>,
+    is_async: bool,
 }
 
 impl Span {
     fn plain(length: Term, writes: bool) -> Self {
-        Self { distance: 0, length, writes, mode: Mode::Plain, values: Vec::new(), addition: None }
+        Self { distance: 0, length, writes, mode: Mode::Plain, values: Vec::new(), addition: None, is_async: false }
+    }
+
+    pub fn copied(length: Term, writes: bool, is_async: bool) -> Self {
+        Self { mode: Mode::Copy, is_async, ..Self::plain(length, writes) }
     }
 }
 
@@ -47,10 +52,10 @@ impl Walker<'_> {
                 let length = self.terms.wrap(length, types[2].bits(), false);
                 let source = (*op != Op::Fill).then(|| self.pointer(args[1]));
                 let copied = source.and_then(|source| {
-                    self.touch(source, length, &[Span::plain(length, false)], state);
+                    self.touch(source, length, &[Span::copied(length, false, false)], state);
                     self.copied_cells(pointer, source, length, state)
                 });
-                self.touch(pointer, length, &[Span::plain(length, true)], state);
+                self.touch(pointer, length, &[Span::copied(length, true, false)], state);
                 self.forget(pointer, state);
                 state.slots.extend(copied);
                 Vec::new()
@@ -59,7 +64,7 @@ impl Walker<'_> {
                 let (ty, operand) = (types[1], self.plain(args[1]));
                 let result = self.anything(ty, forms.first().is_some_and(|form| form.1));
                 let (length, amount) = (self.terms.number(ty.bytes().into()), self.terms.wrap(operand, ty.bits(), false));
-                let addition = (op == AtomicOp::Add && self.levels.is_empty()).then(|| (self.plain(result), amount));
+                let addition = (op == AtomicOp::Add).then(|| (self.plain(result), amount));
                 self.touch(pointer, length, &[Span { mode: Mode::Atomic(reach), addition, ..Span::plain(length, true) }], state);
                 self.forget(pointer, state);
                 vec![result]
@@ -83,41 +88,32 @@ impl Walker<'_> {
         self.touch(pointer, size, &spans, state);
     }
 
-    /// Whether so many bytes from the offset lie between two others.
-    fn lies_between(&mut self, (offset, size): (Term, Term), [low, high]: [Term; 2]) -> Term {
-        let end = self.terms.add(offset, size);
-        let sides = [self.terms.at_most(low, offset), self.terms.at_most(end, high)];
-        let cases = [self.terms.all(sides), self.terms.is_zero(size)];
-        self.terms.any(cases)
-    }
-
-    fn touch(&mut self, pointer: Pointer, size: Term, spans: &[Span], state: &mut State) {
+    pub(super) fn touch(&mut self, pointer: Pointer, size: Term, spans: &[Span], state: &mut State) {
         let offset = self.terms.wrap(pointer.offset, 64, true);
         let is_in_member = self.lies_between((offset, size), [pointer.low, pointer.high]);
+        let largest = [-LARGEST_BUFFER, LARGEST_BUFFER].map(|end| self.terms.number(end));
         for (object, is_it) in self.targets(pointer) {
-            let (guard, Object { home, size: limit, .. }) = (self.terms.all([state.guard, is_it]), &self.trace.objects[object]);
-            let (home, limit) = (*home, limit.map(i128::from));
-            let ends = limit.map_or([-LARGEST_BUFFER, LARGEST_BUFFER], |limit| [0, limit]).map(|end| self.terms.number(end));
-            let is_near = self.lies_between((offset, size), ends);
-            let is_inside = if limit.is_some() { is_near } else { Term::TRUE };
+            let (guard, is_inside) = (self.terms.all([state.guard, is_it]), self.is_inside(object, (offset, size)));
+            let &Object { home, size: limit, .. } = &self.trace.objects[object];
+            let is_near = if limit.is_some() { is_inside } else { self.lies_between((offset, size), largest) };
             if let Some(level) = self.levels.last_mut() {
                 level.in_bounds.push(self.terms.implies(guard, is_near));
             }
             let is_fit = self.terms.all([is_inside, is_in_member]);
             self.demand(guard, is_fit, if home == Home::Null { Kind::NullPointer } else { Kind::OutOfBounds }, Some(object));
-            match home {
-                Home::Null | Home::Private => {}
-                Home::Wild | Home::Image => self.obstruct(guard, "a pointer that was read from memory or made of a number"),
-                Home::Local | Home::Global => {
-                    spans.iter().for_each(|span| self.record(object, (guard, is_inside), offset, span, state));
-                }
+            if matches!(home, Home::Wild | Home::Image) {
+                self.obstruct(guard, "a pointer that was read from memory or made of a number");
+            }
+            for span in spans.iter().filter(|_| matches!(home, Home::Local | Home::Global)) {
+                // A struct may be copied through a pointer to its first member.
+                self.record(object, (guard, if span.mode == Mode::Copy { is_inside } else { is_fit }), offset, span, state);
             }
         }
     }
 
     fn record(&mut self, object: usize, (guard, is_inside): (Term, Term), offset: Term, span: &Span, state: &mut State) {
         let &Object { home, area, start, .. } = &self.trace.objects[object];
-        let &Span { distance, length, writes, mode, addition, .. } = span;
+        let &Span { distance, length, writes, mode, addition, is_async, .. } = span;
         if writes {
             state.dirty.insert((home, Some(area)));
         }
@@ -133,9 +129,10 @@ impl Walker<'_> {
         };
         let (at, realm) = (self.point(guard), usize::from(home != Home::Local));
         let offset = self.terms.plus(offset, i128::from(start) + i128::from(distance));
-        let (values, phases) = (span.values.clone(), [state.phases[realm], state.phases[realm + 2]]);
+        let (values, phases) = (span.values.clone(), [state.phases[realm], state.phases[realm + 2], state.phases[WAITS]]);
+        let turns = self.turns();
         self.trace.written.extend(writes.then_some(area));
-        self.trace.accesses.push(Access { at, object, offset, length, is_inside, writes, atomic, values, addition, phases });
+        self.trace.accesses.push(Access { at, object, offset, length, is_inside, writes, atomic, values, addition, is_async, phases, turns });
     }
 
     fn forget(&mut self, pointer: Pointer, state: &mut State) {

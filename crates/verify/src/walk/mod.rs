@@ -4,6 +4,7 @@
 //! float's term stands for its bits. Whatever is not modelled is an unknown, which may take any value.
 
 mod arguments;
+mod copies;
 mod floats;
 mod flow;
 mod ids;
@@ -76,6 +77,8 @@ struct Tally {
     sub_group_meetings: u64,
     /// By what is no constant. Shifts count too.
     divisions: u64,
+    copies: u64,
+    waits: u64,
 }
 
 struct Walker<'a> {

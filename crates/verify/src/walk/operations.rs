@@ -63,7 +63,7 @@ impl Walker<'_> {
         let forms = inst.results.iter().map(form).map(|(ty, result)| (ty, frame.shape.signs.is_signed(result, ty)));
         let forms: Vec<Form> = forms.collect();
         let result = match inst.op {
-            Op::Taint | Op::Enclose(_) | Op::Check(Check::Branch) => args[0],
+            Op::Taint | Op::Check(Check::Branch) => args[0],
             Op::Check(Check::Divisor) => {
                 let divisor = self.number(args[0], types[0]);
                 let is_zero = self.are_equal(divisor, Term::ZERO, types[0]);
@@ -84,7 +84,7 @@ impl Walker<'_> {
             }
             Op::SlotAddress(slot) => Datum::Pointer(self.start_of(frame.first_slot + slot.index())),
             Op::GlobalAddress(global) => Datum::Pointer(self.start_of(self.variables[global.index()])),
-            Op::Offset(_) | Op::Narrow(_) | Op::SpaceOf => self.on_pointer(&inst.op, args, &types),
+            Op::Offset(_) | Op::Narrow(_) | Op::Enclose(_) | Op::SpaceOf => self.on_pointer(&inst.op, args, &types),
             Op::LifetimeStart(slot) | Op::LifetimeEnd(slot) => {
                 state.slots.remove(&(frame.first_slot + slot.index()));
                 return Vec::new();
@@ -98,18 +98,19 @@ impl Walker<'_> {
                 self.claim(claim, state.guard, holds);
                 return Vec::new();
             }
-            Op::GroupCopy(_) | Op::Allocate | Op::Free | Op::Unsupported(_) | Op::Call(_) => {
-                let what = match &inst.op {
-                    Op::GroupCopy(_) => "an async copy",
-                    Op::Unsupported(name) => name,
-                    _ => "the device's heap",
-                };
+            Op::GroupCopy(element) => Datum::Plain(self.start_copy(element, args, state)),
+            Op::WaitForCopies => {
+                self.wait_for_copies(args, state);
+                return Vec::new();
+            }
+            Op::Allocate | Op::Free | Op::Unsupported(_) | Op::Call(_) => {
+                let what = if let Op::Unsupported(name) = &inst.op { name } else { "the device's heap" };
                 self.obstruct(state.guard, what);
                 return forms.iter().map(|&(ty, is_signed)| self.anything(ty, is_signed)).collect();
             }
             Op::Print(_) => Datum::Plain(Term::ZERO),
             // A fence orders nothing here, so a hand-off is never proved.
-            Op::Undefined(_) | Op::Clock | Op::Fence(_) | Op::Warn(_) | Op::WaitForCopies => {
+            Op::Undefined(_) | Op::Clock | Op::Fence(_) | Op::Warn(_) => {
                 return forms.iter().map(|&(ty, is_signed)| self.anything(ty, is_signed)).collect();
             }
         };

@@ -76,6 +76,21 @@ impl Walker<'_> {
         }
     }
 
+    /// Whether so many bytes from the offset lie between two others.
+    pub(super) fn lies_between(&mut self, (offset, size): (Term, Term), [low, high]: [Term; 2]) -> Term {
+        let end = self.terms.add(offset, size);
+        let sides = [self.terms.at_most(low, offset), self.terms.at_most(end, high)];
+        let cases = [self.terms.all(sides), self.terms.is_zero(size)];
+        self.terms.any(cases)
+    }
+
+    /// The same for an object's ends, if its size is known.
+    pub(super) fn is_inside(&mut self, object: usize, bytes: (Term, Term)) -> Term {
+        let Some(size) = self.trace.objects[object].size else { return Term::TRUE };
+        let size = self.terms.number(size.into());
+        self.lies_between(bytes, [Term::ZERO, size])
+    }
+
     pub(super) fn on_pointer(&mut self, op: &Op, args: &[Datum], types: &[Type]) -> Datum {
         let mut pointer = self.pointer(args[0]);
         match op {
@@ -85,9 +100,19 @@ impl Walker<'_> {
                 pointer.offset = self.terms.sum([(pointer.offset, 1), (index, scale.into())], 0);
             }
             Op::Narrow(member) => {
-                let start = self.terms.wrap(pointer.offset, 64, true);
-                let end = self.terms.plus(start, member.size.into());
-                (pointer.low, pointer.high) = (self.terms.larger(pointer.low, start), self.terms.smaller(pointer.high, end));
+                let (start, size) = (self.terms.wrap(pointer.offset, 64, true), self.terms.number(member.size.into()));
+                let is_inside = self.by_target(pointer, |walker, object| Datum::Plain(walker.is_inside(object, (start, size))));
+                let fits = [self.plain(is_inside), self.lies_between((start, size), [pointer.low, pointer.high])];
+                let (fits, end) = (self.terms.all(fits), self.terms.add(start, size));
+                (pointer.low, pointer.high) = (self.terms.choose(fits, start, pointer.low), self.terms.choose(fits, end, pointer.high));
+            }
+            &Op::Enclose(size) => {
+                let (start, size) = (self.terms.wrap(pointer.offset, 64, true), self.terms.number(size.into()));
+                let (end, member) = (self.terms.add(start, size), self.terms.subtract(pointer.high, pointer.low));
+                let encloses = [self.terms.less(member, size), self.lies_between((pointer.low, member), [start, end])];
+                let (encloses, whole) = (self.terms.all(encloses), self.start_of(Object::NULL));
+                pointer.low = self.terms.choose(encloses, whole.low, pointer.low);
+                pointer.high = self.terms.choose(encloses, whole.high, pointer.high);
             }
             _ => {
                 return self.by_target(pointer, |walker, object| match &walker.trace.objects[object] {

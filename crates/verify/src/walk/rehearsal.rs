@@ -4,7 +4,7 @@ use super::flow::Frame;
 use super::loops::Body;
 use super::operations::range_of;
 use super::pointers::FAR;
-use super::state::{Datum, State, Way};
+use super::state::{Datum, PHASES, State, Way};
 use super::{Level, Walked, Walker};
 use crate::terms::{Node, Range, Rewriter, Role, Spread, Term};
 use gridstep_ir::Type;
@@ -81,7 +81,7 @@ impl<'a> Walker<'a> {
             Type::Ptr => vec![objects, Sort::Value(Type::I64, true), end, end],
             ty => vec![Sort::Value(ty, frame.shape.signs.is_signed(param, ty))],
         };
-        frame.function.blocks[body.found.header].params.iter().flat_map(sorts).chain([Sort::Phase; 4]).collect()
+        frame.function.blocks[body.found.header].params.iter().flat_map(sorts).chain([Sort::Phase; PHASES]).collect()
     }
 
     /// What a way into a turn carries, each within its sort's range.
@@ -125,15 +125,17 @@ impl<'a> Walker<'a> {
             let before: Vec<Term> = (0..sorts.len()).map(start).collect();
             let way = self.carrying(entry, &state, (&before, &sorts));
             let Some(back) = self.run_turn(frame, body, way)?.0 else { break (before.clone(), before, Term::FALSE) };
-            let (after, assumed) = (self.carried(&back, &sorts), (varies.clone(), state.slots.clone()));
+            let (after, assumed) = (self.carried(&back, &sorts), (varies.clone(), state.clone()));
             (0..sorts.len()).for_each(|index| varies[index] |= after[index] != before[index]);
             state.dirty.extend(back.state.dirty);
+            // No later turn has this turn's events, so a copy that outlasts a turn stays in flight for good.
+            state.in_flight.extend((!back.state.in_flight.is_subset(&state.in_flight)).then_some(Term::FALSE));
             state.slots.retain(|slot, cells| {
                 let later = back.state.slots.get(slot);
                 later.iter().for_each(|later| *cells = Rc::new(cells.common(later, |a, b| (a == b).then_some(a))));
                 later.is_some()
             });
-            if (&varies, &state.slots) == (&assumed.0, &assumed.1) {
+            if (&varies, &state.slots, &state.in_flight) == (&assumed.0, &assumed.1.slots, &assumed.1.in_flight) {
                 break (before, after, back.state.guard);
             }
         };
@@ -149,6 +151,12 @@ impl<'a> Walker<'a> {
         let mut variables: Vec<Variable> = (0..sorts.len()).map(variable).collect();
         self.find_alternation(&mut variables, turn);
         self.find_steps(&mut variables, turn);
+        // Whether a warp's meeting or a wait counts depends on how much is known, and a rehearsal knows less.
+        let now = self.tally;
+        let counts = [now.sub_group_meetings - tally.sub_group_meetings; 2].into_iter().chain([now.waits - tally.waits]);
+        for (variable, _) in variables[sorts.len() - 3..].iter_mut().zip(counts).filter(|&(_, count)| count != 0) {
+            variable.pattern = Pattern::Irregular;
+        }
         let team = match self.tally {
             now if now.group_meetings > tally.group_meetings => Some(Spread::Group),
             now => (now.sub_group_meetings > tally.sub_group_meetings).then_some(Spread::SubGroup),

@@ -9,6 +9,8 @@ use std::rc::Rc;
 
 /// In bytes, as on the virtual GPU.
 pub(super) const LARGEST_BUFFER: i128 = 4 << 30;
+pub(super) const PHASES: usize = 5;
+pub(super) const WAITS: usize = PHASES - 1;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Pointer {
@@ -41,7 +43,10 @@ pub(super) struct State {
     /// Whether the work-item takes this path, given that it is in this turn of the innermost loop.
     pub guard: Term,
     /// How many barriers it has passed that order local and global memory: first the group's, then the sub-group's.
-    pub phases: [Term; 4],
+    /// Last comes how often it has waited for all async copies.
+    pub phases: [Term; PHASES],
+    /// The events of the copies that it may not have waited for.
+    pub in_flight: BTreeSet<Term>,
     /// What may have changed in its sight since the last barrier that orders it. None stands for all.
     pub dirty: BTreeSet<(Home, Option<Area>)>,
     pub slots: BTreeMap<usize, Rc<Cells>>,
@@ -57,7 +62,7 @@ pub(super) struct Way {
 
 impl Default for State {
     fn default() -> Self {
-        Self { guard: Term::TRUE, phases: [Term::ZERO; 4], dirty: BTreeSet::new(), slots: BTreeMap::new() }
+        Self { guard: Term::TRUE, phases: [Term::ZERO; PHASES], in_flight: BTreeSet::new(), dirty: BTreeSet::new(), slots: BTreeMap::new() }
     }
 }
 
@@ -95,6 +100,7 @@ impl Way {
     pub fn map(mut self, mut change: impl FnMut(Term) -> Term) -> Self {
         self.args.iter_mut().for_each(|arg| *arg = arg.map(&mut change));
         (self.state.guard, self.state.phases) = (change(self.state.guard), self.state.phases.map(&mut change));
+        self.state.in_flight = self.state.in_flight.into_iter().map(&mut change).collect();
         for cells in self.state.slots.values_mut().map(Rc::make_mut) {
             cells.values.values_mut().for_each(|(_, datum)| *datum = datum.map(&mut change));
             cells.backing = cells.backing.map(|(object, offset)| (object, change(offset)));
@@ -130,6 +136,7 @@ impl Walker<'_> {
                 *all = terms.choose(condition, own, *all);
             }
             joined.state.dirty.extend(state.dirty);
+            joined.state.in_flight.extend(state.in_flight);
             joined.state.slots.retain(|slot, all| {
                 let own = state.slots.get(slot);
                 if let Some(own) = own.filter(|own| !Rc::ptr_eq(own, all)) {

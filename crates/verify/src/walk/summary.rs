@@ -39,7 +39,7 @@ impl<'a> Walker<'a> {
     pub(super) fn sum_up(&mut self, frame: &mut Frame<'a>, body: &Body, entry: Way, rehearsal: Rehearsal) -> Walked<Departure> {
         let (Rehearsal { variables, state, team, .. }, guard, outer) = (rehearsal, entry.state.guard, self.turns());
         self.loc = body.loc;
-        team.into_iter().for_each(|team| self.add_junction(guard, team, None, None));
+        team.into_iter().for_each(|team| _ = self.add_junction(guard, team));
         let (start, number) = (self.point(guard), self.enter_level(guard));
         let count = self.terms.unknown(Role::Derived, Spread::Launch, self.terms.range(number), &outer);
         // This link is filled in once the turn has shown what there is to say.
@@ -51,7 +51,9 @@ impl<'a> Walker<'a> {
         let goes_on = back.as_ref().map_or(Term::FALSE, |back| back.state.guard);
         let next = back.map_or(values.clone(), |back| self.carried(&back, &sorts));
         self.loc = body.loc;
-        team.into_iter().for_each(|team| self.add_junction(goes_on, team, None, Some(count)));
+        if let Some(junction) = team.and_then(|team| self.add_junction(goes_on, team)) {
+            junction.count = Some(count);
+        }
         let open = (0..variables.len()).filter(|&index| are_open[index]);
         let open: Vec<Open> = open.map(|index| Open { variable: variables[index], now: values[index], next: next[index] }).collect();
         self.terms.add_causes(count, [goes_on]);

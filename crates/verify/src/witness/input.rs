@@ -56,9 +56,11 @@ pub enum Place {
 pub(super) enum Filling {
     Zeros,
     Counting,
-    /// These two leave out what the solver has said of the contents, whose floats tend to be tiny.
+    /// These leave out what the solver has said of the contents, whose floats tend to be tiny.
     Random,
     Ones,
+    /// A few ones among zeros.
+    Sparse,
 }
 
 pub(super) struct Maker<'a> {
@@ -73,13 +75,14 @@ impl Passed {
 }
 
 impl Filling {
-    pub const ALL: [Self; 4] = [Self::Zeros, Self::Counting, Self::Random, Self::Ones];
+    pub const ALL: [Self; 5] = [Self::Zeros, Self::Counting, Self::Random, Self::Ones, Self::Sparse];
 
     fn bytes(self, (encoding, width): (Encoding, u64), size: u64, seed: u64) -> Vec<u8> {
         let (mut random, mut bytes) = (fastrand::Rng::with_seed(seed), Vec::new());
         for index in 0..size.div_ceil(width).min(if matches!(self, Self::Zeros | Self::Ones) { 1 } else { PERIOD }) {
             let (whole, real) = match self {
                 Self::Zeros | Self::Ones => (u64::from(self == Self::Ones), f64::from(u8::from(self == Self::Ones))),
+                Self::Sparse => (u64::from(index % 97 == 1), f64::from(u8::from(index % 97 == 1))),
                 Self::Counting => (index, index as f64),
                 Self::Random => (random.u64(..16), f64::from(random.i32(-64..=64)) / 16.0),
             };

@@ -51,6 +51,8 @@ pub(crate) struct Bench<'a> {
     task: Task<'a>,
     deadline: Instant,
     tried: FxHashSet<u64>,
+    /// The runs that did not end in time.
+    pub hangs: usize,
 }
 
 impl Quarry {
@@ -86,7 +88,7 @@ fn with_preconditions_checked(module: &Module) -> Module {
 
 impl<'a> Bench<'a> {
     pub fn new(module: &'a Module, task: Task<'a>, deadline: Instant) -> Self {
-        Self { module, task, deadline, tried: FxHashSet::default() }
+        Self { module, task, deadline, tried: FxHashSet::default(), hangs: 0 }
     }
 
     /// A program's variables and findings last from launch to launch, so each run has one of its own.
@@ -95,12 +97,13 @@ impl<'a> Bench<'a> {
         program.kernels().find(|kernel| kernel.index() == self.task.setting.kernel)
     }
 
-    fn run(&self, input: &Input) -> Option<Trial> {
+    fn run(&mut self, input: &Input) -> Option<Trial> {
         let items = self.task.setting.global.iter().fold(1u64, |items, &size| items.saturating_mul(size));
         let time = RUN_TIME[0] + RUN_TIME[1].saturating_mul(items.try_into().unwrap_or(u32::MAX));
         // A run is worth making even when the solver has used up the time.
         let time = time.min(self.deadline.saturating_duration_since(Instant::now()).max(RUN_TIME[0]));
         let trial = trial::run(self.fresh_kernel()?, self.task, input, time)?;
+        self.hangs += usize::from(trial.has_hung);
         (!trial.has(Kind::Nan)).then_some(trial)
     }
 
@@ -116,10 +119,10 @@ impl<'a> Bench<'a> {
                 let Some(trial) = (is_new && is_in_time).then(|| self.run(&input)).flatten() else { break };
                 let overruns = trial.findings.iter().any(|own| own.kind == Kind::OutOfBounds && !quarry.includes(own));
                 let is_caught = |trial: &Trial| trial.findings.iter().any(|finding| quarry.includes(finding));
-                let has_hung = trial.has(Kind::Hang);
+                let has_hung = trial.has_hung;
                 if is_caught(&trial) && !(overruns && found.is_some()) {
                     let smaller = input.cut_to(&trial.extents);
-                    let rerun = self.run(&smaller).filter(|rerun| is_caught(rerun) && (overruns || !rerun.has(Kind::OutOfBounds) || trial.has(Kind::OutOfBounds)));
+                    let rerun = (!has_hung).then(|| self.run(&smaller)).flatten().filter(|rerun| is_caught(rerun) && (overruns || !rerun.has(Kind::OutOfBounds) || trial.has(Kind::OutOfBounds)));
                     let mut findings = trial.findings;
                     if let Some(rerun) = rerun {
                         (input, findings) = (smaller, rerun.findings);

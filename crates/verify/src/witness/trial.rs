@@ -1,7 +1,7 @@
 //! One launch in the engine, with no runtime around it.
 
 use super::input::{Input, Passed, Place};
-use crate::Task;
+use crate::{STACK_BYTES, Task};
 use gridstep_engine::{
     Addresses, Argument, ChannelOrder, ChannelType, Debugger, Geometry, Host, ImageShape, Kernel, Launch, Object, Outside,
     Settings, Storage, Wait,
@@ -9,16 +9,20 @@ use gridstep_engine::{
 use gridstep_ir::Global;
 use gridstep_report::observations::Observation;
 use gridstep_report::{Finding, Id, Kind, Kinds, Location};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 /// `CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST`.
 const PLAIN_SAMPLER: u64 = 0x12;
+/// The engine looks at the clock only now and then, and replays its faults. After this much longer, it is left to itself.
+const GRACE: Duration = Duration::from_secs(4);
 
 pub(super) struct Trial {
     pub findings: Vec<Finding>,
     /// How far into each memory the accesses went.
     pub extents: Vec<u64>,
+    pub has_hung: bool,
 }
 
 #[derive(Default)]
@@ -136,13 +140,22 @@ pub(super) fn run(kernel: Kernel, Task { setting, strict_races, .. }: Task, inpu
         signs_output: false,
     };
     let geometry = Geometry { dimensions: setting.dimensions, offset: setting.offset, global: setting.global, local: setting.local };
-    let launch = Launch { kernel: kernel.clone(), geometry, arguments, objects: device.objects, settings, needs_footprints: true, needs_writes: false };
-    let listener = Listener::default();
-    let footprints = launch.construct_variables(&listener).and_then(|()| launch.run(&listener)).ok()?.footprints;
-    let extent = |storage: &Arc<Storage>| {
-        let own = footprints.iter().filter(|footprint| Arc::ptr_eq(&footprint.storage, storage));
-        own.filter_map(|footprint| Some(footprint.ranges.last()?.end)).max().unwrap_or(0)
+    let launch = Launch { kernel: kernel.clone(), geometry, arguments, objects: std::mem::take(&mut device.objects), settings, needs_footprints: true, needs_writes: false };
+    let (Device { storages, addresses, .. }, (sender, receiver)) = (device, mpsc::channel());
+    let perform = move || {
+        let (listener, _addresses) = (Listener::default(), addresses);
+        let footprints = launch.construct_variables(&listener).and_then(|()| launch.run(&listener)).ok()?.footprints;
+        let extent = |storage: &Arc<Storage>| {
+            let own = footprints.iter().filter(|footprint| Arc::ptr_eq(&footprint.storage, storage));
+            own.filter_map(|footprint| Some(footprint.ranges.last()?.end)).max().unwrap_or(0)
+        };
+        let findings = listener.0.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let has_hung = findings.iter().any(|finding| finding.kind == Kind::Hang);
+        sender.send(Trial { findings, extents: storages.iter().map(extent).collect(), has_hung }).ok()
     };
-    let extents = device.storages.iter().map(extent).collect();
-    Some(Trial { findings: listener.0.into_inner().unwrap_or_else(PoisonError::into_inner), extents })
+    std::thread::Builder::new().stack_size(STACK_BYTES).spawn(perform).ok()?;
+    match receiver.recv_timeout(time + GRACE) {
+        Err(RecvTimeoutError::Timeout) => Some(Trial { findings: Vec::new(), extents: Vec::new(), has_hung: true }),
+        outcome => outcome.ok(),
+    }
 }

@@ -10,7 +10,7 @@ use std::time::Instant;
 const SIDE: f64 = 160.0;
 
 /// Gives the program, and the seconds that building it took.
-fn build(gridstep: &str, name: &str, sources: &[&str]) -> Result<(String, f64)> {
+pub(super) fn build(gridstep: &str, name: &str, sources: &[&str]) -> Result<(String, f64)> {
     let (program, started) = (built(name)?, Instant::now());
     succeed(Command::new(gridstep).args(["cc", "-O2", "-o"]).arg(&program).args(sources).current_dir("bench"))?;
     Ok((program.to_string_lossy().into_owned(), started.elapsed().as_secs_f64()))

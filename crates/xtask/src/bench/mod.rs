@@ -6,6 +6,7 @@ mod debugger;
 mod editor;
 mod scaling;
 mod sycl;
+mod verify;
 mod workbench;
 
 use crate::{build_gridstep, built, install, succeed};
@@ -15,11 +16,11 @@ use std::process::Command;
 const WORKLOADS: [&str; 9] = ["saxpy", "matmul", "reduce", "blur", "histogram", "collatz", "nbody", "spmv", "median"];
 const OCLGRIND: [&str; 3] = ["oclgrind", "--data-races", "--uninitialized"];
 const DEBUGGER: &str = "debugger";
-const SECTIONS: [&str; 5] = ["scaling", "cuda", "clients", "sycl", "workbench"];
+const SECTIONS: [&str; 6] = ["scaling", "cuda", "clients", "sycl", "verify", "workbench"];
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Only these. There are also the sections `scaling`, `cuda`, `clients`, `sycl`, `workbench` and `debugger`
+    /// Only these. There are also the sections `scaling`, `cuda`, `clients`, `sycl`, `verify`, `workbench` and `debugger`
     workloads: Vec<String>,
     /// Multiplies the work
     #[arg(long, default_value = "1")]
@@ -91,6 +92,7 @@ pub fn run(options: &Options) -> Result<()> {
             "scaling" => scaling::run(&gridstep),
             "cuda" => cuda::run(&gridstep, !options.no_oclgrind),
             "sycl" => sycl::run(&gridstep, &build_host("clbench")?, &options.scale),
+            "verify" => verify::run(&gridstep, &options.scale),
             "workbench" => workbench::run(&gridstep),
             _ => clients::run(&gridstep, !options.no_oclgrind),
         }?;

@@ -19,7 +19,7 @@ fn shift() -> Scratch {
 fn a_proof_lists_its_assumptions() {
     let run = verify(&shift(), "k.cl", "--local 64 --groups 16 -I include");
     expect_test::expect![[r#"
-        gridstep: proved `shift` for 16 groups of 64 work-items: no input brings a data race, barrier divergence or failed assertion
+        gridstep: proved `shift` for 16 groups of 64 work-items: no data race, barrier divergence or failed assertion
           assuming that `out` and `in` are not null, and do not overlap
           assuming that accesses to `out` and `in` are in bounds, of a length that was not given and is 4 GiB at most
     "#]]
