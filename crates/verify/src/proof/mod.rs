@@ -10,7 +10,7 @@ mod search;
 mod summary;
 mod tickets;
 
-use crate::solver::{Answer, Solver, Z3};
+use crate::solver::{Answer, Solver, Z3, has_products};
 use crate::terms::{Spread, Term, Terms};
 use crate::trace::Trace;
 use crate::walk::{Ground, Halt, walk};
@@ -159,6 +159,9 @@ impl Prover<'_> {
     }
 
     fn submit(&mut self, case: Case) -> Progress {
+        if has_products(&self.terms, case.formula) {
+            return self.examine(case, FIRST_TRY);
+        }
         if case.formula != Term::FALSE && !self.is_settled(&case) {
             self.batch.push(case);
         }

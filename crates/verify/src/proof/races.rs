@@ -1,7 +1,7 @@
 //! Two accesses race if they overlap, and either their groups differ or no barrier has come between them.
 
 use super::{Case, Concern, Progress, Prover};
-use crate::terms::{Range, Rewriter, Spread, Term, Twin};
+use crate::terms::{Range, Rewriter, Role, Spread, Term, Twin};
 use crate::trace::{Access, Area, Home};
 use gridstep_ir::Reach;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -44,6 +44,7 @@ impl Prover<'_> {
         if are_one == Term::TRUE && (team == Spread::Launch || members.iter().all(|&index| !trace.accesses[index].is_async)) {
             return Continue(());
         }
+        let mut steps_away = self.steps_away(&own, &other);
         // An access adds nothing to an earlier one that is just like it.
         let (mut seen, mut distinct) = (FxHashSet::default(), Vec::new());
         for &index in members {
@@ -57,11 +58,13 @@ impl Prover<'_> {
             for &earlier in &distinct[..=place] {
                 let [a, b] = [earlier, later].map(|index| &trace.accesses[index]);
                 let collide = if may_conflict(a, b, team) { self.collide(a, b, team, &mut twin) } else { Term::FALSE };
-                if collide == Term::FALSE {
+                let may_be_one = team == Spread::Group && (a.is_async || b.is_async);
+                let is_apart = |step: &mut Rewriter| step.rewrite(&mut self.terms, collide) == Term::FALSE;
+                if collide == Term::FALSE || (!may_be_one && steps_away.iter_mut().all(is_apart)) {
                     continue;
                 }
                 let [own, other] = [earlier, later].map(|index| *sides.entry(index).or_insert_with(|| self.makes(&trace.accesses[index], &[])));
-                let are_two = if team == Spread::Group && (a.is_async || b.is_async) { Term::TRUE } else { self.terms.not(are_one) };
+                let are_two = if may_be_one { Term::TRUE } else { self.terms.not(are_one) };
                 let parts = [own, twin.rewrite(&mut self.terms, other), collide, are_two];
                 let concern = Concern::Race { accesses: [earlier, later], team };
                 let formula = self.terms.all(parts);
@@ -69,6 +72,20 @@ impl Prover<'_> {
             }
         }
         Continue(())
+    }
+
+    /// For each way in which the twin's ids can differ, puts it so many steps up or down one axis. The ranges of the
+    /// terms then show that most accesses lie apart.
+    fn steps_away(&mut self, own: &[Term], other: &[Term]) -> Vec<Rewriter> {
+        let mut rewriters = Vec::new();
+        for (&own, &other) in own.iter().zip(other).filter(|(own, other)| own != other) {
+            let steps = self.terms.unknown(Role::Id, Spread::Item, Range::new(1, self.terms.range(own).high), &[]);
+            for sign in [1, -1] {
+                let place = self.terms.sum([(own, 1), (steps, sign)], 0);
+                rewriters.push(Rewriter::replacing(&self.terms, [(other, place)]));
+            }
+        }
+        rewriters
     }
 
     fn makes(&mut self, access: &Access, more: &[Term]) -> Term {

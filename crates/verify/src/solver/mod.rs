@@ -35,6 +35,10 @@ pub struct Solver<'a> {
 
 /// The parts of its time limit that each encoding gets in turn.
 const SHARES: [u32; 3] = [16, 4, 1];
+/// A width with at most this many values is tried with each.
+const FEW_VALUES: i128 = 33;
+/// These are tried after the values that linear arithmetic came up with, which tend to be extreme.
+const USUAL_WIDTHS: [i128; 2] = [5, 256];
 
 struct Script {
     text: String,
@@ -64,6 +68,11 @@ impl Hardness {
         widths.retain(|&term| terms.role_of(term) == Some(Role::Argument));
         Self { has_products, has_bits, widths }
     }
+}
+
+/// Whether linear arithmetic needs lemmas on products for it, whose number grows with the square of its size.
+pub fn has_products(terms: &Terms, formula: Term) -> bool {
+    Hardness::of(terms, &[formula]).has_products
 }
 
 /// Reads the reply to `get-value`, in which each name comes before its value.
@@ -150,11 +159,20 @@ impl<'a> Solver<'a> {
     fn try_encodings(&mut self, terms: &mut Terms, (formula, wanted): (Term, &[Term]), limit: Duration, insists: bool) -> Answer {
         let roots = [&[formula], wanted].concat();
         let Hardness { has_products, has_bits, widths } = Hardness::of(terms, &roots);
+        if let Some(&width) = widths.iter().find(|&&width| terms.range(width).high - terms.range(width).low < FEW_VALUES) {
+            let (values, deadline) = (terms.range(width).low..=terms.range(width).high, Instant::now() + limit * 4);
+            let with = |value| match Instant::now() < deadline {
+                true => self.with_fixed(terms, (formula, wanted), (&[width], &[value]), limit),
+                false => Answer::Undecided,
+            };
+            return values.map(with).find(|answer| *answer != Answer::Impossible).unwrap_or(Answer::Impossible);
+        }
         let lemmas = lemmas::arithmetic(terms, &roots);
         let explained = terms.all([formula, lemmas]);
         let (mut vectors, mut is_linear_open) = (None, true);
         let linear = Integers::script(terms, (explained, &[wanted, &widths].concat()), false);
-        let order = [self.prefers_vectors, !self.prefers_vectors];
+        let starts_in_vectors = self.prefers_vectors && !has_products;
+        let order = [starts_in_vectors, !starts_in_vectors];
         for (share, in_vectors) in SHARES.into_iter().flat_map(|share| order.map(|in_vectors| (share, in_vectors))) {
             let script = match in_vectors {
                 true => vectors.get_or_insert_with(|| Vectors::script(terms, (formula, wanted))).as_ref(),
@@ -167,10 +185,11 @@ impl<'a> Solver<'a> {
                         return Answer::Undecided;
                     }
                     is_linear_open = false;
-                    match self.with_fixed(terms, (formula, wanted), (&widths, &values[wanted.len()..]), limit / 4) {
-                        found @ Answer::Possible(_) => found,
-                        _ => continue,
-                    }
+                    let usual = |value: i128| widths.iter().map(|&width| value.clamp(terms.range(width).low, terms.range(width).high)).collect();
+                    let choices: Vec<Vec<i128>> = [values[wanted.len()..].to_vec()].into_iter().chain(USUAL_WIDTHS.map(usual)).collect();
+                    let mut answers = choices.iter().map(|values| self.with_fixed(terms, (formula, wanted), (&widths, values), limit / 4));
+                    let Some(found) = answers.find(|answer| matches!(answer, Answer::Possible(_))) else { continue };
+                    found
                 }
                 answer => answer,
             };

@@ -75,10 +75,11 @@ impl Z3 {
         Ok(Self { path, version, running: Some(running) })
     }
 
-    /// None if it took too long or died, in which case the next question goes to a new process.
+    /// None if it took too long, failed or died, in which case the next question goes to a new process.
     pub(super) fn ask(&mut self, script: &str, limit: Duration) -> Option<String> {
         let running = self.running.take().or_else(|| Running::start(&self.path).ok())?;
-        let reply = running.ask(script, limit + GRACE).ok()?;
+        // After an error, as when its timer cancels a `push`, it may still hold an earlier question's formula.
+        let reply = running.ask(script, limit + GRACE).ok().filter(|reply| !reply.contains("(error"))?;
         self.running = Some(running);
         Some(reply)
     }

@@ -101,6 +101,38 @@ fn accesses_of_any_width_and_through_any_pointer() {
 }
 
 #[test]
+fn async_copies_are_in_flight_until_waited_for() {
+    let prelude = "#define FETCH(to, event) async_work_group_copy(to, in, 64, event)
+        #define SAVE async_work_group_copy(g + 64 * get_group_id(0), t, 64, 0)
+        #define WAIT(copy) { event_t event = copy; wait_group_events(1, &event); }";
+    check(prelude, USUAL, &[
+        (Proved, "WAIT(FETCH(t, 0)) g[i] = t[63 - l];"),
+        (Proved, "WAIT(FETCH(t + 64, FETCH(t, 0))) g[i] = t[127 - 2 * l];"),
+        (Refuted, "event_t e = FETCH(t, 0); barrier(3); g[i] = t[l]; wait_group_events(1, &e);"),
+        (Refuted, "FETCH(t, 0); WAIT(FETCH(t + 64, 0)) g[i] = t[l];"),
+        (Refuted, "t[l] = i; WAIT(SAVE)"),
+        (Proved, "t[l] = i; barrier(1); WAIT(SAVE) t[l] = 0;"),
+        (Proved, "for (int k = 0; k < n; k++) { WAIT(FETCH(t, 0)) g[i] += t[63 - l]; barrier(1); }"),
+        (Refuted, "for (int k = 0; k < n; k++) { WAIT(async_work_group_copy(t, in + k, 64, 0)) g[i] += t[63 - l]; }"),
+        (Refuted, "WAIT(FETCH(t + l, 0))"),
+        (Refuted, "t[l] = i; barrier(1); WAIT(async_work_group_copy(g, t, 64, 0))"),
+    ]);
+}
+
+#[test]
+fn sizes_may_be_left_open() {
+    let prelude = "#define SIZED __requires(n > 0 && n <= 8192); int x = l, y = get_group_id(0);";
+    check(prelude, USUAL, &[
+        (Proved, "SIZED if (x < n) g[y * n + x] = i;"),
+        (Refuted, "SIZED if (x <= n) g[y * n + x] = i;"),
+        (Proved, "SIZED int at = i / n * 2 * n + i % n; g[at] += g[at + n];"),
+        (Proved, "if (n < 0 || n > 12) return; int at = (i >> n << (n + 1)) + (i & ((1 << n) - 1)); g[at] += g[at + (1 << n)];"),
+        (Proved, "typedef struct { int count, items[4]; } List; int count = 0;
+            for (int k = 0; k < n; k++) if (in[k] == i) ((global List *)g)[i].items[count++] = k;"),
+    ]);
+}
+
+#[test]
 fn every_dimension_counts() {
     let ids = "int y = get_global_id(1), z = get_global_id(2);";
     let cases = [(Refuted, "g[i] = y;"), (Refuted, "g[y * 8 + i] = z;"), (Proved, "g[(z * 6 + y) * 8 + i] = z;"), (Refuted, "t[l] = y;")];
@@ -146,6 +178,8 @@ fn cuda_has_its_own_rules() {
         (Refuted, "if (__any_sync(~0u, in[i])) __syncthreads(); __syncthreads();"),
         (Refuted, "atomicAdd_block(g, 1);"),
         (Proved, "g[atomicAdd(&counter, 1)] = i;"),
+        (Proved, "for (int k = i; k < n; k += 256) if (in[k]) g[atomicAdd(&counter, 1)] = k;"),
+        (Refuted, "g[atomicAdd(&counter, 0x2000000)] = i;"),
         (Refuted, "counter++;"),
         (Proved, "view.data[i + view.stride] = i;"),
         (Refuted, "view.data[i * view.stride] = i;"),
