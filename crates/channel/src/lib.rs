@@ -6,6 +6,7 @@
 mod device;
 pub mod folders;
 pub mod launch_words;
+pub mod setting;
 
 pub use device::Device;
 
@@ -40,6 +41,8 @@ pub struct Settings {
     /// Whether each `printf` names its work-item, for a program to read.
     pub signs_output: bool,
     pub recording: Option<Recording>,
+    /// Whether to send each distinct launch, for the launcher to verify.
+    pub sends_launches: bool,
     /// These two are for `gridstep gdb`, which leaves no launcher. The first is the socket that gdb listens on.
     pub debugger: Option<String>,
     pub suppressions: Vec<Suppression>,
@@ -92,6 +95,18 @@ pub enum Message {
     Settled,
     Activity(Activity),
     Observation(Observation),
+    /// A program in the IR's text form. It comes before its launches, and the key is a hash of the text.
+    Program {
+        key: u64,
+        text: String,
+        origin: Option<setting::Origin>,
+    },
+    /// A launch that differs from this process's earlier ones in more than its buffers' contents.
+    Distinct {
+        program: u64,
+        setting: setting::Setting,
+        call: Vec<Location>,
+    },
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -23,4 +23,5 @@ mod stress;
 mod support;
 mod test_suites;
 mod unified_memory;
+mod verify;
 mod workbench;

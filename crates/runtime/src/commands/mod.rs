@@ -1,5 +1,6 @@
 //! Commands: what they do, when they run, and whether they race with one another or with the host.
 
+mod distinct;
 mod event;
 mod launch;
 mod lent;
@@ -8,6 +9,7 @@ mod races;
 mod scheduler;
 mod work;
 
+pub(crate) use distinct::remember_origin;
 pub use event::{Event, Status, now};
 pub use launch::{Abort, KernelArgument, KernelCall};
 pub use queue::{Enqueued, Ordering, Queue};
