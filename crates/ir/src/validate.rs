@@ -5,13 +5,14 @@
 //! - A value is defined once, and its definition dominates its uses.
 //! - Operands and results have the types that their operation asks for, and edges those of their target's parameters.
 //! - The parts of an access rise, do not overlap and lie within its size. Alignments are powers of two.
+//! - No variable is larger than 1 TiB. No source type is made of itself, except through a struct.
 //! - A kernel's parameters account for those of its function, which returns nothing.
 
 use crate::analysis::Flow;
 use crate::debug::{Position, ScopeData, SourceType, TypeData};
 use crate::{
-    Access, AtomicOp, BinaryOp, Block, Collective, Conversion, DebugInfo, EntityRef, ExitKind, Function, ImageOp,
-    Kernel, Meeting, Module, Op, ParameterKind, Predicate, Team, Type, UnaryOp, Value,
+    Access, AtomicOp, BinaryOp, Block, Collective, Conversion, DebugInfo, EntityRef, ExitKind, Function, ImageOp, Inst,
+    Kernel, Meeting, Module, Op, ParameterKind, Predicate, SecondaryMap, Team, Type, UnaryOp, Value,
 };
 use rustc_hash::FxHashMap;
 
@@ -21,6 +22,9 @@ pub struct Invalid {
     pub place: String,
     pub rule: String,
 }
+
+/// Far more than any memory, and little enough for sums of sizes not to overflow.
+const LARGEST_VARIABLE: u64 = 1 << 40;
 
 type Checked = Result<(), String>;
 
@@ -32,6 +36,7 @@ pub fn validate(module: &Module) -> Result<(), Invalid> {
     let within = |place: &str, result: Checked| result.map_err(|rule| Invalid { place: place.into(), rule });
     within("the debug info", check_debug(&module.debug))?;
     for (global, data) in &module.globals {
+        within(&data.symbol, check_size(data.size))?;
         let fits = data.initial.len() as u64 <= data.size
             && data.align.is_power_of_two()
             && data.variable.is_none_or(|variable| module.debug.variables.is_valid(variable))
@@ -70,7 +75,24 @@ fn check_debug(debug: &DebugInfo) -> Checked {
         debug.variables.values().all(|v| position(&v.at) && v.scope.is_none_or(scope) && v.ty.iter().all(ty));
     let locations = (debug.locations.iter())
         .all(|(own, l)| position(&l.at) && l.scope.is_none_or(scope) && l.inlined_at.is_none_or(|outer| outer < own));
-    require(types && scopes && variables && locations, || "an entry refers to one that does not exist".into())
+    require(types && scopes && variables && locations, || "an entry refers to one that does not exist".into())?;
+    require(!has_type_cycle(debug), || "a type is made of itself".into())
+}
+
+fn has_type_cycle(debug: &DebugInfo) -> bool {
+    let inner = |&ty: &SourceType| match debug.types[ty] {
+        TypeData::Pointer { to: of, .. } | TypeData::Typedef { of, .. } | TypeData::Qualified { of, .. } => of,
+        TypeData::Array { of, .. } | TypeData::Vector { of, .. } => Some(of),
+        _ => None,
+    };
+    let mut reached_from: SecondaryMap<SourceType, Option<SourceType>> = SecondaryMap::new();
+    debug.types.keys().any(|start| {
+        std::iter::successors(Some(start), inner).find_map(|ty| reached_from[ty].replace(start)) == Some(start)
+    })
+}
+
+fn check_size(size: u64) -> Checked {
+    require(size <= LARGEST_VARIABLE, || format!("a variable has {size} bytes, and the limit is 1 TiB"))
 }
 
 fn check_kernel(module: &Module, kernel: &Kernel) -> Checked {
@@ -84,7 +106,11 @@ fn check_kernel(module: &Module, kernel: &Kernel) -> Checked {
 }
 
 fn check_blocks(module: &Module, function: &Function) -> Checked {
+    require(function.scope.is_none_or(|scope| module.debug.scopes.is_valid(scope)), || {
+        "its scope does not exist".into()
+    })?;
     for (slot, data) in &function.slots {
+        check_size(data.size)?;
         let named = data.variable.is_none_or(|variable| module.debug.variables.is_valid(variable));
         require(named && data.align.is_power_of_two(), || format!("{slot} is malformed"))?;
     }
@@ -102,9 +128,10 @@ fn check_blocks(module: &Module, function: &Function) -> Checked {
     }
     for (block, data) in &function.blocks {
         for inst in &data.insts {
-            let (args, results) = (function.types_of(&inst.args), function.types_of(&inst.results));
-            let typed = is_well_typed(module, function, &inst.op, &args, &results);
-            require(typed, || format!("in {block}, {:?} cannot take {args:?} and give {results:?}", inst.op))?;
+            require(inst.is_well_typed(module, function), || {
+                let (args, results) = (function.types_of(&inst.args), function.types_of(&inst.results));
+                format!("in {block}, {:?} cannot take {args:?} and give {results:?}", inst.op)
+            })?;
         }
         let (args, edges) = (function.types_of(&data.exit.args), data.exit.edges.len());
         let shaped = match &data.exit.kind {
@@ -119,6 +146,13 @@ fn check_blocks(module: &Module, function: &Function) -> Checked {
         require(shaped && passes_params, || format!("the exit of {block} has the wrong operands"))?;
     }
     Ok(())
+}
+
+impl Inst {
+    /// Whether its operands and results are those that its operation asks for.
+    pub fn is_well_typed(&self, module: &Module, function: &Function) -> bool {
+        is_well_typed(module, function, &self.op, &function.types_of(&self.args), &function.types_of(&self.results))
+    }
 }
 
 fn is_well_typed(module: &Module, function: &Function, op: &Op, args: &[Type], results: &[Type]) -> bool {

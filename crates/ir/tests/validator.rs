@@ -17,6 +17,16 @@ fn a_sound_function_is_accepted() {
 }
 
 #[test]
+fn a_type_is_made_of_itself_only_through_a_struct() {
+    let is_valid = |second: &str| {
+        validate(&text::parse(&format!("gridstep-ir 1\ntype0 = pointer(to:1,space:None)\ntype1 = {second}")).unwrap())
+            .is_ok()
+    };
+    assert!(is_valid(r#"record(name:"node",size:8,union:false,fields:[(name:"next",ty:0,bit_offset:0,bit_size:64)])"#));
+    assert!(!is_valid(r#"typedef(name:"loop",of:0)"#) && !is_valid(r#"typedef(name:"loop",of:1)"#));
+}
+
+#[test]
 fn unsound_functions_are_refused() {
     for body in [
         "v2:i32 = binary(add) v0 v1 @0\nexit return v2 @0",

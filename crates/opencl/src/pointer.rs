@@ -129,8 +129,10 @@ impl Data {
     pub fn lend_from(self, offset: u64, size: u64, is_written: bool, name: &str) -> Result<HostBytes> {
         require!(!self.is_null(), CL_INVALID_VALUE, "`{name}` is null");
         let sort = if is_written { "writable" } else { "readable" };
-        // SAFETY: the program lends these bytes by passing them.
-        unsafe { HostBytes::new(self.0.wrapping_add(offset as usize), size as usize, is_written) }
+        let start = self.0.addr().checked_add(offset as usize).map(|start| self.0.with_addr(start));
+        start
+            // SAFETY: the program lends these bytes by passing them.
+            .and_then(|start| unsafe { HostBytes::new(start, size as usize, is_written) })
             .ok_or_else(|| misuse!(CL_INVALID_VALUE, "`{name}` does not point to {size} bytes of {sort} memory"))
     }
 }

@@ -66,8 +66,9 @@ pub(crate) fn with_host(
     if !downloads {
         buffer::check_writable(device.0)?;
     }
-    let bytes = host.lend_from(grid.offset, grid.end(extent).unwrap_or(u64::MAX) - grid.offset, downloads, "ptr")?;
-    let (device, host) = ((device.0.side(), device.1), (Side::Host(bytes), Grid { offset: 0, ..grid }));
+    let within = Grid { offset: 0, ..grid };
+    let bytes = host.lend_from(grid.offset, within.end(extent).unwrap_or(u64::MAX), downloads, "ptr")?;
+    let (device, host) = ((device.0.side(), device.1), (Side::Host(bytes), within));
     let (from, to) = if downloads { (device, host) } else { (host, device) };
     submission.submit(kind, Work::Copy { from, to, extent })
 }

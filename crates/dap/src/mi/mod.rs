@@ -72,13 +72,18 @@ fn lines(input: impl io::Read) -> impl Iterator<Item = Vec<u8>> {
 pub fn relay() -> Result<()> {
     // Ctrl-C is for gdb.
     signal_hook::flag::register(signal_hook::consts::SIGINT, Arc::default())?;
-    let link = File::from(io::stderr().as_fd().try_clone_to_owned()?);
+    Ok(relay_between(io::stdin(), io::stdout(), io::stderr().as_fd().try_clone_to_owned()?)?)
+}
+
+/// The same, with the front end's two streams and the link to gdb given.
+pub fn relay_between(commands: impl io::Read + Send + 'static, front_end: impl Write, link: OwnedFd) -> io::Result<()> {
+    let (closer, link) = (link.try_clone()?, File::from(link));
     let to_gdb = ToGdb(Arc::new(Mutex::new(link.try_clone()?)));
     let (answers, awaited) = std::sync::mpsc::channel();
-    let mut records = records::Filter::new(to_gdb.clone(), answers);
+    let mut records = records::Filter::new(front_end, to_gdb.clone(), answers);
     std::thread::spawn(move || {
-        let _ = lines(io::stdin()).try_for_each(|line| to_gdb.send(&commands::corrected(line, &to_gdb, &awaited)));
-        let _ = rustix::net::shutdown(io::stderr(), rustix::net::Shutdown::Write);
+        let _ = lines(commands).try_for_each(|line| to_gdb.send(&commands::corrected(line, &to_gdb, &awaited)));
+        let _ = rustix::net::shutdown(closer, rustix::net::Shutdown::Write);
     });
     // A front end that has gone away is no error.
     let _ = lines(link).try_for_each(|line| records.pass(&line)).and_then(|()| records.release());

@@ -10,7 +10,8 @@ use std::sync::mpsc::Sender;
 
 const INTERRUPT: &[u8] = b"*stopped,reason=\"signal-received\",signal-name=\"SIGINT\"";
 
-pub(super) struct Filter {
+pub(super) struct Filter<W> {
+    front_end: W,
     to_gdb: ToGdb,
     answers: Sender<String>,
     /// A stop that the script has been asked about.
@@ -23,24 +24,23 @@ pub(super) struct Filter {
     skips_prompt: bool,
 }
 
-fn emit(bytes: &[u8]) -> io::Result<()> {
-    let mut out = io::stdout().lock();
-    out.write_all(bytes).and_then(|()| out.flush())
-}
+impl<W: Write> Filter<W> {
+    pub fn new(front_end: W, to_gdb: ToGdb, answers: Sender<String>) -> Self {
+        Self { front_end, to_gdb, answers, held: None, has_written: false, has_run: false, skips_prompt: false }
+    }
 
-/// The reply to one of our questions. The program's output may stand before it.
-fn reply_to(token: &str, line: &[u8]) -> io::Result<Option<String>> {
-    let Some(start) = memmem::find(line, format!("{token}^").as_bytes()) else { return Ok(None) };
-    emit(&line[..start]).map(|()| Some(String::from_utf8_lossy(&line[start + token.len()..]).into_owned()))
-}
+    fn emit(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.front_end.write_all(bytes).and_then(|()| self.front_end.flush())
+    }
 
-impl Filter {
-    pub fn new(to_gdb: ToGdb, answers: Sender<String>) -> Self {
-        Self { to_gdb, answers, held: None, has_written: false, has_run: false, skips_prompt: false }
+    /// The reply to one of our questions. The program's output may stand before it.
+    fn reply_to(&mut self, token: &str, line: &[u8]) -> io::Result<Option<String>> {
+        let Some(start) = memmem::find(line, format!("{token}^").as_bytes()) else { return Ok(None) };
+        self.emit(&line[..start]).map(|()| Some(String::from_utf8_lossy(&line[start + token.len()..]).into_owned()))
     }
 
     pub fn release(&mut self) -> io::Result<()> {
-        emit(&self.held.take().unwrap_or_default())
+        self.held.take().map_or(Ok(()), |held| self.emit(&held))
     }
 
     /// On another thread, since gdb may not read until we have.
@@ -55,15 +55,15 @@ impl Filter {
             return Ok(());
         }
         let lead = if self.held.take().is_some() { "" } else { "*running,thread-id=\"all\"\n" };
-        emit(format!("{lead}*stopped,{fields}").as_bytes())
+        self.emit(format!("{lead}*stopped,{fields}").as_bytes())
     }
 
     pub fn pass(&mut self, line: &[u8]) -> io::Result<()> {
-        if let Some(reply) = reply_to(ABOUT_STOP, line)? {
+        if let Some(reply) = self.reply_to(ABOUT_STOP, line)? {
             (self.skips_prompt, self.has_run) = (true, false);
             return self.take_verdict(&reply);
         }
-        if let Some(reply) = reply_to(ABOUT_COMMAND, line)? {
+        if let Some(reply) = self.reply_to(ABOUT_COMMAND, line)? {
             self.skips_prompt = true;
             return self.answers.send(reply).map_err(io::Error::other);
         }
@@ -100,6 +100,6 @@ impl Filter {
             }
             _ => {}
         }
-        emit(line)
+        self.emit(line)
     }
 }

@@ -22,7 +22,9 @@ pub(super) fn expand(b: &mut Builder, call: &Call) -> Option<Values> {
         ("fshl", &[high, low, count]) => calc!(b; ((high Shl count) Or ((low Lshr 1) Lshr (count Xor -1)))),
         ("fshr", &[high, low, count]) => calc!(b; ((low Lshr count) Or ((high Shl 1) Shl (count Xor -1)))),
         ("is.constant", _) => b.int(Type::Bool, 0),
-        ("objectsize", &[_, least, ..]) => b.int(*call.results.first()?, b.function.as_constant(least)? as i64 - 1),
+        ("objectsize", &[_, least, ..]) => {
+            b.int(*call.results.first()?, -i64::from(b.function.as_constant(least)? == 0))
+        }
         ("is.fpclass", &[x, classes]) => is_in_classes(b, x, b.function.as_constant(classes)?)?,
         ("invariant", _) => return Some(call.results.iter().map(|&ty| b.int(ty, 0)).collect()),
         (name @ ("sadd" | "uadd" | "ssub" | "usub" | "smul" | "umul"), &[x, y]) => {

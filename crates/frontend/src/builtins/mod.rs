@@ -23,6 +23,9 @@ pub use names::{PRIMITIVE, SPIRV};
 
 use gridstep_ir::{Builder, Predicate, Type, Value, Values};
 
+/// Of an argument or a result. Some expansions grow with the square of it.
+const MOST_COMPONENTS: usize = 255;
+
 /// A call to a function that the program does not define.
 pub struct Call<'a> {
     /// The name as the source has it.
@@ -60,6 +63,10 @@ impl<'a> Call<'a> {
 
 /// None if the function is not supported.
 pub fn expand(builder: &mut Builder, call: &Call) -> Option<Values> {
+    // From here on, each argument has a first component.
+    if call.results.len() > MOST_COMPONENTS || !call.args.iter().all(|arg| (1..=MOST_COMPONENTS).contains(&arg.len())) {
+        return None;
+    }
     if call.params == SPIRV {
         return spirv::expand(builder, call);
     }

@@ -63,9 +63,10 @@ fn counted(text: &str) -> Option<(&str, &str)> {
 
 /// Of what the first parameter is or points to: the number of components, and the text from their type on.
 fn first_element(params: &str) -> (u32, &str) {
-    let params = params.trim_start_matches(['P', 'K', 'V', 'r']);
-    if let Some((_, rest)) = params.strip_prefix('U').and_then(counted) {
-        return first_element(rest);
+    const QUALIFIERS: [char; 4] = ['P', 'K', 'V', 'r'];
+    let mut params = params.trim_start_matches(QUALIFIERS);
+    while let Some((_, rest)) = params.strip_prefix('U').and_then(counted) {
+        params = rest.trim_start_matches(QUALIFIERS);
     }
     let vector = params.strip_prefix("Dv").and_then(|vector| vector.split_once('_'));
     vector.and_then(|(count, element)| Some((count.parse().ok()?, element))).unwrap_or((1, params))
@@ -81,5 +82,5 @@ pub(super) fn first_size(params: &str) -> Option<u32> {
         'l' | 'm' | 'd' => 8,
         _ => return None,
     };
-    Some(count.next_power_of_two() * size)
+    count.checked_next_power_of_two()?.checked_mul(size)
 }

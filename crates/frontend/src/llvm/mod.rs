@@ -8,7 +8,7 @@ mod parser;
 mod syntax;
 mod values;
 
-pub use layout::Layouts;
+pub use layout::{DEEPEST_TYPE, Layouts, MOST_SCALARS_IN_VALUE};
 pub use lexer::unescape;
 pub use parser::parse;
 pub use syntax::*;

@@ -2,8 +2,9 @@
 
 use super::lexer::{Token, unescape};
 use super::parser::{Parsed, Parser};
-use super::{Attributes, Operand, Ty, Typed};
+use super::{Attributes, MOST_SCALARS_IN_VALUE, Operand, Ty, Typed};
 use gridstep_ir::{Type, eval};
+use std::rc::Rc;
 
 /// The words that start an operand. Any other word between a type and its operand is an attribute.
 const OPERAND_WORDS: &[&str] = &[
@@ -105,7 +106,11 @@ impl<'a> Parser<'a> {
             Token::Mark(open @ ('[' | '<')) => {
                 let count = self.number()?;
                 self.eat_word("x");
-                let element = self.nested(Self::ty)?.into();
+                let element: Rc<Ty> = self.nested(Self::ty)?.into();
+                let is_scalar = matches!(*element, Ty::Int(_) | Ty::Float(_) | Ty::Ptr);
+                if open == '<' && !(is_scalar && (1..=MOST_SCALARS_IN_VALUE).contains(&count)) {
+                    return self.fail(&format!("a vector of 1 to {MOST_SCALARS_IN_VALUE} scalars"));
+                }
                 self.expect(if open == '[' { ']' } else { '>' })?;
                 Ok(if open == '[' { Ty::Array(count, element) } else { Ty::Vector(count, element) })
             }

@@ -19,6 +19,7 @@ impl Assembler<'_> {
                 self.b.select(condition?, a?, b?)
             }
             "setp" | "set" => return self.compare(statement, to, from),
+            _ if statement.has("f16x2") && ty != Type::F16 => return None,
             _ if statement.has("f16x2") => {
                 let pairs: Vec<Values> =
                     self.read_each(from, Type::I32)?.into_iter().map(|pair| self.unpack(pair, ty)).collect();

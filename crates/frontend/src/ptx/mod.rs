@@ -7,7 +7,7 @@ mod syntax;
 mod warps;
 
 use crate::builtins::cuda::special_register;
-use gridstep_ir::{Builder, Edge, Exit, ExitKind, Op, Type, Value, Values};
+use gridstep_ir::{Builder, Edge, Exit, ExitKind, Module, Op, Type, Value, Values};
 use rustc_hash::FxHashMap;
 use syntax::Statement;
 
@@ -37,8 +37,7 @@ pub fn translate(
             .extend([index, constraint.parse().unwrap_or(index)].map(|index| (format!("${index}"), value)));
     }
     for statement in syntax::statements(&syntax::without_comments(text)) {
-        let name = [&[statement.opcode], &statement.modifiers[..]].concat().join(".");
-        assembler.guarded(&statement).ok_or_else(|| format!("the PTX instruction `{name}`"))?;
+        assembler.guarded(&statement).ok_or_else(|| statement.describe())?;
     }
     let result = |(index, &ty): (usize, &Type)| assembler.read(&format!("${index}"), ty);
     results.iter().enumerate().map(result).collect::<Option<_>>().ok_or_else(|| "this inline PTX".to_owned())
@@ -58,6 +57,7 @@ impl Assembler<'_> {
     /// A register that has not been written is undefined.
     fn read(&mut self, operand: &str, ty: Type) -> Option<Value> {
         if let Some(negated) = operand.strip_prefix('!') {
+            (!negated.starts_with('!')).then_some(())?;
             return self.read(negated, ty).map(|value| self.b.not(value));
         }
         let value = match (self.registers.get(operand), syntax::elements(operand)) {
@@ -125,12 +125,12 @@ impl Assembler<'_> {
     }
 
     fn guarded(&mut self, statement: &Statement) -> Option<()> {
-        let Some(guard) = statement.guard else { return self.run(statement) };
+        let Some(guard) = statement.guard else { return self.checked(statement) };
         let (condition, before, loc) = (self.read(guard, Type::Bool)?, self.registers.clone(), self.b.loc);
         let (head, [body, join]) = (self.b.block, [(); 2].map(|()| self.b.function.new_block(&[])));
         self.b.block = body;
         // Even after a failure, the blocks must be joined up.
-        let outcome = self.run(statement);
+        let outcome = self.checked(statement);
         let changed = self.registers.iter().filter(|&(name, value)| before.get(name) != Some(value));
         let mut changed: Vec<(String, Value)> = changed.map(|(name, &value)| (name.clone(), value)).collect();
         changed.sort();
@@ -149,6 +149,19 @@ impl Assembler<'_> {
         self.b.function.blocks[head].exit =
             Exit { kind: ExitKind::Branch, args: Values::from_slice(&[condition]), edges, loc };
         self.b.block = join;
+        outcome
+    }
+
+    /// A statement whose types do not suit its operation, such as `popc.f32`, is not supported.
+    fn checked(&mut self, statement: &Statement) -> Option<()> {
+        let (block, first) = (self.b.block, self.b.function.blocks[self.b.block].insts.len());
+        let (outcome, function, nothing) = (self.run(statement), &mut self.b.function, Module::default());
+        for index in first..function.blocks[block].insts.len() {
+            if !function.blocks[block].insts[index].is_well_typed(&nothing, function) {
+                let inst = &mut function.blocks[block].insts[index];
+                (inst.op, inst.args) = (Op::Unsupported(statement.describe()), Values::new());
+            }
+        }
         outcome
     }
 

@@ -52,7 +52,7 @@ pub(super) fn elements(operand: &str) -> Vec<&str> {
 
 /// The bits of a number, as this type.
 pub(super) fn immediate(text: &str, ty: Type) -> Option<u64> {
-    if let Some(positive) = text.strip_prefix('-') {
+    if let Some(positive) = text.strip_prefix('-').filter(|rest| !rest.trim_start().starts_with('-')) {
         return immediate(positive.trim(), ty)
             .map(|bits| if ty.is_float() { bits ^ ty.sign_bit() } else { bits.wrapping_neg() });
     }
@@ -73,6 +73,10 @@ pub(super) fn immediate(text: &str, ty: Type) -> Option<u64> {
 }
 
 impl Statement<'_> {
+    pub fn describe(&self) -> String {
+        format!("the PTX instruction `{}`", [&[self.opcode], &self.modifiers[..]].concat().join("."))
+    }
+
     pub fn has(&self, modifier: &str) -> bool {
         self.modifiers.contains(&modifier)
     }

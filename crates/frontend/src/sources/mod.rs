@@ -135,8 +135,9 @@ impl SourceMap {
 
     /// Reports need only the name, so a cache that cannot be written is no error.
     fn save_copy(&self) {
-        let _ = self.copy.parent().map(std::fs::create_dir_all);
-        if !self.copy.exists() {
+        // Code that was compiled earlier has no text, and no cache to keep it in.
+        if !self.text().is_empty() && !self.copy.exists() {
+            let _ = self.copy.parent().map(std::fs::create_dir_all);
             let _ = std::fs::write(&self.copy, self.text());
         }
     }

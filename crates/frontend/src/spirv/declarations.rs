@@ -2,16 +2,13 @@
 
 use super::binary::{Id, Inst, Lifted, invalid};
 use super::{Lifter, instruction, int, nested};
-use crate::llvm::{Global, Linkage, Operand, Ty, Typed};
+use crate::llvm::{DEEPEST_TYPE, Global, Linkage, MOST_SCALARS_IN_VALUE, Operand, Ty, Typed};
 use gridstep_ir::{Type, eval};
 use rspirv::spirv::{AddressingModel, Decoration, LinkageType, MemoryModel, Op, SourceLanguage, StorageClass};
 use std::rc::Rc;
 
-/// The specification's own limit on nested structs.
-const DEEPEST_TYPE: u32 = 255;
 const MOST_SCALARS_IN_TYPE: u64 = 1 << 36;
-/// A value takes a register for each of its scalars, and a constant is written out at each use.
-const MOST_SCALARS_IN_VALUE: u64 = 1 << 16;
+/// A constant is written out at each use.
 const MOST_PARTS_OF_CONSTANT: u64 = 1 << 22;
 const OPENCL_C_2: u32 = 200_000;
 /// `HostAccessINTEL`, by the number in each of its two extensions.

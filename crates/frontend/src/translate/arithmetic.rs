@@ -109,6 +109,8 @@ fn regroup(builder: &mut Builder, values: &[Value], to: &[Type]) -> Option<Value
 
 fn compute_wide(b: &mut Builder, inst: &Instruction, operands: &[Values], to: &[Type]) -> Option<Values> {
     let condition = inst.flags.last().filter(|_| inst.opcode == "icmp");
+    let bits = |types: &[Type]| types.iter().map(|ty| ty.bits()).sum::<u32>();
+    (bits(to) <= 128 && operands.iter().all(|pieces| bits(&b.function.types_of(pieces)) <= 128)).then_some(())?;
     let signed =
         matches!(inst.opcode, "sext" | "ashr" | "sdiv" | "srem") || condition.is_some_and(|name| name.starts_with('s'));
     match (inst.opcode, operands) {
@@ -128,6 +130,10 @@ impl<'a> Translator<'a, '_, '_> {
     pub fn arithmetic(&mut self, inst: &'a Instruction<'a>) -> Result<Values, Unsupported> {
         let operands = inst.operands.iter().map(|operand| self.values(operand)).collect::<Result<Vec<_>, _>>()?;
         let to = self.context.layouts.scalar_types(&inst.ty)?;
+        let pairs_up = binary_op(inst.opcode).is_some() || inst.opcode.ends_with("cmp");
+        if pairs_up && !matches!(&operands[..], [a, b] if a.len() == b.len()) {
+            return Err(format!("`{}` on operands that do not match", inst.opcode));
+        }
         let is_wide = inst.ty.is_odd_integer() || inst.operands.first().is_some_and(|first| first.ty.is_odd_integer());
         if is_wide && inst.opcode != "freeze" {
             let results = compute_wide(&mut self.builder, inst, &operands, &to);

@@ -46,7 +46,7 @@ impl<'a> Translator<'a, '_, '_> {
         let intrinsic = callee.strip_prefix("llvm.").and_then(|rest| rest.split('.').next());
         if let (Some(kind @ ("memcpy" | "memmove" | "memset")), &[to, from, size, ..]) = (intrinsic, &flat[..]) {
             let size = self.builder.resize(size, Type::I64, false);
-            let align = |index: usize| operands[index].attributes.align.unwrap_or(1);
+            let align = |index: usize| operands.get(index).and_then(|given| given.attributes.align).unwrap_or(1);
             if kind == "memset" {
                 self.fill(to, from, size)
             } else {

@@ -8,7 +8,7 @@ use gridstep_ir::debug::{
 use gridstep_ir::{DebugInfo, Loc};
 use rustc_hash::FxHashMap;
 
-/// Owners and types are followed no further, since a module that we did not compile may have any chain of them.
+/// Owners, types and inlined calls are followed no further, since a module that we did not compile may have any chain of them.
 const DEEPEST: usize = 200;
 
 pub(super) struct DebugReader<'a> {
@@ -19,7 +19,7 @@ pub(super) struct DebugReader<'a> {
     scopes: FxHashMap<u32, Scope>,
     types: FxHashMap<u32, SourceType>,
     locations: FxHashMap<u32, Loc>,
-    /// The types that are being read.
+    /// The types and locations that are being read.
     depth: usize,
 }
 
@@ -60,7 +60,10 @@ impl<'a> DebugReader<'a> {
         }
         let node = self.node(id)?;
         let at = self.position(if node.field("file").is_some() { node } else { self.child(node, "scope")? }, node);
-        let inlined_at = node.reference("inlinedAt").and_then(|call| self.location(call));
+        self.depth += 1;
+        let inlined_at =
+            node.reference("inlinedAt").filter(|_| self.depth < DEEPEST).and_then(|call| self.location(call));
+        self.depth -= 1;
         let scope = self.scope(node.reference("scope")?);
         let loc = self.info.locations.push(Location { at, scope, inlined_at });
         self.locations.insert(id, loc);

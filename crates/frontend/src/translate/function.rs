@@ -6,6 +6,9 @@ use gridstep_ir::debug::Variable;
 use gridstep_ir::{Block, Builder, Edge, Exit, ExitKind, Function, Loc, Op, Slot, Type, Value, Values};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+/// One instruction can make very many, so the length of the input is no bound.
+const MOST_VALUES: usize = 1 << 22;
+
 pub(super) struct Translator<'a, 't, 'd> {
     pub context: &'t Context<'a>,
     pub debug: &'t mut DebugReader<'d>,
@@ -149,7 +152,7 @@ impl<'a> Translator<'a, '_, '_> {
         let kind = match inst.opcode {
             "br" if args.is_empty() => ExitKind::Jump,
             "br" => ExitKind::Branch,
-            "switch" => {
+            "switch" if !edges.is_empty() && !inst.operands.is_empty() => {
                 edges.rotate_left(1);
                 let mut cases = Vec::new();
                 for case in &inst.operands[1..] {
@@ -158,6 +161,7 @@ impl<'a> Translator<'a, '_, '_> {
                 }
                 ExitKind::Switch(cases)
             }
+            "switch" => return Err("a switch without a value or a target".into()),
             "ret" => {
                 for &slot in &self.unscoped {
                     self.builder.emit(Op::LifetimeEnd(slot), &[], &[]);
@@ -207,13 +211,14 @@ impl<'a> Translator<'a, '_, '_> {
         }
     }
 
-    /// The scalars of an operand.
+    /// The scalars of an operand: always as many as its type has. Their types are left to the validator.
     pub fn values(&mut self, typed: &'a Typed<'a>) -> Result<Values, Unsupported> {
-        if let Operand::Local(name) = typed.operand {
-            return self.locals.get(name).cloned().ok_or_else(|| "a value used before it is defined".into());
+        if self.builder.function.value_count() > MOST_VALUES {
+            return Err(format!("a function that computes more than {MOST_VALUES} scalars"));
         }
         let types = self.context.layouts.scalar_types(&typed.ty)?;
-        Ok(match &typed.operand {
+        let values = match &typed.operand {
+            Operand::Local(name) => self.locals.get(name).ok_or("a value used before it is defined")?.clone(),
             Operand::Global(name) => Values::from_slice(&[self.global_address(name)?]),
             Operand::Int(value) => {
                 let pieces = self.context.layouts.scalars(&typed.ty)?.into_iter();
@@ -232,8 +237,9 @@ impl<'a> Translator<'a, '_, '_> {
                 .flatten()
                 .collect(),
             Operand::Expression(expression) => self.instruction(expression)?,
-            Operand::Local(_) | Operand::Meta(_) => Values::new(),
-        })
+            Operand::Meta(_) => Values::new(),
+        };
+        if values.len() == types.len() { Ok(values) } else { Err("a value that does not have its stated type".into()) }
     }
 
     pub fn scalar(&mut self, typed: &'a Typed<'a>) -> Result<Value, Unsupported> {

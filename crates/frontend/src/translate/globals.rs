@@ -4,6 +4,9 @@ use super::{Context, DebugReader};
 use crate::llvm::{self, Operand, Ty};
 use gridstep_ir::{Dialect, Global, GlobalData, Relocation, Space, Type, eval};
 
+/// Up to the last value that is given. Zeros at the end cost nothing.
+const MOST_INITIAL_BYTES: u64 = 256 << 20;
+
 pub(super) fn translate<'a>(
     context: &Context<'a>,
     debug: &mut DebugReader,
@@ -25,8 +28,15 @@ pub(super) fn translate<'a>(
         symbol: global.name.to_owned(),
         is_managed: global.is_managed,
     };
-    write(context, &mut data, 0, &global.ty, global.initial.as_ref().unwrap_or(&Operand::Zero))
-        .ok_or_else(|| format!("error: gridstep does not support the initial value of `{}`", global.name))?;
+    write(context, &mut data, 0, &global.ty, global.initial.as_ref().unwrap_or(&Operand::Zero)).ok_or_else(|| {
+        match data.size > MOST_INITIAL_BYTES {
+            true => format!(
+                "error: the initial value of `{}` is over the limit of 256 MiB; set it at run time",
+                global.name
+            ),
+            false => format!("error: gridstep does not support the initial value of `{}`", global.name),
+        }
+    })?;
     Ok(data)
 }
 
@@ -44,6 +54,7 @@ fn write<'a>(
     };
     match value {
         Operand::Zero | Operand::Undef => {}
+        _ if offset > MOST_INITIAL_BYTES => return None,
         Operand::Bytes(bytes) => put(bytes),
         Operand::Int(value) => put(value.to_le_bytes().get(..size)?),
         Operand::Float(value) => {
@@ -55,7 +66,7 @@ fn write<'a>(
                 write(context, data, offset + start, ty, &element.operand)?;
             }
         }
-        Operand::Splat(element) => {
+        Operand::Splat(element) if matches!(ty, Ty::Vector(..)) => {
             for (start, ty) in context.layouts.elements(ty) {
                 write(context, data, offset + start, ty, &element.operand)?;
             }
@@ -91,9 +102,9 @@ fn address<'a>(context: &Context<'a>, value: &Operand<'a>) -> Option<(Option<Glo
                 let Operand::Int(index) = index.operand else { return None };
                 let step;
                 (step, ty) = match context.layouts.resolve(ty) {
-                    _ if depth == 0 => (index * i128::from(context.layouts.size(ty)), ty),
+                    _ if depth == 0 => (index.wrapping_mul(context.layouts.size(ty).into()), ty),
                     Ty::Array(_, element) | Ty::Vector(_, element) => {
-                        (index * i128::from(context.layouts.size(element)), &**element)
+                        (index.wrapping_mul(context.layouts.size(element).into()), &**element)
                     }
                     _ => context.layouts.elements(ty).nth(index as usize).map(|(start, ty)| (start.into(), ty))?,
                 };

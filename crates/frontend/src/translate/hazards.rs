@@ -29,8 +29,8 @@ impl Hazards {
             ["select", "shuffle", "insert", "extract", "bit", "freeze", "vload", "read_image", "atom", "nextafter"];
         match operands {
             [a, b] if self.overflow && is_signed => {
-                (0..results.len())
-                    .for_each(|index| watch_overflow(builder, operation, [a[index], b[index], results[index]]));
+                let triples = a.iter().zip(b).zip(results);
+                triples.for_each(|((&a, &b), &result)| watch_overflow(builder, operation, [a, b, result]));
             }
             [a] if self.overflow && converts && is_float(builder, a) && !is_float(builder, results) => {
                 let to_signed = operation == "fptosi" || (operation != "fptoui" && !operation.starts_with("convert_u"));

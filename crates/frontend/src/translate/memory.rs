@@ -65,7 +65,7 @@ impl<'a> Translator<'a, '_, '_> {
 
     /// NVIDIA's hardware minds only the width of each access, and CUB declares more than it keeps to.
     fn needed_alignment(&self, declared: u32, size: u32) -> u32 {
-        if self.context.dialect == Dialect::Cuda { declared.min(size.next_power_of_two()).min(16) } else { declared }
+        if self.context.dialect == Dialect::Cuda { declared.min(size.min(16).next_power_of_two()) } else { declared }
     }
 
     pub fn load(&mut self, inst: &Instruction<'a>, pointer: &'a Typed<'a>) -> Result<Values, Unsupported> {

@@ -72,7 +72,7 @@ pub fn translate<'a>(units: &'a [(llvm::Module<'a>, &Unit)]) -> Result<Module, S
     for (syntax, unit) in units {
         let mut context = Context {
             syntax,
-            layouts: Layouts::new(syntax),
+            layouts: Layouts::checked(syntax)?,
             hazards: unit.hazards,
             dialect: unit.dialect,
             indirect: Rc::clone(&indirect),

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 /// Limits that keep a deep tree of calls from growing exponentially. Past them, calls stay calls.
 const LARGEST_CALLEE: usize = 2_000;
 const LARGEST_CALLER: usize = 40_000;
+const LARGEST_HIDDEN: usize = 40_000;
 /// Each copy of a callee has slots of its own, in every lane.
 const MOST_COPIED_SLOT_BYTES: u64 = 16 << 10;
 
@@ -58,7 +59,7 @@ pub fn inline_hidden(module: &mut Module) {
                 super::promote::promote_slots(&mut function);
             }
             super::tidy(&mut function);
-            is_ready[func] = true;
+            is_ready[func] = function.insts().count() + function.blocks.len() < LARGEST_HIDDEN;
         }
         module.functions[func] = function;
     }

@@ -166,6 +166,12 @@ impl Launch {
         })
     }
 
+    /// Reads a .sim file as if its source held this kernel, so that nothing is compiled. It is for the fuzzer.
+    #[doc(hidden)]
+    pub fn check_sim(text: &str, folder: &Path, signature: &Signature) -> Result<(), Problem> {
+        sim::bind(sim::read_head(text, folder)?.1, signature).map(drop)
+    }
+
     fn assemble(path: &Path, mut head: Head, bind: impl FnOnce(&Signature, &Range) -> Checked<Bound>) -> Checked<Self> {
         let at = |line| move |error: anyhow::Error| Problem { line, text: format!("{error:#}") };
         let compile = |kernel: Option<&str>| {

@@ -4,7 +4,6 @@ use super::arguments::limited;
 use super::node::{Checked, Node, Problem, Value};
 use super::{Array, Bound, Head, fill};
 use crate::job::{Argument, Binding, Range};
-use crate::layout::Layout;
 use crate::number::{Number, Scalar};
 use crate::signature::{Kind, Parameter, Signature, Source};
 use gridstep_channel::launch_words::ACCESS;
@@ -76,30 +75,31 @@ impl Words {
         }
     }
 
-    fn content(&mut self, header: &Header, layout: &Layout, size: usize) -> Checked<Vec<u8>> {
-        let (count, is_hexadecimal) = (size / layout.size, header.has("hex"));
-        let mut lines = Vec::new();
-        let numbers = match (&header.fill, &header.range) {
+    fn content(&mut self, header: &Header, scalar: Scalar, size: usize) -> Checked<Vec<u8>> {
+        let (count, is_hexadecimal) = (size / scalar.size, header.has("hex"));
+        let mut bytes = Vec::new();
+        let mut put = |words: &Self, number: Number| {
+            let mut place = [0; 8];
+            scalar.write(number, &mut place).map_err(|text| words.problem(text))?;
+            bytes.extend(&place[..scalar.size]);
+            Ok(())
+        };
+        match (&header.fill, &header.range) {
             (Some(_), Some(_)) => return Err(self.problem("`fill` and `range` exclude each other; remove one")),
-            (Some(value), _) => vec![self.number(value, is_hexadecimal)?],
-            (_, Some(range)) => self.range(range, count)?,
+            (Some(value), _) => put(self, self.number(value, is_hexadecimal)?)?,
+            (_, Some(range)) => self.range(range, count)?.try_for_each(|number| put(self, number))?,
             _ => {
                 let wanted = format!("one of {count} values");
-                let value = |_| {
-                    self.next(&wanted)
-                        .and_then(|word| self.number(&word, is_hexadecimal))
-                        .inspect(|_| lines.push(self.1))
-                };
-                (0..count).map(value).collect::<Checked<_>>()?
+                for _ in 0..count {
+                    let word = self.next(&wanted)?;
+                    put(self, self.number(&word, is_hexadecimal)?)?;
+                }
             }
-        };
-        let bytes = layout
-            .pack(&numbers)
-            .map_err(|(index, text)| Problem { line: lines.get(index).copied().unwrap_or(self.1), text })?;
-        Ok(fill::repeated(&bytes, size))
+        }
+        Ok(if bytes.len() == size { bytes } else { fill::repeated(&bytes, size) })
     }
 
-    fn range(&self, text: &str, count: usize) -> Checked<Vec<Number>> {
+    fn range(&self, text: &str, count: usize) -> Checked<impl Iterator<Item = Number>> {
         let [first, step, last] =
             text.split(':').map(|part| self.number(part, false)).collect::<Checked<Vec<_>>>()?[..]
         else {
@@ -111,13 +111,13 @@ impl Words {
                 self.problem(format!("the range has {} values, and the size needs {count}", Number::Real(steps + 1.0)))
             );
         }
-        let at = |index: usize| match (first, step) {
+        let at = move |index: usize| match (first, step) {
             (Number::Whole(first), Number::Whole(step)) => {
                 Number::Whole(first.saturating_add(step.saturating_mul(index as i128)))
             }
             _ => Number::Real(first.real() + step.real() * index as f64),
         };
-        Ok((0..count).map(at).collect())
+        Ok((0..count).map(at))
     }
 }
 
@@ -175,7 +175,7 @@ fn bind_one(words: &mut Words, parameter: &Parameter) -> Checked<(Argument, Opti
     }
     let size = header.size.ok_or_else(|| words.problem(format!("`{name}` needs `size=`, in bytes")))?;
     let scalar = header.scalar.or(parameter.layout.only_scalar());
-    let layout = Layout::from(scalar.unwrap_or(Scalar::BYTE));
+    let element = scalar.unwrap_or(Scalar::BYTE);
     let problem = match parameter.kind {
         Kind::Local => return Ok((Argument { binding: Binding::Local(size), is_read_back: false, ..argument }, None)),
         Kind::Image | Kind::Sampler => "is an image or a sampler, which only a launch file can give".to_owned(),
@@ -183,11 +183,11 @@ fn bind_one(words: &mut Words, parameter: &Parameter) -> Checked<(Argument, Opti
         _ if scalar.is_none() && !header.has("noinit") => {
             "holds numbers of several types; name one in its header".to_owned()
         }
-        _ if !size.is_multiple_of(layout.size) => format!("has a size that is no multiple of {}", layout.size),
+        _ if !size.is_multiple_of(element.size) => format!("has a size that is no multiple of {}", element.size),
         Kind::Value => {
             return Ok((
                 Argument {
-                    binding: Binding::Value(words.content(&header, &layout, size)?),
+                    binding: Binding::Value(words.content(&header, element, size)?),
                     is_read_back: false,
                     ..argument
                 },
@@ -197,10 +197,10 @@ fn bind_one(words: &mut Words, parameter: &Parameter) -> Checked<(Argument, Opti
         Kind::Buffer => {
             let access = if header.has("ro") { 1 } else { 2 * usize::from(header.has("wo")) };
             argument.binding = Binding::Memory { size, flags: ACCESS[access].1, image: None };
-            argument.content = (!header.has("noinit")).then(|| words.content(&header, &layout, size)).transpose()?;
+            argument.content = (!header.has("noinit")).then(|| words.content(&header, element, size)).transpose()?;
             return Ok((
                 argument,
-                Some(Array { dump: header.has("dump").then_some(header.has("hex")), ..Array::plain(layout) }),
+                Some(Array { dump: header.has("dump").then_some(header.has("hex")), ..Array::plain(element.into()) }),
             ));
         }
     };

@@ -40,7 +40,8 @@ pub(super) fn expand(b: &mut Builder, call: &Call) -> Option<Values> {
         }
         _ => {
             let operation = snake_case(name.trim_start_matches("Bitwise").trim_start_matches(['I', 'F', 'S', 'U']));
-            let (function, (values, rest)) = (format!("{prefix}{}_{operation}", form(b)?), args[1..].split_first()?);
+            let (function, (values, rest)) =
+                (format!("{prefix}{}_{operation}", form(b)?), args.get(1..)?.split_first()?);
             let component = |(&value, &ty): (&Value, &Type)| {
                 on_integers(b, (&function, name.starts_with('S')), &[&[single(value)], rest].concat(), &[ty])?.pop()
             };

@@ -1,0 +1,2 @@
+#![no_main]
+gridstep_fuzz::target!(program_binary);
