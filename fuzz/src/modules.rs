@@ -1,5 +1,6 @@
 //! The formats that hold code. What is accepted must be valid, and stay so through the passes.
 
+use gridstep_engine::Program;
 use gridstep_frontend::{Hazards, Options, Specializations, Spirv, Unit, link};
 use gridstep_ir::{Function, Module, Op, passes, text, validate};
 use gridstep_runtime::Binary;
@@ -8,14 +9,22 @@ use xxhash_rust::xxh3::xxh3_64;
 
 const ALL_HAZARDS: Hazards = Hazards { overflow: true, nan: true };
 
-fn optimise(mut module: Module) {
+fn optimise(mut module: Module) -> Module {
     validate(&module).expect("an accepted module is valid");
     passes::optimise(&mut module);
     validate(&module).expect("the passes keep a module valid");
+    module
+}
+
+/// Has the engine prepare each kernel, as for a launch. Large variables would rightly take much memory.
+fn load(module: Module) {
+    if module.globals.values().all(|global| global.size <= 1 << 20) {
+        Program::new(module, false).unwrap().kernels().for_each(|kernel| _ = kernel.private_memory());
+    }
 }
 
 fn build(units: &[Unit]) -> bool {
-    link(&Vec::from_iter(units)).map(optimise).is_ok()
+    link(&Vec::from_iter(units)).map(optimise).map(load).is_ok()
 }
 
 fn unit_of_spirv(spirv: Arc<Spirv>, specializations: Specializations) -> Unit {
@@ -50,7 +59,7 @@ pub fn ptx(input: &[u8]) -> bool {
     let module = link(&[&Unit::from_cuda(llvm, Vec::new(), ALL_HAZARDS)]).expect("no PTX keeps a program from loading");
     let is_supported =
         !module.functions.values().flat_map(Function::insts).any(|inst| matches!(inst.op, Op::Unsupported(_)));
-    optimise(module);
+    load(optimise(module));
     is_supported
 }
 

@@ -40,7 +40,8 @@ pub enum Operand<'a> {
     /// Zero or null, in every element.
     Zero,
     Undef,
-    Aggregate(Vec<Typed<'a>>),
+    /// Shared, since a constant of SPIR-V may be used exponentially often in another.
+    Aggregate(Rc<[Typed<'a>]>),
     Splat(Box<Typed<'a>>),
     Bytes(Vec<u8>),
     Expression(Box<Instruction<'a>>),

@@ -160,13 +160,13 @@ impl<'a> Parser<'a> {
                 self.expect(')').map(|()| Operand::Splat(element.into()))?
             }
             Token::Word(opcode) => Operand::Expression(self.nested(|parser| parser.expression(opcode))?.into()),
-            Token::Mark('[') => Operand::Aggregate(self.list(']', Self::typed)?),
-            Token::Mark('{') => Operand::Aggregate(self.list('}', Self::typed)?),
+            Token::Mark('[') => Operand::Aggregate(self.list(']', Self::typed)?.into()),
+            Token::Mark('{') => Operand::Aggregate(self.list('}', Self::typed)?.into()),
             Token::Mark('<') if self.eat('{') => {
                 let fields = self.list('}', Self::typed)?;
-                self.expect('>').map(|()| Operand::Aggregate(fields))?
+                self.expect('>').map(|()| Operand::Aggregate(fields.into()))?
             }
-            Token::Mark('<') => Operand::Aggregate(self.list('>', Self::typed)?),
+            Token::Mark('<') => Operand::Aggregate(self.list('>', Self::typed)?.into()),
             _ => return self.fail("a value"),
         })
     }

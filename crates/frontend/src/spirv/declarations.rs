@@ -235,7 +235,7 @@ impl<'a> Lifter<'a, '_> {
             _ => u64::MAX,
         };
         inst.require(count == wanted, "it has the wrong number of parts")?;
-        Ok(Operand::Aggregate(elements))
+        Ok(Operand::Aggregate(elements.into()))
     }
 
     /// With the name that other modules know it by.

@@ -220,7 +220,7 @@ impl<'a> Lifter<'a, '_> {
                 let both =
                     vec![self.value_of_type(inst, image, &Ty::Ptr)?, self.value_of_type(inst, sampler, &Ty::Ptr)?];
                 inst.require(matches!(ty, Ty::Struct { .. }), "its type is not that of a sampled image")?;
-                ("freeze", vec![Typed::new(ty.clone(), Operand::Aggregate(both))], &[])
+                ("freeze", vec![Typed::new(ty.clone(), Operand::Aggregate(both.into()))], &[])
             }
             (Op::VectorExtractDynamic, &[vector, index]) => {
                 ("extractelement", vec![vector_of(vector, ty)?, self.value(inst, index)?], &[])

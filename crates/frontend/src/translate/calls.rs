@@ -75,7 +75,7 @@ impl<'a> Translator<'a, '_, '_> {
             let (ty, layouts) = (self.memory.pointees.get(&list).ok_or("`vprintf`")?, &self.context.layouts);
             let access =
                 Access { size: layouts.size(ty) as u32, align: 1, parts: layouts.scalars(ty)?, mode: Mode::Plain };
-            args.extend(self.builder.load(list, access));
+            args.extend(self.load_parts(list, access));
         }
         self.builder.emit(Op::Print(vec![1; args.len() - 1]), &args, &[Type::I32]);
         Ok(Values::from_slice(&[self.builder.int(Type::I32, args.len() as i64 - 1)]))

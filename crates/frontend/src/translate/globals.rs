@@ -62,7 +62,7 @@ fn write<'a>(
             put(&eval::from_f64(ty, *value).to_le_bytes()[..size]);
         }
         Operand::Aggregate(elements) => {
-            for ((start, ty), element) in context.layouts.elements(ty).zip(elements) {
+            for ((start, ty), element) in context.layouts.elements(ty).zip(elements.iter()) {
                 write(context, data, offset + start, ty, &element.operand)?;
             }
         }

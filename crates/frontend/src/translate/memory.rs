@@ -68,9 +68,14 @@ impl<'a> Translator<'a, '_, '_> {
         if self.context.dialect == Dialect::Cuda { declared.min(size.min(16).next_power_of_two()) } else { declared }
     }
 
+    /// Nothing is read for an empty struct.
+    pub fn load_parts(&mut self, address: Value, access: Access) -> Values {
+        if access.parts.is_empty() { Values::new() } else { self.builder.load(address, access) }
+    }
+
     pub fn load(&mut self, inst: &Instruction<'a>, pointer: &'a Typed<'a>) -> Result<Values, Unsupported> {
         let (address, access) = (self.scalar(pointer)?, self.access(inst, &inst.ty)?);
-        let loaded = if access.parts.is_empty() { Values::new() } else { self.builder.load(address, access) };
+        let loaded = self.load_parts(address, access);
         let types = self.context.layouts.scalar_types(&inst.ty)?;
         let values: Values =
             loaded.iter().zip(types).map(|(&value, ty)| self.builder.resize(value, ty, false)).collect();
