@@ -6,6 +6,7 @@ mod text;
 
 use matching::{Matcher, Run};
 use rustc_hash::FxHashMap;
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use text::Text;
@@ -137,7 +138,8 @@ impl SourceMap {
     fn save_copy(&self) {
         // Code that was compiled earlier has no text, and no cache to keep it in.
         if !self.text().is_empty() && !self.copy.exists() {
-            let _ = self.copy.parent().map(std::fs::create_dir_all);
+            let _ =
+                self.copy.parent().map(|folder| std::fs::DirBuilder::new().recursive(true).mode(0o700).create(folder));
             let _ = std::fs::write(&self.copy, self.text());
         }
     }
