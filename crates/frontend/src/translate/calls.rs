@@ -46,7 +46,7 @@ impl<'a> Translator<'a, '_, '_> {
         let intrinsic = callee.strip_prefix("llvm.").and_then(|rest| rest.split('.').next());
         if let (Some(kind @ ("memcpy" | "memmove" | "memset")), &[to, from, size, ..]) = (intrinsic, &flat[..]) {
             let size = self.builder.resize(size, Type::I64, false);
-            let align = |index: usize| operands[index].attributes.align.unwrap_or(1);
+            let align = |index: usize| operands.get(index).and_then(|given| given.attributes.align).unwrap_or(1);
             if kind == "memset" {
                 self.fill(to, from, size)
             } else {
@@ -75,7 +75,7 @@ impl<'a> Translator<'a, '_, '_> {
             let (ty, layouts) = (self.memory.pointees.get(&list).ok_or("`vprintf`")?, &self.context.layouts);
             let access =
                 Access { size: layouts.size(ty) as u32, align: 1, parts: layouts.scalars(ty)?, mode: Mode::Plain };
-            args.extend(self.builder.load(list, access));
+            args.extend(self.load_parts(list, access));
         }
         self.builder.emit(Op::Print(vec![1; args.len() - 1]), &args, &[Type::I32]);
         Ok(Values::from_slice(&[self.builder.int(Type::I32, args.len() as i64 - 1)]))
