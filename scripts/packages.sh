@@ -72,3 +72,8 @@ install_node_modules() {
     [ "$folder/node_modules/.package-lock.json" -nt "$folder/package-lock.json" ] ||
         npm ci --prefix "$folder" --ignore-scripts --no-audit --no-fund --loglevel=error
 }
+
+install_vscode() {
+    install_missing chromium fonts-dejavu-core
+    install_from_conda_forge "$built/code-server" code-server
+}
