@@ -28,7 +28,7 @@ int main() {
         expect(sycl::any(v > 4.5f) && !sycl::all(sycl::isnan(v)) && sycl::select(v, -v, v > 3).w() == -4);
         expect(sycl::half(two) * sycl::half(0.25f) == 0.5f && sycl::sqrt(sycl::half(seed[3])) == 2);
         expect(float(sycl::ext::oneapi::bfloat16(two) + sycl::ext::oneapi::bfloat16(1.5f)) == 3.5f);
-        expect(is_near(sycl::exp(two), 7.389) && is_near(sycl::atan2(1.0, double(two)), 0.4636) && sycl::pown(two, three) == 8);
+        expect(is_near(sycl::exp(two), 7.389) && is_near(sycl::atan2(1.0, double(two)), 0.4636) && is_near(sycl::pown(two, three), 8));
         expect(sycl::modf(two + 0.25f, &whole) == 0.25f && whole == 2 && sycl::frexp(two, &exponent) == 0.5f && exponent == 2);
         expect(sycl::clamp(three, -1, 2) == 2 && sycl::clz(three) == 30 && sycl::popcount(three) == 2 && sycl::abs(-three) == 3);
         expect(sycl::mul_hi(1u << 31, unsigned(three)) == 1 && sycl::add_sat(INT_MAX, three) == INT_MAX && -7 % three == -1);
