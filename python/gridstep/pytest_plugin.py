@@ -14,7 +14,9 @@ from .session import Session, StartError
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("gridstep")
-    group.addoption("--gridstep", action="store_true", help="run kernels on gridstep, and fail tests that have faulty ones")
+    group.addoption(
+        "--gridstep", action="store_true", help="run kernels on gridstep, and fail tests that have faulty ones"
+    )
     group.addoption("--gridstep-options", default="", metavar="OPTIONS", help="options of `gridstep run`, as one word")
 
 
