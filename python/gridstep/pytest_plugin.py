@@ -38,7 +38,6 @@ def _start(config: pytest.Config, options: Any) -> None:
         except (StartError, ValueError) as error:
             raise pytest.UsageError(str(error)) from None
         config.pluginmanager.register(_Checker(session), "gridstep-session")
-        config.add_cleanup(session.close)
 
 
 class _Checker:
@@ -88,6 +87,9 @@ class _Checker:
         getattr(session.config, "workeroutput", {})["gridstep"] = (self._summaries, self._has_stray_errors)
         if self._has_stray_errors and session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+    def pytest_unconfigure(self) -> None:
+        self._session.close()
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         for summary in self._summaries:

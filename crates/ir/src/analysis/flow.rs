@@ -37,10 +37,6 @@ impl Flow {
         self.rank[block]
     }
 
-    pub fn is_reachable(&self, block: Block) -> bool {
-        self.rank[block] != 0
-    }
-
     /// The immediate dominator. The entry has none.
     pub fn dominator(&self, block: Block) -> Option<Block> {
         self.dominator[block]
