@@ -61,6 +61,9 @@ impl Given {
 
     /// A pointer to the start of the memory with this number.
     pub fn memory(number: usize, size: Option<u64>) -> Self {
-        Self { bytes: Vec::new(), views: vec![View { member: 0, memory: Memory::Numbered(number), start: 0, size, distance: 0 }] }
+        Self {
+            bytes: Vec::new(),
+            views: vec![View { member: 0, memory: Memory::Numbered(number), start: 0, size, distance: 0 }],
+        }
     }
 }

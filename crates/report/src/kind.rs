@@ -57,7 +57,11 @@ impl Kind {
     pub const NAMES: &[&str] = <Self as VariantNames>::VARIANTS;
 
     pub fn severity(self) -> Severity {
-        if matches!(self, Self::Leak | Self::Overflow | Self::Nan | Self::Undecided) { Severity::Warning } else { Severity::Error }
+        if matches!(self, Self::Leak | Self::Overflow | Self::Nan | Self::Undecided) {
+            Severity::Warning
+        } else {
+            Severity::Error
+        }
     }
 
     /// The kind's section of the manual, without its heading: what it means, an example and its fix.

@@ -283,7 +283,11 @@ impl Scene<'_> {
             Detail::DivisionByZero => Wording::brief("integer division by zero", "the divisor is 0"),
             &Detail::Free(problem, address) => self.bad_free(problem, address),
             Detail::Trap
-                if self.at.source.as_ref().is_some_and(|line| identifiers(line).any(|name| ASSERTIONS.contains(&name))) =>
+                if self
+                    .at
+                    .source
+                    .as_ref()
+                    .is_some_and(|line| identifiers(line).any(|name| ASSERTIONS.contains(&name))) =>
             {
                 Wording::brief("an assertion failed", "the condition is false")
             }

@@ -64,19 +64,29 @@ impl Launches {
                 Ok(module) => launched.verify(&mut verifier, module, origin.as_ref(), report),
                 Err(error) => Err(anyhow::anyhow!("{error}")),
             };
-            tell(&outcome.unwrap_or_else(|error| format!("warning: a kernel is unknown, as it could not be verified: {error:#}")));
+            tell(&outcome.unwrap_or_else(|error| {
+                format!("warning: a kernel is unknown, as it could not be verified: {error:#}")
+            }));
         }
     }
 }
 
 impl Launched {
     /// Stops at the first launch that is refuted, or once those that are unknown have used up the time limit.
-    fn verify(&self, verifier: &mut Verifier, module: &Module, origin: Option<&Origin>, report: &mut dyn FnMut(Finding)) -> Result<String> {
+    fn verify(
+        &self,
+        verifier: &mut Verifier,
+        module: &Module,
+        origin: Option<&Origin>,
+        report: &mut dyn FnMut(Finding),
+    ) -> Result<String> {
         let (name, mut doubted_since) = (&module.kernels[self.kernel].name, None);
         let mut all = Proof { assumptions: Vec::new(), covers_bounds: true };
         for (setting, call) in &self.launches {
             let mut report = |mut finding: Finding| {
-                finding.notes.extend(Location::describe_call(call, Role::Launched).map(|place| format!("launched {place}")));
+                finding
+                    .notes
+                    .extend(Location::describe_call(call, Role::Launched).map(|place| format!("launched {place}")));
                 finding.locations.extend(call.iter().cloned());
                 report(finding);
             };
@@ -84,10 +94,17 @@ impl Launched {
             match verifier.verify(module, setting, false)? {
                 Verdict::Proved(Proof { assumptions, covers_bounds }) => {
                     all.covers_bounds &= covers_bounds;
-                    assumptions.into_iter().for_each(|text| all.assumptions.extend((!all.assumptions.contains(&text)).then_some(text)));
+                    assumptions
+                        .into_iter()
+                        .for_each(|text| all.assumptions.extend((!all.assumptions.contains(&text)).then_some(text)));
                 }
                 Verdict::Refuted(mut example) => {
-                    let conclusion = saving::present(&mut example, (module, setting), &Provenance::of(module, self.kernel, origin), None);
+                    let conclusion = saving::present(
+                        &mut example,
+                        (module, setting),
+                        &Provenance::of(module, self.kernel, origin),
+                        None,
+                    );
                     example.findings.into_iter().for_each(report);
                     return Ok(conclusion);
                 }
@@ -98,9 +115,16 @@ impl Launched {
                     }
                 }
                 Verdict::Contradictory(place) => {
-                    let (id, message) = (Id::of(Kind::Assertion, (name, place.to_string())), "a precondition cannot hold in this launch");
+                    let (id, message) = (
+                        Id::of(Kind::Assertion, (name, place.to_string())),
+                        "a precondition cannot hold in this launch",
+                    );
                     let finding = Finding::new(Kind::Assertion, id, message.to_owned(), vec![place.labelled("")]);
-                    report(Finding { kernel: Some(name.clone()), help: Some("correct it, or the launch's sizes and arguments".to_owned()), ..finding });
+                    report(Finding {
+                        kernel: Some(name.clone()),
+                        help: Some("correct it, or the launch's sizes and arguments".to_owned()),
+                        ..finding
+                    });
                     return Ok(format!("error: `{name}` cannot be verified, since its preconditions cannot hold"));
                 }
             }

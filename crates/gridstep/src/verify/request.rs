@@ -93,7 +93,9 @@ impl FromStr for Size {
         let inner = text.trim().trim_start_matches(['[', '(']).trim_end_matches([']', ')']);
         let sizes: Option<Vec<u64>> = inner.split([',', 'x', 'X']).map(|size| size.trim().parse().ok()).collect();
         let sizes = sizes.filter(|sizes| sizes.len() <= 3 && sizes.iter().all(|&size| size <= LARGEST_LAUNCH));
-        sizes.map(Self).ok_or_else(|| "give one to three whole numbers up to 2^48, such as 64, 16x16 or [16,16]".to_owned())
+        sizes
+            .map(Self)
+            .ok_or_else(|| "give one to three whole numbers up to 2^48, such as 64, 16x16 or [16,16]".to_owned())
     }
 }
 
@@ -109,7 +111,8 @@ fn arguments_of(job: &Job) -> Vec<Given> {
         Binding::Local(size) | Binding::Memory { size, .. } => Given::memory(index, Some(size as u64)),
         Binding::Same(_) | Binding::Sampler { .. } => Given::default(),
     };
-    let mut arguments: Vec<Given> = job.arguments.iter().map(|argument| &argument.binding).enumerate().map(given).collect();
+    let mut arguments: Vec<Given> =
+        job.arguments.iter().map(|argument| &argument.binding).enumerate().map(given).collect();
     for (index, argument) in job.arguments.iter().enumerate() {
         if let Binding::Same(owner) = argument.binding {
             arguments[index] = arguments[owner].clone();
@@ -119,28 +122,42 @@ fn arguments_of(job: &Job) -> Vec<Given> {
 }
 
 fn split(pair: &str) -> Result<(&str, &str)> {
-    let (name, value) = pair.split_once('=').with_context(|| format!("`{pair}` has no value; write it as NAME=VALUE"))?;
+    let (name, value) =
+        pair.split_once('=').with_context(|| format!("`{pair}` has no value; write it as NAME=VALUE"))?;
     Ok((name.trim(), value.trim()))
 }
 
 impl Arguments {
     pub(super) fn read(&self) -> Result<Request> {
-        let (module, source, mut settings) = if is_launch_file(&self.source) { self.read_launch_file()? } else { self.read_source()? };
-        let signatures: Vec<Signature> = settings.iter().map(|own| Signature::of(&module, &module.kernels[own.kernel])).collect();
-        for (pair, is_length) in self.values.iter().map(|pair| (pair, false)).chain(self.lengths.iter().map(|pair| (pair, true))) {
+        let (module, source, mut settings) =
+            if is_launch_file(&self.source) { self.read_launch_file()? } else { self.read_source()? };
+        let signatures: Vec<Signature> =
+            settings.iter().map(|own| Signature::of(&module, &module.kernels[own.kernel])).collect();
+        for (pair, is_length) in
+            self.values.iter().map(|pair| (pair, false)).chain(self.lengths.iter().map(|pair| (pair, true)))
+        {
             let ((name, text), mut is_used) = (split(pair)?, false);
             let (own, path) = name.split_at(name.find(['.', '[']).unwrap_or(name.len()));
             for (setting, signature) in settings.iter_mut().zip(&signatures) {
-                let Some(index) = signature.parameters.iter().position(|parameter| parameter.name == own) else { continue };
+                let Some(index) = signature.parameters.iter().position(|parameter| parameter.name == own) else {
+                    continue;
+                };
                 let set = if is_length { set_length } else { set_value };
-                set(setting, (index, &signature.parameters[index]), path, text).with_context(|| format!("cannot set `{name}` to `{text}`"))?;
+                set(setting, (index, &signature.parameters[index]), path, text)
+                    .with_context(|| format!("cannot set `{name}` to `{text}`"))?;
                 is_used = true;
             }
-            let names = signatures.iter().flat_map(|signature| &signature.parameters).map(|parameter| &parameter.name[..]);
+            let names =
+                signatures.iter().flat_map(|signature| &signature.parameters).map(|parameter| &parameter.name[..]);
             let meant = nearest(own, names).map(|meant| format!("; did you mean `{meant}`?")).unwrap_or_default();
             ensure!(is_used, "there is no argument `{own}`{meant}");
         }
-        Ok(Request { module, source, settings, proves_bounds: is_launch_file(&self.source) || !self.lengths.is_empty() })
+        Ok(Request {
+            module,
+            source,
+            settings,
+            proves_bounds: is_launch_file(&self.source) || !self.lengths.is_empty(),
+        })
     }
 
     fn read_launch_file(&self) -> Result<(Module, Source, Vec<Setting>)> {
@@ -150,9 +167,14 @@ impl Arguments {
         );
         let Launch { job, signature, compiled, .. } = Launch::open(&self.source)?;
         let module = compiled.module.context("the source did not compile")?;
-        let kernel = module.kernels.iter().position(|kernel| kernel.name == signature.name).context("the kernel is missing")?;
+        let kernel =
+            module.kernels.iter().position(|kernel| kernel.name == signature.name).context("the kernel is missing")?;
         let wide = |sizes: &Vec<usize>| sizes.iter().map(|&size| size as u64).collect();
-        let shape = Shape { local: job.range.local.as_ref().map(wide), global: Some(wide(&job.range.global)), offset: job.range.offset.as_ref().map(wide) };
+        let shape = Shape {
+            local: job.range.local.as_ref().map(wide),
+            global: Some(wide(&job.range.global)),
+            offset: job.range.offset.as_ref().map(wide),
+        };
         let shared_bytes = self.shared.or(Some(job.shared_bytes));
         let setting = Setting { arguments: arguments_of(&job), shared_bytes, ..self.setting(&module, kernel, shape)? };
         Ok((module, job.source, vec![setting]))
@@ -161,39 +183,62 @@ impl Arguments {
     fn read_source(&self) -> Result<(Module, Source, Vec<Setting>)> {
         let defines = self.defines.iter().map(|define| format!("-D{define}"));
         let words: Vec<String> = defines.chain(self.folders.iter().map(|folder| format!("-I{folder}"))).collect();
-        let options = shlex::try_join(words.iter().map(String::as_str))? + " " + self.options.as_deref().unwrap_or_default();
+        let options =
+            shlex::try_join(words.iter().map(String::as_str))? + " " + self.options.as_deref().unwrap_or_default();
         let source = Source { path: std::path::absolute(&self.source)?, folder: std::env::current_dir()?, options };
         let name = self.kernel.as_deref();
         let compiled = source.compile(&source.read()?, name.filter(|name| name.contains('<')))?;
         let has_several = compiled.kernels.as_ref().is_some_and(|kernels| kernels.len() > 1);
-        let only = (name.is_some() || !has_several).then(|| compiled.kernel(name).map(|own| own.name.clone())).transpose();
-        let only = only.map_err(|error| match source.is_cuda() && compiled.kernels.as_ref().is_some_and(Vec::is_empty) {
-            true => anyhow!("{error}; for a template, name an instance, as in --kernel 'scale<float>'"),
-            false => error,
-        })?;
+        let only =
+            (name.is_some() || !has_several).then(|| compiled.kernel(name).map(|own| own.name.clone())).transpose();
+        let only =
+            only.map_err(|error| match source.is_cuda() && compiled.kernels.as_ref().is_some_and(Vec::is_empty) {
+                true => anyhow!("{error}; for a template, name an instance, as in --kernel 'scale<float>'"),
+                false => error,
+            })?;
         let module = compiled.module.context("the source did not compile")?;
-        let chosen = module.kernels.iter().enumerate().filter(|(_, own)| !own.is_initialiser && only.as_ref().is_none_or(|only| *only == own.name));
-        let settings = chosen.map(|(index, _)| self.setting(&module, index, Shape::default())).collect::<Result<_>>()?;
+        let chosen = module
+            .kernels
+            .iter()
+            .enumerate()
+            .filter(|(_, own)| !own.is_initialiser && only.as_ref().is_none_or(|only| *only == own.name));
+        let settings =
+            chosen.map(|(index, _)| self.setting(&module, index, Shape::default())).collect::<Result<_>>()?;
         Ok((module, source, settings))
     }
 
     /// The flags come before the shape that is passed.
     fn setting(&self, module: &Module, index: usize, shape: Shape) -> Result<Setting> {
-        let (kernel, device, flag) = (&module.kernels[index], Device::default(), |size: &Option<Size>| size.clone().map(|size| size.0));
-        let required = kernel.required_group_size.map(|size| size[..=size.iter().rposition(|&size| size != 1).unwrap_or(0)].to_vec());
+        let (kernel, device, flag) =
+            (&module.kernels[index], Device::default(), |size: &Option<Size>| size.clone().map(|size| size.0));
+        let required = kernel
+            .required_group_size
+            .map(|size| size[..=size.iter().rposition(|&size| size != 1).unwrap_or(0)].to_vec());
         let sizes = flag(&self.local).or(shape.local).or(required);
         let sizes = sizes.context("the size of a work-group is missing; give it as in `--local 64 --groups 16`")?;
         let local = padded(&sizes, 1);
         let (counts, global) = match (flag(&self.groups), flag(&self.global).or(shape.global)) {
-            (Some(groups), _) => (groups.len(), std::array::from_fn(|axis| padded(&groups, 1)[axis].saturating_mul(local[axis]))),
+            (Some(groups), _) => {
+                (groups.len(), std::array::from_fn(|axis| padded(&groups, 1)[axis].saturating_mul(local[axis])))
+            }
             (None, Some(global)) => (global.len(), padded(&global, 1)),
-            (None, None) => bail!("the number of work-groups is missing; give it as in `--groups 16`, or give `--global`"),
+            (None, None) => {
+                bail!("the number of work-groups is missing; give it as in `--groups 16`, or give `--global`")
+            }
         };
-        let (dimensions, offset) = (counts.max(sizes.len()), padded(&flag(&self.offset).or(shape.offset).unwrap_or_default(), 0));
+        let (dimensions, offset) =
+            (counts.max(sizes.len()), padded(&flag(&self.offset).or(shape.offset).unwrap_or_default(), 0));
         let volume = |sizes: [u64; 3]| sizes.into_iter().fold(1, u64::saturating_mul);
-        let (name, largest, shown) = (&kernel.name, kernel.largest_group.unwrap_or(device.group_size).min(device.group_size), extent(&local[..dimensions]));
+        let (name, largest, shown) = (
+            &kernel.name,
+            kernel.largest_group.unwrap_or(device.group_size).min(device.group_size),
+            extent(&local[..dimensions]),
+        );
         ensure!(volume(local) != 0 && volume(global) != 0, "a size is 0; give each as 1 or more");
-        ensure!(volume(local) <= largest, "a work-group of {shown} is too large for `{name}`; the limit is {largest} work-items");
+        ensure!(
+            volume(local) <= largest,
+            "a work-group of {shown} is too large for `{name}`; the limit is {largest} work-items"
+        );
         ensure!(volume(global) <= LARGEST_LAUNCH, "the launch is too large; the limit is 2^48 work-items");
         if let Some(required) = kernel.required_group_size.filter(|&required| required != local) {
             bail!("`{name}` requires work-groups of {}, and not {shown}; give that size", extent(&required));
@@ -203,9 +248,21 @@ impl Arguments {
             "{} work-items do not make whole work-groups of {shown}; round the size up",
             extent(&global[..dimensions])
         );
-        ensure!(offset == [0; 3] || module.dialect() == gridstep_ir::Dialect::OpenCl, "a CUDA launch has no offset; leave it out");
+        ensure!(
+            offset == [0; 3] || module.dialect() == gridstep_ir::Dialect::OpenCl,
+            "a CUDA launch has no offset; leave it out"
+        );
         let (arguments, sub_group_size) = (vec![Given::default(); kernel.parameters.len()], device.group_multiple);
-        Ok(Setting { kernel: index, dimensions, global, local, offset, sub_group_size, arguments, shared_bytes: self.shared })
+        Ok(Setting {
+            kernel: index,
+            dimensions,
+            global,
+            local,
+            offset,
+            sub_group_size,
+            arguments,
+            shared_bytes: self.shared,
+        })
     }
 }
 
@@ -220,25 +277,39 @@ fn set_value(setting: &mut Setting, (index, parameter): Parameter, path: &str, t
     }
     ensure!(parameter.kind == Kind::Value, "it is no scalar; give a buffer's length with --len");
     let mut leaves = parameter.layout.leaves();
-    leaves.retain(|leaf| leaf.path.strip_prefix(path.trim_start_matches('.')).is_some_and(|rest| path.is_empty() || rest.is_empty() || rest.starts_with(['.', '['])));
+    leaves.retain(|leaf| {
+        leaf.path
+            .strip_prefix(path.trim_start_matches('.'))
+            .is_some_and(|rest| path.is_empty() || rest.is_empty() || rest.starts_with(['.', '[']))
+    });
     ensure!(!leaves.is_empty(), "`{}` has no such member", parameter.name);
     let number = |word: &str| match word.trim() {
         truth @ ("true" | "false") => Ok(Number::Whole((truth == "true").into())),
         word => Number::parse(word).with_context(|| format!("`{word}` is not a number")),
     };
     let numbers = text.trim_matches(['[', ']']).split(',').map(number).collect::<Result<Vec<_>>>()?;
-    ensure!([1, leaves.len()].contains(&numbers.len()), "it takes {}", gridstep_report::words::counted(leaves.len() as u64, "number"));
+    ensure!(
+        [1, leaves.len()].contains(&numbers.len()),
+        "it takes {}",
+        gridstep_report::words::counted(leaves.len() as u64, "number")
+    );
     given.bytes.resize(parameter.layout.size, None);
     for (leaf, &number) in leaves.iter().zip(numbers.iter().cycle()) {
         let mut bytes = [0; 8];
         leaf.scalar.write(number, &mut bytes).map_err(|problem| anyhow!(problem))?;
-        given.bytes[leaf.offset..][..leaf.scalar.size].iter_mut().zip(bytes).for_each(|(place, byte)| *place = Some(byte));
+        given.bytes[leaf.offset..][..leaf.scalar.size]
+            .iter_mut()
+            .zip(bytes)
+            .for_each(|(place, byte)| *place = Some(byte));
     }
     Ok(())
 }
 
 fn set_length(setting: &mut Setting, (index, parameter): Parameter, path: &str, text: &str) -> Result<()> {
-    ensure!(matches!(parameter.kind, Kind::Buffer | Kind::Local) && path.is_empty(), "it is no pointer; give a scalar's value with --arg");
+    ensure!(
+        matches!(parameter.kind, Kind::Buffer | Kind::Local) && path.is_empty(),
+        "it is no pointer; give a scalar's value with --arg"
+    );
     let size = text.parse::<u64>().ok().and_then(|count| count.checked_mul(parameter.layout.size as u64));
     let size = size.filter(|size| (1..=Device::default().largest_buffer).contains(size));
     let size = size.context("a length is a whole number of elements from 1 up, which take at most 4 GiB")?;

@@ -30,24 +30,41 @@ impl Provenance {
     pub fn of(module: &Module, kernel: usize, origin: Option<&Origin>) -> Self {
         let locs = module.functions[module.kernels[kernel].function].insts().map(|inst| inst.loc);
         let position = module.debug.position(locs.into_iter().find(|&loc| loc != Loc::default()).unwrap_or_default());
-        let (path, folder) = (PathBuf::from(&module.debug.files[position.file].path), std::env::current_dir().unwrap_or_default());
+        let (path, folder) =
+            (PathBuf::from(&module.debug.files[position.file].path), std::env::current_dir().unwrap_or_default());
         let text = origin.filter(|origin| std::fs::read_to_string(&path).ok().as_ref() != Some(&origin.text));
         let source = Source { path, folder, options: origin.map(|origin| origin.options.clone()).unwrap_or_default() };
-        Self { source: (origin.is_some() || source.is_cuda()).then_some(source), text: text.map(|origin| origin.text.clone()) }
+        Self {
+            source: (origin.is_some() || source.is_cuda()).then_some(source),
+            text: text.map(|origin| origin.text.clone()),
+        }
     }
 }
 
 /// Saves it, adds notes on its input to its findings, and gives the verdict's words.
-pub(super) fn present(example: &mut Counterexample, (module, setting): (&Module, &Setting), provenance: &Provenance, wanted: Option<&Path>) -> String {
+pub(super) fn present(
+    example: &mut Counterexample,
+    (module, setting): (&Module, &Setting),
+    provenance: &Provenance,
+    wanted: Option<&Path>,
+) -> String {
     let signature = Signature::of(module, &module.kernels[setting.kernel]);
     let shown = |(parameter, passed): (&Parameter, &Passed)| match passed {
-        Passed::Value { bytes, pointers } if pointers.is_empty() => Some(format!("{} = {}", parameter.name, listed(&parameter.layout, bytes, 4)?)),
+        Passed::Value { bytes, pointers } if pointers.is_empty() => {
+            Some(format!("{} = {}", parameter.name, listed(&parameter.layout, bytes, 4)?))
+        }
         _ => None,
     };
     let values: Vec<String> = signature.parameters.iter().zip(&example.input.arguments).filter_map(shown).collect();
-    let mut notes = Vec::from_iter((!values.is_empty()).then(|| format!("the verifier's input has {}", values.join(", "))));
-    notes.extend(example.overruns.then(|| "with this input, other accesses leave the buffers that were made up for it".to_owned()));
-    let writer = Writer { signature: &signature, setting, input: &example.input, is_cuda: module.dialect() == Dialect::Cuda };
+    let mut notes =
+        Vec::from_iter((!values.is_empty()).then(|| format!("the verifier's input has {}", values.join(", "))));
+    notes.extend(
+        example
+            .overruns
+            .then(|| "with this input, other accesses leave the buffers that were made up for it".to_owned()),
+    );
+    let writer =
+        Writer { signature: &signature, setting, input: &example.input, is_cuda: module.dialect() == Dialect::Cuda };
     let outcome = match writer.save(provenance, wanted) {
         Ok(path) => {
             let path = short_path(&path.to_string_lossy()).to_owned();
@@ -64,8 +81,12 @@ pub(super) fn present(example: &mut Counterexample, (module, setting): (&Module,
 /// In TOML. None if there are more numbers than `most`, or any that it cannot spell.
 fn listed(layout: &Layout, bytes: &[u8], most: usize) -> Option<String> {
     let scalar = layout.only_scalar().filter(|_| bytes.len() / layout.size * layout.leaves().len() <= most)?;
-    let is_spelt = |number: &gridstep_workbench::Number| number.real().is_finite() && (scalar.is_float() || number.real() < 9e18);
-    let words: Vec<String> = layout.numbers(bytes).map(|number| is_spelt(&number).then(|| scalar.exact_text(number))).collect::<Option<_>>()?;
+    let is_spelt =
+        |number: &gridstep_workbench::Number| number.real().is_finite() && (scalar.is_float() || number.real() < 9e18);
+    let words: Vec<String> = layout
+        .numbers(bytes)
+        .map(|number| is_spelt(&number).then(|| scalar.exact_text(number)))
+        .collect::<Option<_>>()?;
     Some(if let [only] = &words[..] { only.clone() } else { format!("[{}]", words.join(", ")) })
 }
 
@@ -82,20 +103,38 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     fn usual_path(&self) -> PathBuf {
-        let stem: String = self.signature.name.chars().map(|letter| if letter.is_alphanumeric() { letter } else { '_' }).take(100).collect();
-        let is_free = |path: &PathBuf| !path.exists() || std::fs::read_to_string(path).is_ok_and(|text| text.starts_with(HEADING));
+        let stem: String = self
+            .signature
+            .name
+            .chars()
+            .map(|letter| if letter.is_alphanumeric() { letter } else { '_' })
+            .take(100)
+            .collect();
+        let is_free = |path: &PathBuf| {
+            !path.exists() || std::fs::read_to_string(path).is_ok_and(|text| text.starts_with(HEADING))
+        };
         let numbered = (2..).map(|number| format!("{stem}-counterexample-{number}.toml"));
-        std::iter::once(format!("{stem}-counterexample.toml")).chain(numbered).map(PathBuf::from).find(is_free).unwrap_or_default()
+        std::iter::once(format!("{stem}-counterexample.toml"))
+            .chain(numbered)
+            .map(PathBuf::from)
+            .find(is_free)
+            .unwrap_or_default()
     }
 
     fn save(&self, provenance: &Provenance, wanted: Option<&Path>) -> Result<PathBuf> {
-        let source = provenance.source.as_ref().context("the kernel does not come from one source in OpenCL C or CUDA")?;
+        let source =
+            provenance.source.as_ref().context("the kernel does not come from one source in OpenCL C or CUDA")?;
         let path = std::path::absolute(wanted.map_or_else(|| self.usual_path(), Path::to_owned))?;
-        ensure!(path.extension().is_some_and(|ending| ending == "toml"), "the name that --save gives must end in .toml");
-        let mut files = Vec::from_iter(provenance.text.as_ref().map(|text| (path.with_extension("cl"), text.as_bytes())));
+        ensure!(
+            path.extension().is_some_and(|ending| ending == "toml"),
+            "the name that --save gives must end in .toml"
+        );
+        let mut files =
+            Vec::from_iter(provenance.text.as_ref().map(|text| (path.with_extension("cl"), text.as_bytes())));
         let code = files.first().map_or(&source.path, |(copy, _)| copy);
         let code = code.strip_prefix(path.with_file_name("")).unwrap_or(code).to_string_lossy();
-        let mut text = format!("{HEADING}\nversion = 1\nsource = {}\nkernel = {}\n", quoted(&code), quoted(&self.signature.name));
+        let mut text =
+            format!("{HEADING}\nversion = 1\nsource = {}\nkernel = {}\n", quoted(&code), quoted(&self.signature.name));
         let mut options = source.absolute_options()?;
         // The last two name the source's own folder, which is searched anyway.
         options.truncate(options.len() - if provenance.text.is_none() { 2 } else { 0 });
@@ -104,7 +143,9 @@ impl Writer<'_> {
         }
         text += &(self.sizes() + "\n[args]\n");
         for (index, parameter) in self.signature.parameters.iter().enumerate() {
-            let value = self.argument(index, &path, &mut files).with_context(|| format!("launch files cannot say what `{}` is", parameter.name))?;
+            let value = self
+                .argument(index, &path, &mut files)
+                .with_context(|| format!("launch files cannot say what `{}` is", parameter.name))?;
             let is_bare = parameter.name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
             text += &format!("{} = {value}\n", if is_bare { parameter.name.clone() } else { quoted(&parameter.name) });
         }
@@ -123,13 +164,23 @@ impl Writer<'_> {
                 let grid = line("grid", &[0, 1, 2].map(|axis| global[axis] / local[axis]));
                 grid + &line("block", local) + &if shared == 0 { String::new() } else { format!("shared = {shared}\n") }
             }
-            false => line("global", global) + &line("local", local) + &if *offset == [0; 3] { String::new() } else { line("offset", offset) },
+            false => {
+                line("global", global)
+                    + &line("local", local)
+                    + &if *offset == [0; 3] { String::new() } else { line("offset", offset) }
+            }
         }
     }
 
     fn argument<'a>(&'a self, index: usize, path: &Path, files: &mut Vec<(PathBuf, &'a [u8])>) -> Result<String> {
         let Parameter { name, layout, kind, .. } = &self.signature.parameters[index];
-        let length = |size: usize| if size.is_multiple_of(layout.size) { format!("len = {}", size / layout.size) } else { format!("bytes = {size}") };
+        let length = |size: usize| {
+            if size.is_multiple_of(layout.size) {
+                format!("len = {}", size / layout.size)
+            } else {
+                format!("bytes = {size}")
+            }
+        };
         let mut content = |bytes: &'a [u8], list: Option<String>| match list {
             _ if bytes.iter().all(|&byte| byte == 0) => "fill = 0".to_owned(),
             Some(list) => format!("values = [{}]", list.trim_matches(['[', ']'])),
@@ -141,7 +192,12 @@ impl Writer<'_> {
         };
         Ok(match self.input.arguments[index] {
             Passed::Value { ref bytes, ref pointers } if pointers.is_empty() => {
-                let hex = || format!("{{ hex = \"{}\" }}", bytes.iter().take(layout.size).map(|byte| format!("{byte:02x}")).collect::<String>());
+                let hex = || {
+                    format!(
+                        "{{ hex = \"{}\" }}",
+                        bytes.iter().take(layout.size).map(|byte| format!("{byte:02x}")).collect::<String>()
+                    )
+                };
                 listed(layout, bytes, 1).unwrap_or_else(hex)
             }
             Passed::Local(size) => format!("{{ {} }}", length(size as usize)),
@@ -153,17 +209,23 @@ impl Writer<'_> {
                 format!("{{ {extents}{} }}", content(&self.input.memories[memory].bytes, None))
             }
             Passed::Pointer(place @ Place::Buffer { memory, start, size, distance }) => {
-                let sharer = self.input.arguments[..index].iter().enumerate().find_map(|(other, passed)| match *passed {
-                    Passed::Pointer(theirs @ Place::Buffer { memory: own, .. }) if own == memory => Some((other, theirs)),
-                    _ => None,
-                });
+                let sharer =
+                    self.input.arguments[..index].iter().enumerate().find_map(|(other, passed)| match *passed {
+                        Passed::Pointer(theirs @ Place::Buffer { memory: own, .. }) if own == memory => {
+                            Some((other, theirs))
+                        }
+                        _ => None,
+                    });
                 let bytes = &self.input.memories[memory].bytes[(start + distance) as usize..(start + size) as usize];
                 match sharer {
                     None => {
-                        let list = listed(layout, bytes, MOST_LISTED).filter(|_| bytes.len().is_multiple_of(layout.size));
+                        let list =
+                            listed(layout, bytes, MOST_LISTED).filter(|_| bytes.len().is_multiple_of(layout.size));
                         format!("{{ {}, {} }}", length(bytes.len()), content(bytes, list))
                     }
-                    Some((other, theirs)) if theirs == place => format!("{{ same_as = {} }}", quoted(&self.signature.parameters[other].name)),
+                    Some((other, theirs)) if theirs == place => {
+                        format!("{{ same_as = {} }}", quoted(&self.signature.parameters[other].name))
+                    }
                     Some(_) => bail!("it shares memory with another argument, from another start"),
                 }
             }

@@ -30,9 +30,11 @@ impl Verifier {
 
     pub(super) fn verify(&mut self, module: &Module, setting: &Setting, proves_bounds: bool) -> Result<Verdict> {
         let style = ProgressStyle::with_template("gridstep: verifying `{prefix}`: {msg} {spinner} {elapsed}")?;
-        let spinner = ProgressBar::new_spinner().with_style(style).with_prefix(printable(&module.kernels[setting.kernel].name));
+        let spinner =
+            ProgressBar::new_spinner().with_style(style).with_prefix(printable(&module.kernels[setting.kernel].name));
         spinner.enable_steady_tick(TICK);
-        let task = Task { module, setting, strict_races: self.strict_races, proves_bounds, time_limit: self.time_limit };
+        let task =
+            Task { module, setting, strict_races: self.strict_races, proves_bounds, time_limit: self.time_limit };
         let verdict = gridstep_verify::verify(&mut self.z3, task, &|stage| spinner.set_message(stage.to_owned()));
         spinner.finish_and_clear();
         Ok(verdict?)

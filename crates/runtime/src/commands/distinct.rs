@@ -94,7 +94,11 @@ fn describe(launch: &Launch) -> Setting {
         offset: geometry.offset,
         sub_group_size: launch.settings.sub_group_size,
         arguments,
-        shared_bytes: Some(if let Some(&Argument::Local(size)) = launch.arguments.get(parameters.len()) { size } else { 0 }),
+        shared_bytes: Some(if let Some(&Argument::Local(size)) = launch.arguments.get(parameters.len()) {
+            size
+        } else {
+            0
+        }),
     }
 }
 

@@ -50,32 +50,48 @@ impl Prover<'_> {
                 };
                 (format!("cannot tell whether {question}"), vec![String::new()])
             }
-            Concern::Obstacle(what) if *reason == Reason::OutOfTime => (format!("ran out of time on {what}"), vec![String::new()]),
+            Concern::Obstacle(what) if *reason == Reason::OutOfTime => {
+                (format!("ran out of time on {what}"), vec![String::new()])
+            }
             Concern::Obstacle(what) => (format!("the verifier does not support {what}"), vec![String::new()]),
         };
         let roles = [report::Role::Fault, report::Role::Other];
-        let place = |((&loc, label), role): ((&Loc, String), _)| Location { role, ..self.location(loc).labelled(label) };
+        let place =
+            |((&loc, label), role): ((&Loc, String), _)| Location { role, ..self.location(loc).labelled(label) };
         let mut locations: Vec<Location> = case.locs.iter().zip(labels).zip(roles).map(place).collect();
         if locations.is_empty() {
-            let start = self.task.module.functions[kernel.function].insts().map(|inst| inst.loc).find(|&loc| loc != Loc::default());
+            let start = self.task.module.functions[kernel.function]
+                .insts()
+                .map(|inst| inst.loc)
+                .find(|&loc| loc != Loc::default());
             locations.push(self.location(start.unwrap_or_default()));
         }
         let present = self.terms.within(&[case.formula]);
         let symbols: Vec<_> = present.iter().filter_map(|&term| self.terms.symbol_of(term)).collect();
-        let vague = trace.vague_loops.iter().find(|own| own.variables.iter().any(|variable| symbols.contains(variable)));
-        let in_loop = vague.map(|own| self.location(own.loc).labelled("a variable of this loop follows no known pattern"));
+        let vague =
+            trace.vague_loops.iter().find(|own| own.variables.iter().any(|variable| symbols.contains(variable)));
+        let in_loop =
+            vague.map(|own| self.location(own.loc).labelled("a variable of this loop follows no known pattern"));
         locations.extend(in_loop.map(|at| Location { role: report::Role::Also, ..at }));
 
-        let id = Id::of(Kind::Undecided, (&kernel.name, &message, locations.iter().map(|at| (&at.file, at.line, at.column)).collect::<Vec<_>>()));
+        let id = Id::of(
+            Kind::Undecided,
+            (&kernel.name, &message, locations.iter().map(|at| (&at.file, at.line, at.column)).collect::<Vec<_>>()),
+        );
         let mut finding = Finding::new(Kind::Undecided, id, message, locations);
         let cause = match (reason, &case.concern) {
             (Reason::OutOfTime, _) => format!("the time limit of {:?} ran out", self.task.time_limit),
             (_, Concern::Obstacle(_)) => "the inputs that were run showed no fault".to_owned(),
-            (Reason::NotCaught, _) => "the solver cannot rule it out, but the inputs that it gave ran without that fault".to_owned(),
-            (Reason::OnlyWhenLarge, _) => "only a very large argument could bring it about, and a run with one did not".to_owned(),
+            (Reason::NotCaught, _) => {
+                "the solver cannot rule it out, but the inputs that it gave ran without that fault".to_owned()
+            }
+            (Reason::OnlyWhenLarge, _) => {
+                "only a very large argument could bring it about, and a run with one did not".to_owned()
+            }
         };
         finding.notes = vec![format!("in kernel `{}`", kernel.name), cause];
-        (finding.kernel, finding.help) = (Some(kernel.name.clone()), Some(self.advice(case, *reason, &present, vague.is_some())));
+        (finding.kernel, finding.help) =
+            (Some(kernel.name.clone()), Some(self.advice(case, *reason, &present, vague.is_some())));
         finding
     }
 
@@ -87,7 +103,13 @@ impl Prover<'_> {
         let bound_them = names.first().map(|first| {
             format!("give {} a value with --arg, or a limit as in `__requires({first} <= 4096)`", listed(&names))
         });
-        let hands_off = self.task.module.functions.values().flat_map(|function| function.insts()).any(|inst| matches!(inst.op, Op::Fence(_)));
+        let hands_off = self
+            .task
+            .module
+            .functions
+            .values()
+            .flat_map(|function| function.insts())
+            .any(|inst| matches!(inst.op, Op::Fence(_)));
         let reads = self.terms.depend_on(&[case.formula], |role| matches!(role, Role::Content { .. } | Role::Opaque));
         match (reason, &case.concern, bound_them) {
             (Reason::OutOfTime, _, Some(advice)) => format!("raise the time limit, or {advice}"),

@@ -38,7 +38,8 @@ impl Prover<'_> {
         while !pending.is_empty() {
             let found = self.terms.reach(&std::mem::take(&mut pending), &mut seen, Node::operands);
             symbols.extend(found.into_iter().filter_map(|term| self.terms.symbol_of(term)));
-            let bears = |fact: &mut &Fact| fact.subjects.is_empty() || fact.subjects.iter().any(|own| symbols.contains(own));
+            let bears =
+                |fact: &mut &Fact| fact.subjects.is_empty() || fact.subjects.iter().any(|own| symbols.contains(own));
             for fact in left.extract_if(.., bears) {
                 pending.push(fact.holds);
                 match fact.standing {
@@ -78,6 +79,7 @@ impl Prover<'_> {
             }
         };
         let has_fallback = in_bounds.guard != guess.after_turn.guard;
-        is_unreachable(guess.at_entry) && (is_unreachable(guess.after_turn) || (has_fallback && is_unreachable(in_bounds)))
+        is_unreachable(guess.at_entry)
+            && (is_unreachable(guess.after_turn) || (has_fallback && is_unreachable(in_bounds)))
     }
 }

@@ -37,8 +37,14 @@ type Progress = ControlFlow<Verdict>;
 #[derive(Clone, PartialEq)]
 enum Concern {
     /// Between the work-item's access and its twin's, which lie in one team of this kind and no narrower.
-    Race { accesses: [usize; 2], team: Spread },
-    Fault { kind: Kind, object: Option<usize> },
+    Race {
+        accesses: [usize; 2],
+        team: Spread,
+    },
+    Fault {
+        kind: Kind,
+        object: Option<usize>,
+    },
     Obstacle(String),
 }
 
@@ -83,7 +89,8 @@ pub fn decide(z3: &mut Z3, task: Task, progress: &(dyn Fn(&str) + Sync)) -> Verd
     let mut ranges = None;
     loop {
         progress("reading");
-        let ground = Ground { module: &optimised, setting, strict_races, deadline, ranges: &ranges.clone().unwrap_or_default() };
+        let ground =
+            Ground { module: &optimised, setting, strict_races, deadline, ranges: &ranges.clone().unwrap_or_default() };
         let (terms, trace, halt) = match walk(ground) {
             Ok((terms, trace)) => (terms, trace, None),
             Err(halt) => (Terms::default(), Trace::default(), Some(halt)),
@@ -129,8 +136,9 @@ impl Prover<'_> {
             check(self)?;
             self.flush()?;
         }
-        if !self.postponed.is_empty() {
-            self.try_blindly()?;
+        // It is easier to find a small input than to rule out all.
+        for case in self.postponed.clone().iter().take(MOST_DOUBTS) {
+            self.search(case, FIRST_TRY / 4)?;
         }
         let mut limit = FIRST_TRY;
         while !self.postponed.is_empty() {
@@ -141,12 +149,22 @@ impl Prover<'_> {
         Continue(())
     }
 
+    /// For work that may go on for long without a question to the solver.
+    fn keep_time(&mut self) -> Progress {
+        if self.solver.is_out_of_time() {
+            self.flush()?;
+            return Break(self.give_up(Halt::OutOfTime));
+        }
+        Continue(())
+    }
+
     fn give_up(&mut self, halt: Halt) -> Verdict {
         let (concern, locs, reason) = match halt {
-            Halt::OutOfTime => (Concern::Obstacle("so long a kernel".to_owned()), Vec::new(), Reason::OutOfTime),
+            Halt::OutOfTime => (Concern::Obstacle("this kernel".to_owned()), Vec::new(), Reason::OutOfTime),
             Halt::Unsupported(loc, what) => (Concern::Obstacle(what), vec![loc], Reason::NotCaught),
         };
-        self.doubts.push(Doubt { case: Case { formula: Term::TRUE, concern, locs }, reason });
+        let case = self.postponed.first().cloned().unwrap_or(Case { formula: Term::TRUE, concern, locs });
+        self.doubts.push(Doubt { case, reason });
         self.conclude()
     }
 
@@ -196,11 +214,12 @@ impl Prover<'_> {
             Answer::Impossible => return Continue(()),
             _ if is_optional && self.depends_on_input(&case) => Reason::NotCaught,
             Answer::Possible(_) => self.search(&case, limit)?,
-            Answer::Undecided if self.solver.is_out_of_time() || is_optional => Reason::OutOfTime,
+            Answer::Undecided if self.solver.is_out_of_time() || limit > self.task.time_limit || is_optional => {
+                Reason::OutOfTime
+            }
             Answer::Undecided => {
-                // Small inputs are easier to find than it is to rule out all.
                 if limit == FIRST_TRY && self.postponed.is_empty() {
-                    self.search(&case, limit)?;
+                    self.try_blindly()?;
                 }
                 self.postponed.push(case);
                 return Continue(());

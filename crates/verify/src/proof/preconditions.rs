@@ -51,7 +51,8 @@ impl Prover<'_> {
             return Break(Verdict::Contradictory(self.location(loc)));
         }
         let concern = Concern::Obstacle("whether any input meets this precondition".to_owned());
-        self.doubts.push(Doubt { case: Case { formula: Term::TRUE, concern, locs: vec![loc] }, reason: Reason::OutOfTime });
+        self.doubts
+            .push(Doubt { case: Case { formula: Term::TRUE, concern, locs: vec![loc] }, reason: Reason::OutOfTime });
         Continue(())
     }
 
@@ -60,7 +61,8 @@ impl Prover<'_> {
         const MOST_ROUNDS: usize = 6;
         let (ids, mut formula) = (&self.trace.ids, self.terms.all([required, self.trace.ids.exists]));
         let open = self.terms.depend_on(&[required], |role| !matches!(role, Role::Id | Role::Argument));
-        let (who, scalars) = ([ids.local, ids.group].concat(), Vec::from_iter(self.trace.scalars.iter().map(|own| own.value)));
+        let (who, scalars) =
+            ([ids.local, ids.group].concat(), Vec::from_iter(self.trace.scalars.iter().map(|own| own.value)));
         for _ in 0..MOST_ROUNDS {
             let answer = self.ask(formula, &scalars);
             let (Answer::Possible(values), false) = (&answer, open) else { return answer };
@@ -78,7 +80,8 @@ impl Prover<'_> {
     }
 
     fn fixing(&mut self, term: Term, unknowns: &[Term], values: &[i128]) -> Term {
-        let pairs: Vec<_> = unknowns.iter().zip(values).map(|(&unknown, &value)| (unknown, self.terms.number(value))).collect();
+        let pairs: Vec<_> =
+            unknowns.iter().zip(values).map(|(&unknown, &value)| (unknown, self.terms.number(value))).collect();
         Rewriter::replacing(&self.terms, pairs).rewrite(&mut self.terms, term)
     }
 
@@ -99,9 +102,15 @@ impl Prover<'_> {
             } else {
                 let low = [1, 0].into_iter().find(|&low| is_within(low, whole.high)).unwrap_or(whole.low);
                 let powers: Vec<i128> = (0..64).map(|bits| 1 << bits).filter(|&power| power < whole.high).collect();
-                Range::new(low, powers.get(powers.partition_point(|&high| !is_within(low, high))).copied().unwrap_or(whole.high))
+                Range::new(
+                    low,
+                    powers.get(powers.partition_point(|&high| !is_within(low, high))).copied().unwrap_or(whole.high),
+                )
             };
-            ranges.extend((range != whole && (range.high == whole.high || is_within(range.low, range.high))).then_some((scalar.piece, range)));
+            ranges.extend(
+                (range != whole && (range.high == whole.high || is_within(range.low, range.high)))
+                    .then_some((scalar.piece, range)),
+            );
         }
         ranges
     }

@@ -9,7 +9,8 @@ use std::collections::BTreeMap;
 use std::ops::ControlFlow::Continue;
 
 fn may_conflict(a: &Access, b: &Access, team: Spread) -> bool {
-    let is_enough = |access: &Access| access.atomic.is_some_and(|reach| team != Spread::Launch || reach == Reach::Device);
+    let is_enough =
+        |access: &Access| access.atomic.is_some_and(|reach| team != Spread::Launch || reach == Reach::Device);
     (a.writes || b.writes) && !(is_enough(a) && is_enough(b))
 }
 
@@ -41,20 +42,24 @@ impl Prover<'_> {
         let own = if team == Spread::Group { trace.ids.local } else { trace.ids.group };
         let other = twin.each(&mut self.terms, &own);
         let are_one = self.terms.all_equal(&own, &other);
-        if are_one == Term::TRUE && (team == Spread::Launch || members.iter().all(|&index| !trace.accesses[index].is_async)) {
+        if are_one == Term::TRUE
+            && (team == Spread::Launch || members.iter().all(|&index| !trace.accesses[index].is_async))
+        {
             return Continue(());
         }
         let mut steps_away = self.steps_away(&own, &other);
         // An access adds nothing to an earlier one that is just like it.
         let (mut seen, mut distinct) = (FxHashSet::default(), Vec::new());
         for &index in members {
-            let Access { at, object, offset, length, writes, atomic, phases, is_async, ref values, .. } = trace.accesses[index];
+            let Access { at, object, offset, length, writes, atomic, phases, is_async, ref values, .. } =
+                trace.accesses[index];
             let phases = Some(phases).filter(|_| team == Spread::Group);
             if seen.insert((at.guard, at.known, (object, offset, length), writes, atomic, phases, values)) || is_async {
                 distinct.push(index);
             }
         }
         for (place, &later) in distinct.iter().enumerate() {
+            self.keep_time()?;
             for &earlier in &distinct[..=place] {
                 let [a, b] = [earlier, later].map(|index| &trace.accesses[index]);
                 let collide = if may_conflict(a, b, team) { self.collide(a, b, team, &mut twin) } else { Term::FALSE };
@@ -63,7 +68,8 @@ impl Prover<'_> {
                 if collide == Term::FALSE || (!may_be_one && steps_away.iter_mut().all(is_apart)) {
                     continue;
                 }
-                let [own, other] = [earlier, later].map(|index| *sides.entry(index).or_insert_with(|| self.makes(&trace.accesses[index], &[])));
+                let [own, other] = [earlier, later]
+                    .map(|index| *sides.entry(index).or_insert_with(|| self.makes(&trace.accesses[index], &[])));
                 let are_two = if may_be_one { Term::TRUE } else { self.terms.not(are_one) };
                 let parts = [own, twin.rewrite(&mut self.terms, other), collide, are_two];
                 let concern = Concern::Race { accesses: [earlier, later], team };
@@ -89,7 +95,8 @@ impl Prover<'_> {
     }
 
     fn makes(&mut self, access: &Access, more: &[Term]) -> Term {
-        let reaches = self.reaches(access.at, &[&[access.offset, access.length][..], &access.phases, &access.turns, more].concat());
+        let reaches = self
+            .reaches(access.at, &[&[access.offset, access.length][..], &access.phases, &access.turns, more].concat());
         self.terms.all([reaches, access.is_inside])
     }
 
@@ -99,7 +106,8 @@ impl Prover<'_> {
         }
         let own = [a.phases[0], a.phases[1], self.trace.ids.sub_group];
         let other = twin.each(&mut self.terms, &[b.phases[0], b.phases[1], own[2]]);
-        let [in_group, in_sub_group, are_neighbours] = [0, 1, 2].map(|index| self.terms.equal(own[index], other[index]));
+        let [in_group, in_sub_group, are_neighbours] =
+            [0, 1, 2].map(|index| self.terms.equal(own[index], other[index]));
         let as_neighbours = self.terms.implies(are_neighbours, in_sub_group);
         self.terms.all([in_group, as_neighbours])
     }
@@ -144,14 +152,21 @@ impl Prover<'_> {
         let widths = |access: &Access| access.values.iter().map(|value| value.1).collect::<Vec<_>>();
         if !self.task.strict_races && !a.values.is_empty() && widths(a) == widths(b) {
             let mut sameness = Vec::new();
-            for (own, other, bits) in a.values.iter().zip(&b.values).map(|(own, other)| (own.0, other.0, own.1)).chain([(a.offset, b.offset, 120)]) {
+            for (own, other, bits) in a
+                .values
+                .iter()
+                .zip(&b.values)
+                .map(|(own, other)| (own.0, other.0, own.1))
+                .chain([(a.offset, b.offset, 120)])
+            {
                 let other = twin.rewrite(&mut self.terms, other);
                 let gap = self.terms.subtract(own, other);
                 let gap = self.terms.wrap(gap, bits, true);
                 sameness.push(self.terms.is_zero(gap));
             }
             let write_one_value = self.terms.all(sameness);
-            let [own, other] = [a, b].map(|access| self.makes(access, &access.values.iter().map(|value| value.0).collect::<Vec<_>>()));
+            let [own, other] =
+                [a, b].map(|access| self.makes(access, &access.values.iter().map(|value| value.0).collect::<Vec<_>>()));
             parts.extend([own, twin.rewrite(&mut self.terms, other), self.terms.not(write_one_value)]);
         }
         parts.push(self.tickets_differ(case.formula, team, &mut twin));

@@ -33,7 +33,8 @@ const RUNGS: [Rung; 5] = [
 /// Tells the user if the fault takes an argument that real launches may never have.
 fn noted(mut verdict: Verdict, reason: Reason) -> Verdict {
     if let (Verdict::Refuted(example), Reason::OnlyWhenLarge) = (&mut verdict, reason) {
-        let note = "it takes a very large argument, as when an index wraps around; if none can be, say so with `__requires`";
+        let note =
+            "it takes a very large argument, as when an index wraps around; if none can be, say so with `__requires`";
         example.findings.iter_mut().for_each(|finding| finding.notes.push(note.to_owned()));
     }
     verdict
@@ -95,9 +96,17 @@ impl Prover<'_> {
 
         let mut limits: Vec<(Term, Range)> = Vec::new();
         for scalar in &scalars {
-            let wanted = if scalar.is_float { rung.offsets.filter(|_| scalar.piece.size == 4).and(rung.arguments).map(|_| PLAIN_FLOATS) } else { rung.arguments };
+            let wanted = if scalar.is_float {
+                rung.offsets.filter(|_| scalar.piece.size == 4).and(rung.arguments).map(|_| PLAIN_FLOATS)
+            } else {
+                rung.arguments
+            };
             let own = self.terms.range(scalar.value);
-            limits.extend(wanted.filter(|wanted| wanted.low <= own.high && own.low <= wanted.high).map(|wanted| (scalar.value, wanted)));
+            limits.extend(
+                wanted
+                    .filter(|wanted| wanted.low <= own.high && own.low <= wanted.high)
+                    .map(|wanted| (scalar.value, wanted)),
+            );
         }
         let turns = present.iter().filter(|&&term| self.terms.role_of(term) == Some(Role::Turn));
         limits.extend(turns.filter_map(|&turn| Some((turn, Range::new(0, rung.turns?)))));
@@ -119,12 +128,15 @@ impl Prover<'_> {
         let (arguments, rest) = values.split_at(scalars.len());
         let (held, offsets) = rest.split_at(contents.len());
         let area = |object: usize| self.trace.objects[object].area;
-        let place = |(&(object, _), &offset): (&(usize, Term), &i128)| Some((area(object), u64::try_from(offset).ok()?));
+        let place =
+            |(&(object, _), &offset): (&(usize, Term), &i128)| Some((area(object), u64::try_from(offset).ok()?));
         let places: Vec<_> = spots.iter().zip(offsets).map(place).collect();
         let contents = contents.iter().zip(&places).zip(held);
         Ok(Lead {
             scalars: scalars.iter().zip(arguments).map(|(scalar, &value)| (scalar.piece, value as u64)).collect(),
-            contents: contents.filter_map(|((content, &place), &value)| Some((place?, content.2, value as u64))).collect(),
+            contents: contents
+                .filter_map(|((content, &place), &value)| Some((place?, content.2, value as u64)))
+                .collect(),
             places: places.into_iter().flatten().collect(),
             usual: None,
         })

@@ -4,7 +4,7 @@ use super::Prover;
 use super::doubts::listed;
 use crate::Proof;
 use crate::trace::{Area, Home, Object};
-use gridstep_ir::Loc;
+use gridstep_ir::{Function, Inst, Loc, Op, Query, Team};
 use gridstep_report::Kind;
 use std::collections::BTreeMap;
 
@@ -20,7 +20,10 @@ impl Prover<'_> {
     pub(super) fn summarise(&self) -> Proof {
         let (trace, mut assumptions) = (self.trace, Vec::new());
         let names = |is_it: &dyn Fn(&Object) -> bool| {
-            let used = trace.objects.iter().enumerate().filter(|&(index, object)| is_it(object) && trace.accesses.iter().any(|access| access.object == index));
+            let used =
+                trace.objects.iter().enumerate().filter(|&(index, object)| {
+                    is_it(object) && trace.accesses.iter().any(|access| access.object == index)
+                });
             let mut names: Vec<&str> = used.map(|(_, object)| &object.name[..]).collect();
             names.dedup();
             names
@@ -33,10 +36,15 @@ impl Prover<'_> {
         }
         let unsized_names = names(&|object| object.size.is_none() && object.home != Home::Image);
         if !unsized_names.is_empty() {
-            assumptions.push(format!("accesses to {} are in bounds, of a length that was not given and is 4 GiB at most", listed(&unsized_names)));
+            assumptions.push(format!(
+                "accesses to {} are in bounds, of a length that was not given and is 4 GiB at most",
+                listed(&unsized_names)
+            ));
         }
         let mut by_subject = BTreeMap::<_, Vec<Loc>>::new();
-        self.assumed.iter().for_each(|&(kind, object, loc)| by_subject.entry((kind, object.map(|object| &trace.objects[object].name))).or_default().push(loc));
+        self.assumed.iter().for_each(|&(kind, object, loc)| {
+            by_subject.entry((kind, object.map(|object| &trace.objects[object].name))).or_default().push(loc)
+        });
         for ((kind, name), locs) in by_subject {
             let places = self.places(locs.into_iter());
             assumptions.push(match (kind, name) {
@@ -46,11 +54,27 @@ impl Prover<'_> {
             });
         }
         for (is_required, name) in [(true, "__requires"), (false, "__assume")] {
-            let places = self.places(trace.premises.iter().filter(|own| own.is_required == is_required).map(|own| own.at.loc));
+            let places =
+                self.places(trace.premises.iter().filter(|own| own.is_required == is_required).map(|own| own.at.loc));
             assumptions.extend((!places.is_empty()).then(|| format!("`{name}` holds at {places}")));
+        }
+        let (module, setting) = (self.task.module, self.task.setting);
+        let needs_sub_groups = |inst: &Inst| match inst.op {
+            Op::Barrier(meeting) => meeting.team != Team::Group,
+            _ => inst.op == Op::Query(Query::FullSubGroupSize),
+        };
+        if module.kernels[setting.kernel].required_sub_group_size.is_none()
+            && module.functions.values().flat_map(Function::insts).any(needs_sub_groups)
+        {
+            assumptions.push(format!("a sub-group has {} work-items", setting.sub_group_size));
         }
         let has_images = trace.objects.iter().any(|object| object.home == Home::Image && object.size != Some(0));
         assumptions.extend(has_images.then(|| "coordinates lie within their images, where they must".to_owned()));
-        Proof { assumptions, covers_bounds: unsized_names.is_empty() && !has_images && self.assumed.iter().all(|own| own.0 == Kind::DivisionByZero) }
+        Proof {
+            assumptions,
+            covers_bounds: unsized_names.is_empty()
+                && !has_images
+                && self.assumed.iter().all(|own| own.0 == Kind::DivisionByZero),
+        }
     }
 }

@@ -9,11 +9,17 @@ impl Prover<'_> {
     fn is_ticket_counter(&mut self, counter: &Access) -> bool {
         let (trace, mut additions) = (self.trace, Vec::new());
         let area = |access: &Access| trace.objects[access.object].area;
-        let bytes = |access: &Access| self.terms.range(access.offset).plus(Range::new(0, self.terms.range(access.length).high - 1));
-        for other in trace.accesses.iter().filter(|other| other.writes && other.atomic.is_some() && area(other) == area(counter)) {
+        let bytes = |access: &Access| {
+            self.terms.range(access.offset).plus(Range::new(0, self.terms.range(access.length).high - 1))
+        };
+        for other in
+            trace.accesses.iter().filter(|other| other.writes && other.atomic.is_some() && area(other) == area(counter))
+        {
             match (other.addition, bytes(counter), bytes(other)) {
                 (_, own, theirs) if own.high < theirs.low || theirs.high < own.low => {}
-                (Some((_, amount)), ..) if other.length == counter.length => additions.push((other, self.terms.range(amount).high)),
+                (Some((_, amount)), ..) if other.length == counter.length => {
+                    additions.push((other, self.terms.range(amount).high))
+                }
                 _ => return false,
             }
         }
@@ -42,9 +48,14 @@ impl Prover<'_> {
             if (counter.home == Home::Local && team == Spread::Launch) || !self.is_ticket_counter(a) {
                 continue;
             }
-            let is_reset = trace.accesses.iter().any(|other| other.writes && other.atomic.is_none() && trace.objects[other.object].area == counter.area);
-            for (b, (own, size)) in additions().filter(|(b, _)| trace.objects[b.object].area == counter.area && b.length == a.length) {
-                let [guard, is_inside, offset, other, size] = [b.at.guard, b.is_inside, b.offset, own, size].map(|term| twin.rewrite(&mut self.terms, term));
+            let is_reset = trace.accesses.iter().any(|other| {
+                other.writes && other.atomic.is_none() && trace.objects[other.object].area == counter.area
+            });
+            for (b, (own, size)) in
+                additions().filter(|(b, _)| trace.objects[b.object].area == counter.area && b.length == a.length)
+            {
+                let [guard, is_inside, offset, other, size] =
+                    [b.at.guard, b.is_inside, b.offset, own, size].map(|term| twin.rewrite(&mut self.terms, term));
                 if !present.contains(&other) {
                     continue;
                 }

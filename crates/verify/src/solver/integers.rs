@@ -1,13 +1,13 @@
 //! Writes terms in SMT-LIB over the integers. What is not linear is left to the lemmas, or else to z3.
 
-use super::Script;
+use super::script::{Draft, Script};
 use crate::terms::{Node, Range, Term, Terms};
 use rustc_hash::FxHashMap;
 
 pub(super) struct Integers<'a> {
     terms: &'a Terms,
     has_products: bool,
-    text: String,
+    draft: Draft,
     names: FxHashMap<Term, String>,
     quotients: FxHashMap<(Term, i128), String>,
 }
@@ -19,17 +19,21 @@ fn literal(value: i128) -> String {
 impl<'a> Integers<'a> {
     /// Without products, each is an unknown of its own.
     pub fn script(terms: &'a Terms, (formula, wanted): (Term, &[Term]), has_products: bool) -> Script {
-        let (text, names, quotients) = Default::default();
-        let mut writer = Self { terms, has_products, text, names, quotients };
-        let (formula, wanted) = (writer.name(formula), wanted.iter().map(|&term| writer.name(term)).collect());
-        let check = if has_products { "(check-sat-using qfnia)" } else { "(check-sat-using (then simplify solve-eqs smt))" };
-        Script { text: format!("{}(assert {formula})\n{check}", writer.text), wanted }
+        let (draft, names, quotients) = Default::default();
+        let mut writer = Self { terms, has_products, draft, names, quotients };
+        let formula = writer.name(formula);
+        writer.draft.require(formula);
+        for &term in wanted {
+            let name = writer.name(term);
+            writer.draft.want(&name, "Int");
+        }
+        writer.draft.finish(if has_products { "qfnia" } else { "(then simplify solve-eqs smt)" })
     }
 
     fn declare(&mut self, name: &str, range: Range) {
-        self.text += &format!("(declare-const {name} Int)\n");
+        self.draft.declare(name, "Int");
         if range.is_bounded() {
-            self.text += &format!("(assert (<= {} {name} {}))\n", literal(range.low), literal(range.high));
+            self.draft.require(format!("(<= {} {name} {})", literal(range.low), literal(range.high)));
         }
     }
 
@@ -39,7 +43,7 @@ impl<'a> Integers<'a> {
         }
         let (dividend, name) = (self.name(term), format!("q{}_{divisor}", term.0));
         self.declare(&name, self.terms.range(term).divided(divisor));
-        self.text += &format!("(assert (<= 0 (- {dividend} (* {divisor} {name})) {}))\n", divisor - 1);
+        self.draft.require(format!("(<= 0 (- {dividend} (* {divisor} {name})) {})", divisor - 1));
         self.quotients.insert((term, divisor), name.clone());
         name
     }
@@ -58,7 +62,9 @@ impl<'a> Integers<'a> {
             }
             Node::Product(factors) if self.has_products => format!("(* {})", self.list(&factors)),
             Node::Div(inner, divisor) => self.quotient(inner, divisor),
-            Node::Mod(inner, divisor) => format!("(- {} (* {divisor} {}))", self.name(inner), self.quotient(inner, divisor)),
+            Node::Mod(inner, divisor) => {
+                format!("(- {} (* {divisor} {}))", self.name(inner), self.quotient(inner, divisor))
+            }
             Node::Power(exponent) => {
                 let (range, name) = (self.terms.range(exponent), self.name(exponent));
                 let step = |rest, power: i128| format!("(ite (<= {name} {power}) {} {rest})", 1i128 << power);
@@ -70,7 +76,9 @@ impl<'a> Integers<'a> {
             Node::IsZero(inner) => format!("(= {} 0)", self.name(inner)),
             Node::Not(inner) => format!("(not {})", self.name(inner)),
             Node::All(parts) => format!("(and {})", self.list(&parts)),
-            Node::Unknown(..) | Node::Product(_) | Node::Quotient(..) | Node::Remainder(..) | Node::Bits(..) => return None,
+            Node::Unknown(..) | Node::Product(_) | Node::Quotient(..) | Node::Remainder(..) | Node::Bits(..) => {
+                return None;
+            }
         })
     }
 
@@ -78,9 +86,9 @@ impl<'a> Integers<'a> {
         if let Some(known) = self.names.get(&term) {
             return known.clone();
         }
-        let (name, sort) = (format!("t{}", term.0), if self.terms.node(term).is_truth() { "Bool" } else { "Int" });
+        let name = format!("t{}", term.0);
         match self.expression(term) {
-            Some(expression) => self.text += &format!("(define-fun {name} () {sort} {expression})\n"),
+            Some(expression) => self.draft.bind(&name, &expression),
             None => self.declare(&name, self.terms.range(term)),
         }
         self.names.insert(term, name.clone());

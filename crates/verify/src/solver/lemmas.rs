@@ -49,8 +49,9 @@ fn rise(terms: &mut Terms, earlier: Term, later: Term) -> Term {
     terms.implies(premise, conclusion)
 }
 
-/// Says what it can of the products, quotients and bitwise operations in these terms.
-pub(super) fn arithmetic(terms: &mut Terms, roots: &[Term]) -> Term {
+/// Says what it can of the products, quotients and bitwise operations in these terms. Unless it is to be thorough, it
+/// says of products only which is a whole width more than another.
+pub(super) fn arithmetic(terms: &mut Terms, roots: &[Term], is_thorough: bool) -> Term {
     let mut seen = FxHashSet::default();
     let (mut found, mut lemmas) = (terms.reach(roots, &mut seen, visible), Vec::new());
     for (index, &term) in found.iter().enumerate() {
@@ -77,7 +78,7 @@ pub(super) fn arithmetic(terms: &mut Terms, roots: &[Term]) -> Term {
     }
     found.extend(terms.reach(&lemmas, &mut seen, visible));
     found.iter().for_each(|&term| lemmas.extend(by_exponent(terms, term)));
-    let mut products = Products { terms, cofactors: BTreeMap::new(), done: FxHashSet::default(), lemmas };
+    let mut products = Products { terms, is_thorough, cofactors: BTreeMap::new(), done: FxHashSet::default(), lemmas };
     // Whole sums come first, since there is room for only so many.
     found.sort_by_key(|&term| std::cmp::Reverse(products.terms.parts(term).0.len()));
     found.into_iter().for_each(|term| products.take_apart(term));
@@ -89,7 +90,8 @@ fn by_exponent(terms: &mut Terms, product: Term) -> Vec<Term> {
     let mut factors = terms.factors(product);
     let power = factors.iter().position(|&factor| matches!(terms.node(factor), Node::Power(_)));
     let Some(power) = power.filter(|_| factors.len() > 1).map(|index| factors.remove(index)) else { return Vec::new() };
-    let (rest, range) = (factors.into_iter().fold(Term::ONE, |rest, factor| terms.multiply(rest, factor)), terms.range(power));
+    let (rest, range) =
+        (factors.into_iter().fold(Term::ONE, |rest, factor| terms.multiply(rest, factor)), terms.range(power));
     let exponent = terms.node(power).operands()[0];
     let is_small = terms.range(product).is_bounded();
     let case = |bits: u32| {
@@ -119,6 +121,7 @@ fn on_bits(terms: &mut Terms, result: Term, (op, a, b): (BitOp, Term, Term)) -> 
 
 struct Products<'a> {
     terms: &'a mut Terms,
+    is_thorough: bool,
     /// What each factor has been seen to multiply.
     cofactors: BTreeMap<Term, Vec<Term>>,
     done: FxHashSet<(Term, Term)>,
@@ -146,7 +149,10 @@ impl Products<'_> {
                 let mut factors = self.terms.factors(part);
                 if let Some(index) = factors.iter().position(|&factor| factor == width) {
                     factors.remove(index);
-                    multiples.push((factors.into_iter().fold(Term::ONE, |rest, factor| self.terms.multiply(rest, factor)), count));
+                    multiples.push((
+                        factors.into_iter().fold(Term::ONE, |rest, factor| self.terms.multiply(rest, factor)),
+                        count,
+                    ));
                 }
             }
             // The width may be `w - 2`, which leaves a multiple of the cofactor among the rest.
@@ -179,20 +185,28 @@ impl Products<'_> {
 
     /// A product grows with each of its factors.
     fn bound(&mut self, width: Term, cofactor: Term) {
-        if self.terms.as_number(cofactor).is_some() || self.done.len() > MOST_PRODUCTS || !self.done.insert((width, cofactor)) {
+        if self.terms.as_number(cofactor).is_some()
+            || self.done.len() > MOST_PRODUCTS
+            || !self.done.insert((width, cofactor))
+        {
             return;
         }
-        let terms = &mut *self.terms;
+        let (terms, is_thorough) = (&mut *self.terms, self.is_thorough);
         let (across, along) = (terms.range(width), terms.range(cofactor));
         let steps = |range: crate::terms::Range, middle: &[i128]| -> Vec<i128> {
-            let ends = [range.low, range.high].into_iter().filter(|end| end.abs() < 1 << 40);
-            ends.chain(middle.iter().copied().filter(|&step| range.low < step && step < range.high)).collect()
+            let ends = [range.low, range.high].into_iter().filter(|end| is_thorough && end.abs() < 1 << 40);
+            let mut steps: Vec<i128> =
+                ends.chain(middle.iter().map(|&step| step.clamp(range.low, range.high))).collect();
+            steps.sort_unstable();
+            steps.dedup();
+            steps
         };
         for x in steps(across, &[0]) {
-            for y in steps(along, &[-1, 0, 1]) {
+            for y in steps(along, if is_thorough { &[-2, -1, 0, 1, 2] } else { &[-1, 0, 1] }) {
                 let (a, b) = (terms.plus(width, -x), terms.plus(cofactor, -y));
                 let product = terms.multiply(a, b);
-                let [a, b, product] = [a, b, product].map(|term| [terms.at_most(Term::ZERO, term), terms.at_most(term, Term::ZERO)]);
+                let [a, b, product] =
+                    [a, b, product].map(|term| [terms.at_most(Term::ZERO, term), terms.at_most(term, Term::ZERO)]);
                 for (first, second) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
                     let premise = terms.all([a[first], b[second]]);
                     self.lemmas.push(terms.implies(premise, product[first ^ second]));

@@ -7,6 +7,7 @@
 mod integers;
 mod lemmas;
 mod process;
+mod script;
 mod tighten;
 mod vectors;
 
@@ -15,13 +16,14 @@ pub use process::{SolverError, Z3};
 use crate::terms::{Node, Rewriter, Role, Term, Terms};
 use integers::Integers;
 use rustc_hash::FxHashSet;
+use script::Script;
 use std::time::{Duration, Instant};
 use vectors::Vectors;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Answer {
     Impossible,
-    /// With the values that were asked for. A truth is 0 or 1.
+    /// With the numbers that were asked for.
     Possible(Vec<i128>),
     Undecided,
 }
@@ -39,11 +41,6 @@ const SHARES: [u32; 3] = [16, 4, 1];
 const FEW_VALUES: i128 = 33;
 /// These are tried after the values that linear arithmetic came up with, which tend to be extreme.
 const USUAL_WIDTHS: [i128; 2] = [5, 256];
-
-struct Script {
-    text: String,
-    wanted: Vec<String>,
-}
 
 /// What a formula holds that linear arithmetic lacks.
 struct Hardness {
@@ -88,7 +85,6 @@ fn parse_values(reply: &str) -> Option<Vec<i128>> {
                 sign = -1;
                 continue;
             }
-            _ if word == "true" || word == "false" => i128::from(word == "true"),
             Some(("#x", digits)) => vector(digits, 4)?,
             Some(("#b", digits)) => vector(digits, 1)?,
             _ if word.starts_with(|first: char| first.is_ascii_digit()) => word.parse().ok()?,
@@ -113,11 +109,13 @@ impl<'a> Solver<'a> {
         let Some(Script { text, wanted }) = script.filter(|_| limit.as_millis() > 0) else { return Answer::Undecided };
         // The scope of the last question ends here, once its values have been read.
         let question = format!("(push)\n(set-option :timeout {})\n{text}", limit.as_millis());
-        let reply = self.z3.ask(&question, limit);
-        if let Ok(log) = std::env::var("GRIDSTEP_VERIFY_LOG") { use std::io::Write; let _ = writeln!(std::fs::File::options().create(true).append(true).open(log).unwrap(), "{question}\n; RESULT {reply:?} {} {limit:?} {:?}\n(pop)", text.ends_with("qfbv)"), self.deadline.saturating_duration_since(Instant::now())); }
-        let Some(reply) = reply else { return Answer::Undecided };
+        let Some(reply) = self.z3.ask(&question, limit) else { return Answer::Undecided };
         let is_possible = reply.trim() == "sat";
-        let request = if is_possible && !wanted.is_empty() { format!("(get-value ({}))", wanted.join(" ")) } else { String::new() };
+        let request = if is_possible && !wanted.is_empty() {
+            format!("(get-value ({}))", wanted.join(" "))
+        } else {
+            String::new()
+        };
         let values = self.z3.ask(&(request + "(pop)"), limit).as_deref().and_then(parse_values);
         match values.filter(|values| is_possible && values.len() == wanted.len()) {
             Some(values) => Answer::Possible(values),
@@ -136,7 +134,13 @@ impl<'a> Solver<'a> {
         self.decide(terms, (formula, wanted), limit, true)
     }
 
-    fn decide(&mut self, terms: &mut Terms, (formula, wanted): (Term, &[Term]), limit: Duration, insists: bool) -> Answer {
+    fn decide(
+        &mut self,
+        terms: &mut Terms,
+        (formula, wanted): (Term, &[Term]),
+        limit: Duration,
+        insists: bool,
+    ) -> Answer {
         if formula != Term::FALSE && self.is_out_of_time() {
             return Answer::Undecided;
         }
@@ -150,16 +154,26 @@ impl<'a> Solver<'a> {
         match self.try_encodings(terms, (formula, &open), limit, insists) {
             Answer::Possible(values) => {
                 let mut values = values.into_iter();
-                Answer::Possible(wanted.iter().filter_map(|&term| terms.as_number(term).or_else(|| values.next())).collect())
+                Answer::Possible(
+                    wanted.iter().filter_map(|&term| terms.as_number(term).or_else(|| values.next())).collect(),
+                )
             }
             other => other,
         }
     }
 
-    fn try_encodings(&mut self, terms: &mut Terms, (formula, wanted): (Term, &[Term]), limit: Duration, insists: bool) -> Answer {
+    fn try_encodings(
+        &mut self,
+        terms: &mut Terms,
+        (formula, wanted): (Term, &[Term]),
+        limit: Duration,
+        insists: bool,
+    ) -> Answer {
         let roots = [&[formula], wanted].concat();
         let Hardness { has_products, has_bits, widths } = Hardness::of(terms, &roots);
-        if let Some(&width) = widths.iter().find(|&&width| terms.range(width).high - terms.range(width).low < FEW_VALUES) {
+        if let Some(&width) =
+            widths.iter().find(|&&width| terms.range(width).high - terms.range(width).low < FEW_VALUES)
+        {
             let (values, deadline) = (terms.range(width).low..=terms.range(width).high, Instant::now() + limit * 4);
             let with = |value| match Instant::now() < deadline {
                 true => self.with_fixed(terms, (formula, wanted), (&[width], &[value]), limit),
@@ -167,7 +181,14 @@ impl<'a> Solver<'a> {
             };
             return values.map(with).find(|answer| *answer != Answer::Impossible).unwrap_or(Answer::Impossible);
         }
-        let lemmas = lemmas::arithmetic(terms, &roots);
+        if has_products {
+            let lemmas = lemmas::arithmetic(terms, &roots, false);
+            let sketched = terms.all([formula, lemmas]);
+            if self.run(Some(&Integers::script(terms, (sketched, &[]), false)), limit / 2) == Answer::Impossible {
+                return Answer::Impossible;
+            }
+        }
+        let lemmas = lemmas::arithmetic(terms, &roots, true);
         let explained = terms.all([formula, lemmas]);
         let (mut vectors, mut is_linear_open) = (None, true);
         let linear = Integers::script(terms, (explained, &[wanted, &widths].concat()), false);
@@ -185,9 +206,17 @@ impl<'a> Solver<'a> {
                         return Answer::Undecided;
                     }
                     is_linear_open = false;
-                    let usual = |value: i128| widths.iter().map(|&width| value.clamp(terms.range(width).low, terms.range(width).high)).collect();
-                    let choices: Vec<Vec<i128>> = [values[wanted.len()..].to_vec()].into_iter().chain(USUAL_WIDTHS.map(usual)).collect();
-                    let mut answers = choices.iter().map(|values| self.with_fixed(terms, (formula, wanted), (&widths, values), limit / 4));
+                    let usual = |value: i128| {
+                        widths
+                            .iter()
+                            .map(|&width| value.clamp(terms.range(width).low, terms.range(width).high))
+                            .collect()
+                    };
+                    let choices: Vec<Vec<i128>> =
+                        [values[wanted.len()..].to_vec()].into_iter().chain(USUAL_WIDTHS.map(usual)).collect();
+                    let mut answers = choices
+                        .iter()
+                        .map(|values| self.with_fixed(terms, (formula, wanted), (&widths, values), limit / 4));
                     let Some(found) = answers.find(|answer| matches!(answer, Answer::Possible(_))) else { continue };
                     found
                 }
@@ -201,11 +230,18 @@ impl<'a> Solver<'a> {
     }
 
     /// Looks only among the cases in which these unknowns have these values.
-    fn with_fixed(&mut self, terms: &mut Terms, (formula, wanted): (Term, &[Term]), (unknowns, values): (&[Term], &[i128]), limit: Duration) -> Answer {
+    fn with_fixed(
+        &mut self,
+        terms: &mut Terms,
+        (formula, wanted): (Term, &[Term]),
+        (unknowns, values): (&[Term], &[i128]),
+        limit: Duration,
+    ) -> Answer {
         if unknowns.is_empty() {
             return Answer::Undecided;
         }
-        let pairs: Vec<_> = unknowns.iter().zip(values).map(|(&unknown, &value)| (unknown, terms.number(value))).collect();
+        let pairs: Vec<_> =
+            unknowns.iter().zip(values).map(|(&unknown, &value)| (unknown, terms.number(value))).collect();
         let mut fix = Rewriter::replacing(terms, pairs);
         let (formula, wanted) = (fix.rewrite(terms, formula), fix.each(terms, wanted));
         self.solve(terms, formula, &wanted, limit)

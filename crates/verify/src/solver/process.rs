@@ -34,11 +34,14 @@ struct Running {
 impl Running {
     fn start(path: &Path) -> std::io::Result<Self> {
         let mut command = Command::new(path);
-        let mut child = command.arg("-in").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+        let mut child =
+            command.arg("-in").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
         let ((input, scripts), (lines, output)) = (channel::<String>(), channel());
         if let Some((mut stdin, stdout)) = child.stdin.take().zip(child.stdout.take()) {
             std::thread::spawn(move || scripts.iter().try_for_each(|script| stdin.write_all(script.as_bytes())));
-            std::thread::spawn(move || BufReader::new(stdout).lines().map_while(Result::ok).try_for_each(|line| lines.send(line)));
+            std::thread::spawn(move || {
+                BufReader::new(stdout).lines().map_while(Result::ok).try_for_each(|line| lines.send(line))
+            });
         }
         Ok(Self { child, input, output })
     }

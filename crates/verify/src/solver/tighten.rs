@@ -47,9 +47,14 @@ fn narrower_ranges(terms: &mut Terms, formula: Term) -> BTreeMap<Term, Range> {
         for &(unknown, count) in parts.iter().filter(|part| terms.symbol_of(part.0).is_some()) {
             let range_of = |part: Term| ranges.get(&part).copied().unwrap_or(terms.range(part));
             let others = parts.iter().filter(|other| other.0 != unknown);
-            let rest = others.map(|&(part, count)| range_of(part).times(count.into())).fold(constant.into(), Range::plus);
+            let rest =
+                others.map(|&(part, count)| range_of(part).times(count.into())).fold(constant.into(), Range::plus);
             let (own, most) = (range_of(unknown), (-rest.low).div_euclid(count.abs()));
-            let narrower = if count > 0 { Range { high: own.high.min(most), ..own } } else { Range { low: own.low.max(-most), ..own } };
+            let narrower = if count > 0 {
+                Range { high: own.high.min(most), ..own }
+            } else {
+                Range { low: own.low.max(-most), ..own }
+            };
             if rest.is_bounded() && narrower != own {
                 ranges.insert(unknown, narrower);
                 if narrower.low > narrower.high {
@@ -72,7 +77,8 @@ pub(super) fn tighten(terms: &mut Terms, mut formula: Term, wanted: &[Term]) -> 
         if ranges.values().any(|range| range.low > range.high) {
             return (Term::FALSE, wanted);
         }
-        let pairs: Vec<_> = ranges.into_iter().map(|(unknown, range)| (unknown, terms.narrowed(unknown, range))).collect();
+        let pairs: Vec<_> =
+            ranges.into_iter().map(|(unknown, range)| (unknown, terms.narrowed(unknown, range))).collect();
         let mut rewriter = Rewriter::replacing(terms, pairs);
         (formula, wanted) = (rewriter.rewrite(terms, formula), rewriter.each(terms, &wanted));
         if formula == before {

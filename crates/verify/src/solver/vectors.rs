@@ -1,12 +1,12 @@
 //! Writes terms in SMT-LIB over bit-vectors, each just wide enough for its range, so that none wraps.
 
-use super::Script;
+use super::script::{Draft, Script};
 use crate::terms::{BitOp, Node, Term, Terms};
 use rustc_hash::FxHashMap;
 
 pub(super) struct Vectors<'a> {
     terms: &'a Terms,
-    text: String,
+    draft: Draft,
     /// A truth has width 0.
     names: FxHashMap<(Term, u32), String>,
 }
@@ -16,16 +16,25 @@ fn literal(value: i128, width: u32) -> String {
 }
 
 fn resized(name: &str, from: u32, to: u32) -> String {
-    if to < from { format!("((_ extract {} 0) {name})", to - 1) } else { format!("((_ sign_extend {}) {name})", to - from) }
+    if to < from {
+        format!("((_ extract {} 0) {name})", to - 1)
+    } else {
+        format!("((_ sign_extend {}) {name})", to - from)
+    }
 }
 
 impl<'a> Vectors<'a> {
     /// None if a number has no bound.
     pub fn script(terms: &'a Terms, (formula, wanted): (Term, &[Term])) -> Option<Script> {
-        let mut writer = Self { terms, text: String::new(), names: FxHashMap::default() };
+        let mut writer = Self { terms, draft: Draft::default(), names: FxHashMap::default() };
         let formula = writer.name(formula, 0)?;
-        let wanted = wanted.iter().map(|&term| writer.name(term, writer.width(term)?)).collect::<Option<_>>()?;
-        Some(Script { text: format!("{}(assert {formula})\n(check-sat-using qfbv)", writer.text), wanted })
+        writer.draft.require(formula);
+        for &term in wanted {
+            let width = writer.width(term)?;
+            let name = writer.name(term, width)?;
+            writer.draft.want(&name, &format!("(_ BitVec {width})"));
+        }
+        Some(writer.draft.finish("qfbv"))
     }
 
     fn width(&self, term: Term) -> Option<u32> {
@@ -46,13 +55,12 @@ impl<'a> Vectors<'a> {
             return Some(known.clone());
         }
         let name = format!("t{}_{width}", term.0);
-        let sort = if width == 0 { "Bool".to_owned() } else { format!("(_ BitVec {width})") };
         let needs_all_bits = !matches!(self.terms.node(term), Node::Sum(..) | Node::Product(_) | Node::Mod(..));
         let expression = match self.width(term) {
             Some(own) if own < width || (own > width && needs_all_bits) => resized(&self.name(term, own)?, own, width),
             _ => self.expression(term, width)?,
         };
-        self.text += &format!("(define-fun {name} () {sort} {expression})\n");
+        self.draft.bind(&name, &expression);
         self.names.insert((term, width), name.clone());
         Some(name)
     }
@@ -91,7 +99,8 @@ impl<'a> Vectors<'a> {
         let widest = parts.iter().map(size).try_fold(self.width(term)?, |widest, own| Some(widest.max(own?)))?;
         let width = Some(widest + parts.len().ilog2() + 3).filter(|&width| width <= 128)?;
         let mut side = |sign: i128| {
-            let own: Vec<_> = parts.iter().map(|&(part, count)| (part, sign * count)).filter(|part| part.1 > 0).collect();
+            let own: Vec<_> =
+                parts.iter().map(|&(part, count)| (part, sign * count)).filter(|part| part.1 > 0).collect();
             self.total(&own, (sign * constant).max(0), width)
         };
         Some(format!("({op} {} {})", side(1)?, side(-1)?))
@@ -111,8 +120,8 @@ impl<'a> Vectors<'a> {
             Node::Unknown(..) => {
                 let (name, range) = (format!("u{}", term.0), self.terms.range(term));
                 let [low, high] = [range.low, range.high].map(|end| literal(end, width));
-                self.text += &format!("(declare-const {name} (_ BitVec {width}))\n");
-                self.text += &format!("(assert (and (bvsle {low} {name}) (bvsle {name} {high})))\n");
+                self.draft.declare(&name, &format!("(_ BitVec {width})"));
+                self.draft.require(format!("(and (bvsle {low} {name}) (bvsle {name} {high}))"));
                 name
             }
             Node::Div(inner, divisor) => self.by_constant((inner, divisor), false, width)?,
@@ -126,7 +135,9 @@ impl<'a> Vectors<'a> {
             Node::Bits(BitOp::Or, a, b) => format!("(bvor {})", self.list(&[a, b], width)?),
             Node::Bits(BitOp::Xor, a, b) => format!("(bvxor {})", self.list(&[a, b], width)?),
             Node::Power(exponent) => format!("(bvshl {} {})", literal(1, width), self.name(exponent, width)?),
-            Node::Choice(condition, a, b) => format!("(ite {} {})", self.name(condition, 0)?, self.list(&[a, b], width)?),
+            Node::Choice(condition, a, b) => {
+                format!("(ite {} {})", self.name(condition, 0)?, self.list(&[a, b], width)?)
+            }
             Node::True => "true".to_owned(),
             Node::AtMostZero(inner) => self.comparison("bvsle", inner)?,
             Node::IsZero(inner) => self.comparison("=", inner)?,

@@ -23,7 +23,11 @@ fn runs_of(mut mask: i128) -> Vec<(i128, i128)> {
 impl Terms {
     /// Any number as a sum.
     pub fn parts(&self, term: Term) -> (Vec<(Term, i128)>, i128) {
-        if let Node::Sum(parts, constant) = &self.entry(term).node { (parts.to_vec(), *constant) } else { (vec![(term, 1)], 0) }
+        if let Node::Sum(parts, constant) = &self.entry(term).node {
+            (parts.to_vec(), *constant)
+        } else {
+            (vec![(term, 1)], 0)
+        }
     }
 
     /// Coefficients wrap at 128 bits, which only those under a remainder by a power of two can come near.
@@ -43,7 +47,8 @@ impl Terms {
         if let (&[(only, 1)], 0) = (&parts[..], constant) {
             return only;
         }
-        let range = parts.iter().map(|&(part, count)| self.range(part).times(count.into())).fold(constant.into(), Range::plus);
+        let range =
+            parts.iter().map(|&(part, count)| self.range(part).times(count.into())).fold(constant.into(), Range::plus);
         self.intern(Node::Sum(parts.into(), constant), range)
     }
 
@@ -98,7 +103,9 @@ impl Terms {
     pub(super) fn over_leaves(&mut self, term: Term, operation: impl Fn(&mut Self, Term) -> Term) -> Option<Term> {
         let (parts, constant) = self.parts(term);
         let &[(only, count)] = &parts[..] else { return None };
-        let (Node::Choice(condition, a, b), 2..=MOST_LEAVES) = (self.node(only), self.entry(only).leaves) else { return None };
+        let (Node::Choice(condition, a, b), 2..=MOST_LEAVES) = (self.node(only), self.entry(only).leaves) else {
+            return None;
+        };
         let [a, b] = [a, b].map(|branch| {
             let branch = self.sum([(branch, count)], constant);
             operation(self, branch)
@@ -114,7 +121,9 @@ impl Terms {
         };
         let (parts, constant) = self.parts(term);
         let unwrapped = |(part, count): (Term, i128)| match self.entry(part).node {
-            Node::Mod(inner, own) if own.checked_mul(count).is_some_and(|period| period % modulus == 0) => (inner, count),
+            Node::Mod(inner, own) if own.checked_mul(count).is_some_and(|period| period % modulus == 0) => {
+                (inner, count)
+            }
             _ => (part, count),
         };
         let multiples: Vec<_> = parts.into_iter().map(unwrapped).collect();
@@ -141,7 +150,8 @@ impl Terms {
         if factor == 1 {
             return self.intern(Node::Mod(term, modulus), Range::new(0, modulus - 1));
         }
-        let smaller = self.sum(parts.into_iter().map(|(part, count)| (part, count / factor)), constant.div_euclid(factor));
+        let smaller =
+            self.sum(parts.into_iter().map(|(part, count)| (part, count / factor)), constant.div_euclid(factor));
         let smaller = self.modulo(smaller, modulus / factor);
         self.sum([(smaller, factor)], constant.rem_euclid(factor))
     }
@@ -153,7 +163,8 @@ impl Terms {
         let (parts, constant) = self.parts(term);
         let (whole, rest): (Vec<_>, Vec<_>) = parts.into_iter().partition(|&(_, count)| count % divisor == 0);
         let factor = rest.iter().fold(divisor, |factor, &(_, count)| common_factor(factor, count));
-        let rest = self.sum(rest.into_iter().map(|(part, count)| (part, count / factor)), constant.rem_euclid(divisor) / factor);
+        let rest = self
+            .sum(rest.into_iter().map(|(part, count)| (part, count / factor)), constant.rem_euclid(divisor) / factor);
         let range = self.range(rest).divided(divisor / factor);
         let fraction = match self.node(rest) {
             Node::Div(inner, own) if own.checked_mul(divisor).is_some() => Node::Div(inner, own * (divisor / factor)),

@@ -72,7 +72,10 @@ pub enum Role {
     /// Part of a kernel's argument.
     Argument,
     /// So many bytes of an object, at the offset that is the last operand.
-    Content { object: usize, size: u32 },
+    Content {
+        object: usize,
+        size: u32,
+    },
     /// A function of its operands and its causes alone.
     Derived,
     /// The same, and it never falls as its last operand grows.
@@ -194,7 +197,15 @@ impl Terms {
     }
 
     pub fn new_symbol(&mut self, role: Role, spread: Spread, range: Range) -> Symbol {
-        self.symbols.push(SymbolData { role, range, spread, proven: Spread::Item, own: spread, causes: Vec::new(), twin: None });
+        self.symbols.push(SymbolData {
+            role,
+            range,
+            spread,
+            proven: Spread::Item,
+            own: spread,
+            causes: Vec::new(),
+            twin: None,
+        });
         Symbol(self.symbols.len() as u32 - 1)
     }
 
@@ -285,7 +296,8 @@ impl Terms {
                 terms.iter().map(|term| spreads[term.0 as usize]).fold(own, Spread::max)
             };
             for Entry { node, .. } in &self.entries {
-                let own = if let Node::Unknown(symbol, _) = node { self.symbol(*symbol).spread } else { Spread::Launch };
+                let own =
+                    if let Node::Unknown(symbol, _) = node { self.symbol(*symbol).spread } else { Spread::Launch };
                 spreads.push(widest(&spreads, &node.operands(), own));
             }
             for symbol in &mut self.symbols {

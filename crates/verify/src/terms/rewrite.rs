@@ -22,7 +22,8 @@ pub struct Rewriter {
 impl Rewriter {
     /// All are replaced at once.
     pub fn replacing(terms: &Terms, pairs: impl IntoIterator<Item = (Term, Term)>) -> Self {
-        let done: FxHashMap<_, _> = pairs.into_iter().filter(|&(unknown, _)| terms.symbol_of(unknown).is_some()).collect();
+        let done: FxHashMap<_, _> =
+            pairs.into_iter().filter(|&(unknown, _)| terms.symbol_of(unknown).is_some()).collect();
         let oldest = done.keys().filter_map(|&unknown| terms.symbol_of(unknown)).map(|symbol| symbol.0 + 1).min();
         Self { done, oldest: oldest.unwrap_or(u32::MAX), twin: None }
     }

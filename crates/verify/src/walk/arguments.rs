@@ -11,7 +11,12 @@ use gridstep_ir::{Dialect, ParameterKind, Space, Type};
 
 /// Little-endian, if all are known.
 pub(super) fn bits_at(bytes: &[Option<u8>], offset: usize, size: u32) -> Option<u64> {
-    bytes.get(offset..)?.get(..size as usize)?.iter().rev().try_fold(0, |bits, &byte| Some(bits << 8 | u64::from(byte?)))
+    bytes
+        .get(offset..)?
+        .get(..size as usize)?
+        .iter()
+        .rev()
+        .try_fold(0, |bits, &byte| Some(bits << 8 | u64::from(byte?)))
 }
 
 /// Larger tables are taken to hold anything.
@@ -63,7 +68,8 @@ impl Walker<'_> {
                 };
                 data.push(match parameter.kind {
                     ParameterKind::Aggregate { size } => {
-                        let object = self.add_object(&parameter.name, Home::Global, Area::ByValue(index), Some(size.into()));
+                        let object =
+                            self.add_object(&parameter.name, Home::Global, Area::ByValue(index), Some(size.into()));
                         Datum::Pointer(self.start_of(object))
                     }
                     _ => self.argument_at(index, place * u64::from(ty.bytes()), (ty, is_signed)),

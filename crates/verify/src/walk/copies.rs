@@ -23,7 +23,8 @@ impl Walker<'_> {
         for (pointer, stride, writes) in [(from, from_stride, false), (to, to_stride, true)] {
             let gaps = self.terms.plus(count, -1);
             let last = self.terms.multiply(gaps, stride);
-            let (is_empty, length) = (self.terms.is_zero(count), self.terms.sum([(last, element.into())], element.into()));
+            let (is_empty, length) =
+                (self.terms.is_zero(count), self.terms.sum([(last, element.into())], element.into()));
             let length = if stride == Term::ONE { length } else { self.terms.choose(is_empty, Term::ZERO, length) };
             self.touch(pointer, length, &[Span::copied(length, writes, true)], state);
         }

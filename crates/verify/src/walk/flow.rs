@@ -92,7 +92,8 @@ impl<'a> Walker<'a> {
         }));
         let (guard, entry) = (state.guard, Way { target: Some(Function::ENTRY), args, state });
         self.calls.push(func);
-        let returns = self.region(&mut Frame { function, shape, values: SecondaryMap::new(), first_slot }, None, entry)?;
+        let returns =
+            self.region(&mut Frame { function, shape, values: SecondaryMap::new(), first_slot }, None, entry)?;
         self.calls.pop();
         // Paths that trap or never end do not count, so all that went in comes out.
         Ok(self.join(returns).map(|way| Way { state: State { guard, ..way.state }, ..way }))
@@ -164,7 +165,9 @@ impl<'a> Walker<'a> {
                 vec![holds, self.terms.not(holds)]
             }
             ExitKind::Switch(cases) => self.cases(args[0], frame.function.type_of(data.exit.args[0]), cases),
-            ExitKind::Leave if self.calls.len() > 1 => return self.unsupported("ending a thread within a large function"),
+            ExitKind::Leave if self.calls.len() > 1 => {
+                return self.unsupported("ending a thread within a large function");
+            }
             ExitKind::Return => return Ok(vec![Way { target: None, args, state }]),
             ExitKind::Leave => return Ok(Vec::new()),
             ExitKind::Trap => {

@@ -12,7 +12,8 @@ impl Walker<'_> {
 
     pub(super) fn make_ids(&mut self) {
         let (setting, width) = (self.ground.setting, self.sub_group_size());
-        let mut id = |spread, count: u64| self.terms.unknown(Role::Id, spread, Range::new(0, i128::from(count) - 1), &[]);
+        let mut id =
+            |spread, count: u64| self.terms.unknown(Role::Id, spread, Range::new(0, i128::from(count) - 1), &[]);
         let group = [0, 1, 2].map(|axis| id(Spread::Group, setting.global[axis].div_ceil(setting.local[axis])));
         let local = setting.local.map(|size| id(Spread::Item, size));
         self.trace.ids = Ids { local, group, ..Ids::default() };

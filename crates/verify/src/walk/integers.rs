@@ -70,7 +70,8 @@ impl Walker<'_> {
                         self.terms.divide(whole, 1 << bits)
                     }
                     SaddSat | UaddSat | SsubSat | UsubSat => {
-                        let exact = self.terms.sum([(x, 1), (y, if matches!(op, SaddSat | UaddSat) { 1 } else { -1 })], 0);
+                        let exact =
+                            self.terms.sum([(x, 1), (y, if matches!(op, SaddSat | UaddSat) { 1 } else { -1 })], 0);
                         let Range { low, high } = Range::of_integer(bits, is_signed);
                         let [low, high] = [low, high].map(|end| self.terms.number(end));
                         let raised = self.terms.larger(exact, low);
@@ -86,7 +87,8 @@ impl Walker<'_> {
 
     fn product(&mut self, a: Term, b: Term, (ty, is_signed): Form) -> Option<Term> {
         let size = |walker: &Self, term: Term| walker.terms.parts(term).0.len();
-        let is_wide = |walker: &Self, term: Term| !Range::of_integer(ty.bits() + 2, true).holds(walker.terms.range(term));
+        let is_wide =
+            |walker: &Self, term: Term| !Range::of_integer(ty.bits() + 2, true).holds(walker.terms.range(term));
         let (count, is_linear) = (size(self, a) * size(self, b), size(self, a).min(size(self, b)) == 0);
         let [a, b] = [a, b].map(|factor| match !is_linear && (count > MOST_PRODUCTS || is_wide(self, factor)) {
             true => self.terms.wrap(factor, ty.bits(), is_signed),

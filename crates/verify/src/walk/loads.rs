@@ -45,7 +45,12 @@ impl Walker<'_> {
     }
 
     /// Chooses by the offset. Out of bounds, it gives any of the entries.
-    fn look_up(&mut self, (object, offset): (usize, Term), ty: Type, mut entry: impl FnMut(&mut Self, i128) -> Option<Datum>) -> Option<Datum> {
+    fn look_up(
+        &mut self,
+        (object, offset): (usize, Term),
+        ty: Type,
+        mut entry: impl FnMut(&mut Self, i128) -> Option<Datum>,
+    ) -> Option<Datum> {
         let mut chosen = None;
         for place in self.offsets(offset, i128::from(self.trace.objects[object].size?) - i128::from(ty.bytes()))? {
             let (own, is_it) = (entry(self, place)?, self.terms.is(offset, place));
@@ -65,7 +70,9 @@ impl Walker<'_> {
             return from_backing(self, offset);
         }
         self.look_up((object, offset), ty, |walker, place| match cells.values.get(&place) {
-            Some(&(size, datum)) if size == ty.bytes() && ty == Type::Ptr => Some(Datum::Pointer(walker.pointer(datum))),
+            Some(&(size, datum)) if size == ty.bytes() && ty == Type::Ptr => {
+                Some(Datum::Pointer(walker.pointer(datum)))
+            }
             Some(&(size, datum)) if size == ty.bytes() => Some(Datum::Plain(walker.plain(datum))),
             _ if cells.overlapping(place, ty.bytes()).is_empty() => {
                 let place = walker.terms.number(place);
@@ -79,12 +86,15 @@ impl Walker<'_> {
         let (&Object { home, area, start, .. }, ty) = (&self.trace.objects[object], form.0);
         let is_changing = self.changing.contains(&area);
         let is_dirty = [None, Some(area)].iter().any(|&area| state.dirty.contains(&(home, area)));
-        let meets_atomics = matches!(mode, Mode::Atomic(_) | Mode::Seed) || (mode == Mode::Volatile && home == Home::Global);
+        let meets_atomics =
+            matches!(mode, Mode::Atomic(_) | Mode::Seed) || (mode == Mode::Volatile && home == Home::Global);
         if meets_atomics || (is_changing && (is_dirty || !self.is_recording())) {
             return None;
         }
-        if let (Area::ByValue(parameter), Some(place @ 0..), false) = (area, self.terms.as_number(offset), is_changing) {
-            let is_inside = self.trace.objects[object].size.is_some_and(|size| place + i128::from(ty.bytes()) <= size.into());
+        if let (Area::ByValue(parameter), Some(place @ 0..), false) = (area, self.terms.as_number(offset), is_changing)
+        {
+            let is_inside =
+                self.trace.objects[object].size.is_some_and(|size| place + i128::from(ty.bytes()) <= size.into());
             return is_inside.then(|| self.argument_at(parameter, place as u64, form));
         }
         let entry = |walker: &mut Self, place: i128| {

@@ -36,7 +36,12 @@ impl<'l> Body<'l> {
 
 impl<'a> Walker<'a> {
     /// Gives the way into the next turn, if there can be one.
-    pub(super) fn run_turn(&mut self, frame: &mut Frame<'a>, body: &Body, entry: Way) -> Walked<(Option<Way>, Departure)> {
+    pub(super) fn run_turn(
+        &mut self,
+        frame: &mut Frame<'a>,
+        body: &Body,
+        entry: Way,
+    ) -> Walked<(Option<Way>, Departure)> {
         body.outliving.iter().for_each(|&value| frame.values[value] = None);
         let all = self.region(frame, Some(body.found), entry)?;
         let (back, ways) = all.into_iter().partition(|way| way.target == Some(body.found.header));

@@ -17,7 +17,13 @@ impl Walker<'_> {
         self.trace.junctions.last_mut()
     }
 
-    pub(super) fn meet(&mut self, meeting: Meeting, (args, types): (&[Datum], &[Type]), forms: &[Form], state: &mut State) -> Vec<Datum> {
+    pub(super) fn meet(
+        &mut self,
+        meeting: Meeting,
+        (args, types): (&[Datum], &[Type]),
+        forms: &[Form],
+        state: &mut State,
+    ) -> Vec<Datum> {
         let mut operands: Vec<Term> = args.iter().zip(types).map(|(&arg, &ty)| self.number(arg, ty)).collect();
         let mask = (meeting.team == Team::Masked).then(|| self.partial_mask(operands.remove(0), state)).flatten();
         let team = if meeting.team == Team::Group { Spread::Group } else { Spread::SubGroup };
@@ -48,8 +54,14 @@ impl Walker<'_> {
             _ => range_of(form),
         };
         // What a shuffle gives depends on its source alone.
-        let inputs = [self.turns(), Vec::from_iter((collective == Collective::Shuffle).then_some(operands[1]))].concat();
-        let result = self.terms.unknown(Role::Opaque, if is_common && !is_clustered { team } else { Spread::Item }, range, &inputs);
+        let inputs =
+            [self.turns(), Vec::from_iter((collective == Collective::Shuffle).then_some(operands[1]))].concat();
+        let result = self.terms.unknown(
+            Role::Opaque,
+            if is_common && !is_clustered { team } else { Spread::Item },
+            range,
+            &inputs,
+        );
         if (collective, team) == (Collective::Ballot, Spread::SubGroup) {
             let (has_own, votes) = (self.terms.has_bit(result, self.trace.ids.lane), self.terms.is_set(operands[0]));
             let abstains = self.terms.not(votes);

@@ -32,12 +32,20 @@ impl Span {
 }
 
 impl Walker<'_> {
-    pub(super) fn on_memory(&mut self, op: &Op, (args, types): (&[Datum], &[Type]), forms: &[Form], state: &mut State) -> Vec<Datum> {
+    pub(super) fn on_memory(
+        &mut self,
+        op: &Op,
+        (args, types): (&[Datum], &[Type]),
+        forms: &[Form],
+        state: &mut State,
+    ) -> Vec<Datum> {
         let pointer = self.pointer(args[0]);
         match op {
             Op::Load(access) => {
                 self.transfer(pointer, access, None, state);
-                let load = |(&(distance, _), &form): (&(u32, Type), &Form)| self.load(pointer, distance, (form, access.mode), state);
+                let load = |(&(distance, _), &form): (&(u32, Type), &Form)| {
+                    self.load(pointer, distance, (form, access.mode), state)
+                };
                 access.parts.iter().zip(forms).map(load).collect()
             }
             Op::Store(access) => {
@@ -63,9 +71,15 @@ impl Walker<'_> {
             &Op::Atomic(op, reach) => {
                 let (ty, operand) = (types[1], self.plain(args[1]));
                 let result = self.anything(ty, forms.first().is_some_and(|form| form.1));
-                let (length, amount) = (self.terms.number(ty.bytes().into()), self.terms.wrap(operand, ty.bits(), false));
+                let (length, amount) =
+                    (self.terms.number(ty.bytes().into()), self.terms.wrap(operand, ty.bits(), false));
                 let addition = (op == AtomicOp::Add).then(|| (self.plain(result), amount));
-                self.touch(pointer, length, &[Span { mode: Mode::Atomic(reach), addition, ..Span::plain(length, true) }], state);
+                self.touch(
+                    pointer,
+                    length,
+                    &[Span { mode: Mode::Atomic(reach), addition, ..Span::plain(length, true) }],
+                    state,
+                );
                 self.forget(pointer, state);
                 vec![result]
             }
@@ -100,18 +114,36 @@ impl Walker<'_> {
                 level.in_bounds.push(self.terms.implies(guard, is_near));
             }
             let is_fit = self.terms.all([is_inside, is_in_member]);
-            self.demand(guard, is_fit, if home == Home::Null { Kind::NullPointer } else { Kind::OutOfBounds }, Some(object));
+            self.demand(
+                guard,
+                is_fit,
+                if home == Home::Null { Kind::NullPointer } else { Kind::OutOfBounds },
+                Some(object),
+            );
             if matches!(home, Home::Wild | Home::Image) {
                 self.obstruct(guard, "a pointer that was read from memory or made of a number");
             }
             for span in spans.iter().filter(|_| matches!(home, Home::Local | Home::Global)) {
                 // A struct may be copied through a pointer to its first member.
-                self.record(object, (guard, if span.mode == Mode::Copy { is_inside } else { is_fit }), offset, span, state);
+                self.record(
+                    object,
+                    (guard, if span.mode == Mode::Copy { is_inside } else { is_fit }),
+                    offset,
+                    span,
+                    state,
+                );
             }
         }
     }
 
-    fn record(&mut self, object: usize, (guard, is_inside): (Term, Term), offset: Term, span: &Span, state: &mut State) {
+    fn record(
+        &mut self,
+        object: usize,
+        (guard, is_inside): (Term, Term),
+        offset: Term,
+        span: &Span,
+        state: &mut State,
+    ) {
         let &Object { home, area, start, .. } = &self.trace.objects[object];
         let &Span { distance, length, writes, mode, addition, is_async, .. } = span;
         if writes {
@@ -129,10 +161,24 @@ impl Walker<'_> {
         };
         let (at, realm) = (self.point(guard), usize::from(home != Home::Local));
         let offset = self.terms.plus(offset, i128::from(start) + i128::from(distance));
-        let (values, phases) = (span.values.clone(), [state.phases[realm], state.phases[realm + 2], state.phases[WAITS]]);
+        let (values, phases) =
+            (span.values.clone(), [state.phases[realm], state.phases[realm + 2], state.phases[WAITS]]);
         let turns = self.turns();
         self.trace.written.extend(writes.then_some(area));
-        self.trace.accesses.push(Access { at, object, offset, length, is_inside, writes, atomic, values, addition, is_async, phases, turns });
+        self.trace.accesses.push(Access {
+            at,
+            object,
+            offset,
+            length,
+            is_inside,
+            writes,
+            atomic,
+            values,
+            addition,
+            is_async,
+            phases,
+            turns,
+        });
     }
 
     fn forget(&mut self, pointer: Pointer, state: &mut State) {
@@ -172,7 +218,14 @@ impl Walker<'_> {
     }
 
     /// A read may blend any pixels. A write has a byte of its own for each.
-    fn on_image(&mut self, op: ImageOp, image: Pointer, (args, types): (&[Datum], &[Type]), forms: &[Form], state: &mut State) -> Vec<Datum> {
+    fn on_image(
+        &mut self,
+        op: ImageOp,
+        image: Pointer,
+        (args, types): (&[Datum], &[Type]),
+        forms: &[Form],
+        state: &mut State,
+    ) -> Vec<Datum> {
         let object = self.place_of(image).map(|(object, _)| object);
         let Some(object) = object.filter(|&object| self.trace.objects[object].home == Home::Image) else {
             self.obstruct(state.guard, "a texture or image that may lie in any memory");

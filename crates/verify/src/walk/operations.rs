@@ -125,8 +125,11 @@ impl Walker<'_> {
             return Datum::Plain(truth);
         }
         let numbers: Vec<Term> = args.iter().zip(types).map(|(&arg, &ty)| self.number(arg, ty)).collect();
-        let constants: Option<Vec<u64>> =
-            numbers.iter().map(|&number| Some(self.terms.as_number(number)? as u64 & from.ones())).collect();
+        let constants: Option<Vec<u64>> = numbers
+            .iter()
+            .zip(types)
+            .map(|(&number, ty)| Some(self.terms.as_number(number)? as u64 & ty.ones()))
+            .collect();
         let operands = constants.map(|bits| std::array::from_fn(|index| bits.get(index).copied().unwrap_or(0)));
         if let Some(bits) = operands.and_then(|operands| eval::evaluate(op, from, to, operands)) {
             return self.constant(to, bits);
@@ -144,7 +147,8 @@ impl Walker<'_> {
             _ => None,
         };
         let number = exact.unwrap_or_else(|| {
-            let counts_bits = matches!(op, Op::Unary(UnaryOp::Popcount | UnaryOp::LeadingZeros | UnaryOp::TrailingZeros));
+            let counts_bits =
+                matches!(op, Op::Unary(UnaryOp::Popcount | UnaryOp::LeadingZeros | UnaryOp::TrailingZeros));
             let range = if counts_bits { Range::new(0, to.bits().into()) } else { range_of(form) };
             let key = Key::Computed(op.clone(), from, to, numbers.clone());
             self.function(key, (Role::Derived, Spread::Launch, range), &numbers)

@@ -23,7 +23,10 @@ impl Walker<'_> {
         let mut objects = Vec::new();
         for leaf in self.terms.reach(&[pointer.object], &mut Default::default(), branches) {
             let Range { low, high } = self.terms.range(leaf);
-            objects.extend((low..=high.min(self.trace.objects.len() as i128 - 1)).filter(|_| !matches!(self.terms.node(leaf), Node::Choice(..))));
+            objects.extend(
+                (low..=high.min(self.trace.objects.len() as i128 - 1))
+                    .filter(|_| !matches!(self.terms.node(leaf), Node::Choice(..))),
+            );
         }
         objects.sort_unstable();
         objects.dedup();
@@ -68,9 +71,13 @@ impl Walker<'_> {
             Some((objects.find(|&object| self.symbols.get(&self.base_key(object)) == Some(&symbol))?, part))
         };
         let owners: Vec<_> = self.terms.parts(address).0.iter().filter_map(owner).collect();
-        let bases = |offset: Term| self.terms.within(&[offset]).into_iter().filter(|&term| self.terms.range(term) == ADDRESSES).count();
+        let bases = |offset: Term| {
+            self.terms.within(&[offset]).into_iter().filter(|&term| self.terms.range(term) == ADDRESSES).count()
+        };
         match owners[..] {
-            [(object, base)] if bases(address) == 1 => Pointer { offset: self.terms.subtract(address, base), ..self.start_of(object) },
+            [(object, base)] if bases(address) == 1 => {
+                Pointer { offset: self.terms.subtract(address, base), ..self.start_of(object) }
+            }
             _ if address == Term::ZERO => self.start_of(Object::NULL),
             _ => Pointer { offset: address, ..self.start_of(Object::WILD) },
         }
@@ -101,10 +108,12 @@ impl Walker<'_> {
             }
             Op::Narrow(member) => {
                 let (start, size) = (self.terms.wrap(pointer.offset, 64, true), self.terms.number(member.size.into()));
-                let is_inside = self.by_target(pointer, |walker, object| Datum::Plain(walker.is_inside(object, (start, size))));
+                let is_inside =
+                    self.by_target(pointer, |walker, object| Datum::Plain(walker.is_inside(object, (start, size))));
                 let fits = [self.plain(is_inside), self.lies_between((start, size), [pointer.low, pointer.high])];
                 let (fits, end) = (self.terms.all(fits), self.terms.add(start, size));
-                (pointer.low, pointer.high) = (self.terms.choose(fits, start, pointer.low), self.terms.choose(fits, end, pointer.high));
+                (pointer.low, pointer.high) =
+                    (self.terms.choose(fits, start, pointer.low), self.terms.choose(fits, end, pointer.high));
             }
             &Op::Enclose(size) => {
                 let (start, size) = (self.terms.wrap(pointer.offset, 64, true), self.terms.number(size.into()));
@@ -118,7 +127,9 @@ impl Walker<'_> {
                 return self.by_target(pointer, |walker, object| match &walker.trace.objects[object] {
                     Object { home: Home::Local, .. } => walker.constant(Type::I32, 1),
                     Object { home: Home::Private, .. } => walker.constant(Type::I32, 2),
-                    Object { home: Home::Global, area: Area::Numbered(_) | Area::Own(..), .. } => Datum::Plain(Term::ZERO),
+                    Object { home: Home::Global, area: Area::Numbered(_) | Area::Own(..), .. } => {
+                        Datum::Plain(Term::ZERO)
+                    }
                     _ => Datum::Plain(walker.fresh(Spread::Item, Range::new(0, 3))),
                 });
             }

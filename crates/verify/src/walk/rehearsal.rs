@@ -121,7 +121,9 @@ impl<'a> Walker<'a> {
         self.rehearsals += 1;
         // Labels and private memory are taken to stay as they are, until a turn shows otherwise.
         let (before, after, goes_on) = loop {
-            let start = |index: usize| if varies[index] { self.fresh(Spread::Item, sorts[index].range()) } else { first[index] };
+            let start = |index: usize| {
+                if varies[index] { self.fresh(Spread::Item, sorts[index].range()) } else { first[index] }
+            };
             let before: Vec<Term> = (0..sorts.len()).map(start).collect();
             let way = self.carrying(entry, &state, (&before, &sorts));
             let Some(back) = self.run_turn(frame, body, way)?.0 else { break (before.clone(), before, Term::FALSE) };
@@ -153,7 +155,8 @@ impl<'a> Walker<'a> {
         self.find_steps(&mut variables, turn);
         // Whether a warp's meeting or a wait counts depends on how much is known, and a rehearsal knows less.
         let now = self.tally;
-        let counts = [now.sub_group_meetings - tally.sub_group_meetings; 2].into_iter().chain([now.waits - tally.waits]);
+        let counts =
+            [now.sub_group_meetings - tally.sub_group_meetings; 2].into_iter().chain([now.waits - tally.waits]);
         for (variable, _) in variables[sorts.len() - 3..].iter_mut().zip(counts).filter(|&(_, count)| count != 0) {
             variable.pattern = Pattern::Irregular;
         }
@@ -195,13 +198,17 @@ impl<'a> Walker<'a> {
             let mut returns = self.advance(&set, &second).into_iter().zip(first).map(|(third, first)| third == first);
             members.retain(|_| returns.next() == Some(true));
             if members.len() == set.len() {
-                return members.iter().zip(second).for_each(|(&index, other)| variables[index].pattern = Pattern::Alternates(other));
+                return members
+                    .iter()
+                    .zip(second)
+                    .for_each(|(&index, other)| variables[index].pattern = Pattern::Alternates(other));
             }
         }
     }
 
     fn find_steps(&mut self, variables: &mut [Variable], turn: Term) {
-        let fixed: Vec<Variable> = variables.iter().filter(|own| own.pattern == Pattern::Alternates(own.first)).copied().collect();
+        let fixed: Vec<Variable> =
+            variables.iter().filter(|own| own.pattern == Pattern::Alternates(own.first)).copied().collect();
         let mut fix = self.given(&fixed, &fixed.iter().map(|variable| variable.first).collect::<Vec<_>>());
         for variable in variables.iter_mut().filter(|variable| variable.pattern == Pattern::Irregular) {
             let step = self.terms.subtract(variable.after, variable.before);
@@ -219,7 +226,9 @@ impl<'a> Walker<'a> {
     /// Unrolling pays if the loop ends soon, or if the variables that halve or double have all come to rest by then.
     pub(super) fn turns_to_unroll(&mut self, rehearsal: &Rehearsal) -> usize {
         let &Rehearsal { ref variables, turn, goes_on, divides, .. } = rehearsal;
-        let is_irregular = |variable: &Variable| variable.pattern == Pattern::Irregular && !matches!(variable.sort, Sort::Value(ty, _) if ty.is_float());
+        let is_irregular = |variable: &Variable| {
+            variable.pattern == Pattern::Irregular && !matches!(variable.sort, Sort::Value(ty, _) if ty.is_float())
+        };
         let fixed = variables.iter().filter(|variable| variable.pattern == Pattern::Alternates(variable.first));
         let is_geometric = |variable: &&Variable| {
             let own: Vec<Variable> = fixed.clone().copied().chain([**variable]).collect();

@@ -62,7 +62,13 @@ pub(super) struct Way {
 
 impl Default for State {
     fn default() -> Self {
-        Self { guard: Term::TRUE, phases: [Term::ZERO; PHASES], in_flight: BTreeSet::new(), dirty: BTreeSet::new(), slots: BTreeMap::new() }
+        Self {
+            guard: Term::TRUE,
+            phases: [Term::ZERO; PHASES],
+            in_flight: BTreeSet::new(),
+            dirty: BTreeSet::new(),
+            slots: BTreeMap::new(),
+        }
     }
 }
 

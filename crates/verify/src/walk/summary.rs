@@ -36,7 +36,13 @@ struct Turn {
 }
 
 impl<'a> Walker<'a> {
-    pub(super) fn sum_up(&mut self, frame: &mut Frame<'a>, body: &Body, entry: Way, rehearsal: Rehearsal) -> Walked<Departure> {
+    pub(super) fn sum_up(
+        &mut self,
+        frame: &mut Frame<'a>,
+        body: &Body,
+        entry: Way,
+        rehearsal: Rehearsal,
+    ) -> Walked<Departure> {
         let (Rehearsal { variables, state, team, .. }, guard, outer) = (rehearsal, entry.state.guard, self.turns());
         self.loc = body.loc;
         team.into_iter().for_each(|team| _ = self.add_junction(guard, team));
@@ -45,7 +51,8 @@ impl<'a> Walker<'a> {
         // This link is filled in once the turn has shown what there is to say.
         self.learn(Vec::new());
         let (head, sorts): (_, Vec<Sort>) = (self.known, variables.iter().map(|variable| variable.sort).collect());
-        let (values, are_open): (Vec<Term>, Vec<bool>) = variables.iter().map(|variable| self.value_in_turn(variable, number)).unzip();
+        let (values, are_open): (Vec<Term>, Vec<bool>) =
+            variables.iter().map(|variable| self.value_in_turn(variable, number)).unzip();
         let way = self.carrying(&entry, &state, (&values, &sorts));
         let (back, departure) = self.run_turn(frame, body, way)?;
         let goes_on = back.as_ref().map_or(Term::FALSE, |back| back.state.guard);
@@ -55,7 +62,8 @@ impl<'a> Walker<'a> {
             junction.count = Some(count);
         }
         let open = (0..variables.len()).filter(|&index| are_open[index]);
-        let open: Vec<Open> = open.map(|index| Open { variable: variables[index], now: values[index], next: next[index] }).collect();
+        let open: Vec<Open> =
+            open.map(|index| Open { variable: variables[index], now: values[index], next: next[index] }).collect();
         self.terms.add_causes(count, [goes_on]);
         for &Open { variable, now, next } in &open {
             let cause = if let Pattern::Steps(step) = variable.pattern { step } else { next };
@@ -139,7 +147,10 @@ impl<'a> Walker<'a> {
         let after = self.moved(&facts, (number, count), Term::TRUE);
         self.known = entry.known;
         self.learn(after);
-        let vague = turn.open.iter().filter(|open| open.variable.pattern == Pattern::Irregular && open.variable.sort.is_integer());
+        let vague = turn
+            .open
+            .iter()
+            .filter(|open| open.variable.pattern == Pattern::Irregular && open.variable.sort.is_integer());
         let variables = vague.filter_map(|open| self.terms.symbol_of(open.now)).collect();
         self.trace.vague_loops.push(VagueLoop { loc: entry.loc, variables });
     }
@@ -153,7 +164,8 @@ impl<'a> Walker<'a> {
         match (pattern, sort) {
             (Pattern::Steps(step), Sort::Value(ty, is_signed)) => {
                 let (exact, moved) = (self.after_steps(first, step, turn.number), self.terms.add(now, step));
-                let (wrapped, fits) = (self.terms.wrap(exact, ty.bits(), is_signed), self.terms.lies_in(moved, sort.range()));
+                let (wrapped, fits) =
+                    (self.terms.wrap(exact, ty.bits(), is_signed), self.terms.lies_in(moved, sort.range()));
                 let guess = self.guess(turn, [Term::TRUE, fits], turn.in_bounds);
                 known.push((self.terms.equal(now, exact), Standing::Guessed(guess)));
                 known.push((self.terms.equal(now, wrapped), Standing::Fallback(guess)));
@@ -175,7 +187,8 @@ impl<'a> Walker<'a> {
         let others = turn.open.iter().filter(|other| other.now != now && other.variable.sort == variable.sort);
         let fellows = others.take(MOST_RELATED).flat_map(|other| [other.now, other.variable.first]);
         let limits: Vec<Term> = fellows.chain([variable.first, Term::ZERO]).collect();
-        let mut likely: Vec<Term> = limits.iter().flat_map(|&limit| [self.terms.at_most(now, limit), self.terms.at_most(limit, now)]).collect();
+        let mut likely: Vec<Term> =
+            limits.iter().flat_map(|&limit| [self.terms.at_most(now, limit), self.terms.at_most(limit, now)]).collect();
         let modulus = variable.sort.range().high - variable.sort.range().low + 1;
         let (plain, mut steps) = (self.terms.reduce(next, modulus), Vec::new());
         let branches = |node: &Node| if let &Node::Choice(_, a, b) = node { vec![a, b] } else { Vec::new() };
@@ -184,7 +197,9 @@ impl<'a> Walker<'a> {
             steps.extend((!self.terms.mentions(step, now)).then_some(step));
         }
         let distance = self.terms.subtract(now, variable.first);
-        if let Some(fastest) = steps.iter().map(|&step| self.terms.range(step).high).max().filter(|&step| step < modulus / 4) {
+        if let Some(fastest) =
+            steps.iter().map(|&step| self.terms.range(step).high).max().filter(|&step| step < modulus / 4)
+        {
             let furthest = self.terms.scale(turn.number, fastest);
             likely.push(self.terms.at_most(distance, furthest));
         }

@@ -34,7 +34,10 @@ pub struct Memory {
 #[derive(Clone, Hash)]
 pub enum Passed {
     /// With the pointers in it, each at its offset.
-    Value { bytes: Vec<u8>, pointers: Vec<(u64, Place)> },
+    Value {
+        bytes: Vec<u8>,
+        pointers: Vec<(u64, Place)>,
+    },
     Pointer(Place),
     /// A pointer to nothing, or a sampler that was given.
     Bits(u64),
@@ -42,7 +45,11 @@ pub enum Passed {
     Sampler,
     Local(u64),
     /// Its pixels are four floats.
-    Image { memory: usize, dimensions: usize, size: [u64; 3] },
+    Image {
+        memory: usize,
+        dimensions: usize,
+        size: [u64; 3],
+    },
 }
 
 /// A pointer, so far into an object.
@@ -118,7 +125,10 @@ impl Input {
     pub(super) fn cut_to(&self, extents: &[u64]) -> Self {
         let mut input = self.clone();
         for (memory, extent) in input.memories.iter_mut().zip(extents) {
-            memory.unit.into_iter().for_each(|unit| memory.bytes.truncate(extent.max(&1).next_multiple_of(unit) as usize));
+            memory
+                .unit
+                .into_iter()
+                .for_each(|unit| memory.bytes.truncate(extent.max(&1).next_multiple_of(unit) as usize));
         }
         for passed in &mut input.arguments {
             let places = match passed {
@@ -139,22 +149,36 @@ impl Input {
 impl Maker<'_> {
     /// None if it would be too large, or would need an image that is not the one given.
     pub fn make(&self, filling: Filling, growth: u64) -> Option<Input> {
-        let shared_bytes = self.setting.shared_bytes.unwrap_or_else(|| self.local_size(Area::DynamicShared, 16, growth));
-        let is_used = self.trace.objects.is_empty() || self.trace.objects.iter().any(|own| own.area == Area::DynamicShared);
-        let mut input = Input { arguments: Vec::new(), memories: Vec::new(), shared_bytes: if is_used { shared_bytes } else { 0 } };
+        let shared_bytes =
+            self.setting.shared_bytes.unwrap_or_else(|| self.local_size(Area::DynamicShared, 16, growth));
+        let is_used =
+            self.trace.objects.is_empty() || self.trace.objects.iter().any(|own| own.area == Area::DynamicShared);
+        let mut input =
+            Input { arguments: Vec::new(), memories: Vec::new(), shared_bytes: if is_used { shared_bytes } else { 0 } };
         for (index, parameter) in self.kernel.signature().parameters.iter().enumerate() {
             let passed = self.pass((index, parameter), (filling, growth), &mut input.memories)?;
             input.arguments.push(passed);
         }
-        for &((area, offset), size, bits) in self.lead.contents.iter().filter(|_| matches!(filling, Filling::Zeros | Filling::Counting)) {
-            input.memories.iter_mut().filter(|memory| memory.area == area).for_each(|memory| put(&mut memory.bytes, offset, size, bits));
+        for &((area, offset), size, bits) in
+            self.lead.contents.iter().filter(|_| matches!(filling, Filling::Zeros | Filling::Counting))
+        {
+            input
+                .memories
+                .iter_mut()
+                .filter(|memory| memory.area == area)
+                .for_each(|memory| put(&mut memory.bytes, offset, size, bits));
         }
         Some(input)
     }
 
     /// Enough for the places that the solver named, and for two elements for each of so many work-items.
     fn guessed_size(&self, area: Area, unit: u64, items: &[u64; 3], growth: u64) -> u64 {
-        let named = self.lead.places.iter().filter(|place| place.0 == area && place.1 < LARGEST_GUESS).map(|place| place.1 + 16);
+        let named = self
+            .lead
+            .places
+            .iter()
+            .filter(|place| place.0 == area && place.1 < LARGEST_GUESS)
+            .map(|place| place.1 + 16);
         let usual = items.iter().fold(2 * unit, |size, &count| size.saturating_mul(count));
         named.fold(usual, u64::max).saturating_mul(growth).min(LARGEST_GUESS).next_multiple_of(unit)
     }
@@ -162,13 +186,21 @@ impl Maker<'_> {
     fn local_size(&self, area: Area, unit: u64, growth: u64) -> u64 {
         let parameters = &self.kernel.signature().parameters;
         let sharers = parameters.iter().filter(|own| own.kind == ParameterKind::Pointer(Space::Local)).count().max(1);
-        self.guessed_size(area, unit, &self.setting.local, growth).min((LOCAL_MEMORY / sharers as u64).next_multiple_of(unit))
+        self.guessed_size(area, unit, &self.setting.local, growth)
+            .min((LOCAL_MEMORY / sharers as u64).next_multiple_of(unit))
     }
 
-    fn pass(&self, (index, parameter): (usize, &Parameter), how: (Filling, u64), memories: &mut Vec<Memory>) -> Option<Passed> {
+    fn pass(
+        &self,
+        (index, parameter): (usize, &Parameter),
+        how: (Filling, u64),
+        memories: &mut Vec<Memory>,
+    ) -> Option<Passed> {
         let given = &self.setting.arguments[index];
         let known: Option<Vec<u8>> = given.bytes.iter().copied().collect();
-        if let (ParameterKind::Pointer(_) | ParameterKind::Opaque, Some(Ok(bytes))) = (parameter.kind, known.map(<[u8; 8]>::try_from)) {
+        if let (ParameterKind::Pointer(_) | ParameterKind::Opaque, Some(Ok(bytes))) =
+            (parameter.kind, known.map(<[u8; 8]>::try_from))
+        {
             return Some(Passed::Bits(u64::from_le_bytes(bytes)));
         }
         Some(match parameter.kind {
@@ -190,10 +222,21 @@ impl Maker<'_> {
             ParameterKind::Opaque if parameter.type_name == "sampler_t" => Passed::Sampler,
             ParameterKind::Opaque => {
                 let kinds = ["image1d_t", "image2d_t", "image3d_t"];
-                let dimensions = 1 + kinds.iter().position(|&kind| kind == parameter.type_name).filter(|_| given.views.is_empty())?;
-                let size: [u64; 3] = std::array::from_fn(|axis| if axis < dimensions { self.setting.global[axis].clamp(2, 1024) } else { 1 });
-                let bytes = Some(Passed::PIXEL * size.iter().product::<u64>()).filter(|&bytes| bytes <= LARGEST_GUESS)?;
-                memories.push(Memory { bytes: how.0.bytes((Encoding::Float, 4), bytes, index as u64), area: Area::Unshared, unit: None });
+                let dimensions = 1 + kinds
+                    .iter()
+                    .position(|&kind| kind == parameter.type_name)
+                    .filter(|_| given.views.is_empty())?;
+                let size: [u64; 3] =
+                    std::array::from_fn(
+                        |axis| if axis < dimensions { self.setting.global[axis].clamp(2, 1024) } else { 1 },
+                    );
+                let bytes =
+                    Some(Passed::PIXEL * size.iter().product::<u64>()).filter(|&bytes| bytes <= LARGEST_GUESS)?;
+                memories.push(Memory {
+                    bytes: how.0.bytes((Encoding::Float, 4), bytes, index as u64),
+                    area: Area::Unshared,
+                    unit: None,
+                });
                 Passed::Image { memory: memories.len() - 1, dimensions, size }
             }
         })
@@ -209,14 +252,25 @@ impl Maker<'_> {
             };
             put(&mut bytes, piece.offset, piece.size, named.map_or(usual, |named| named.1));
         }
-        for &((_, offset), size, bits) in self.lead.contents.iter().filter(|content| content.0.0 == Area::ByValue(index)) {
+        for &((_, offset), size, bits) in
+            self.lead.contents.iter().filter(|content| content.0.0 == Area::ByValue(index))
+        {
             put(&mut bytes, offset, size, bits);
         }
-        bytes.iter_mut().zip(&self.setting.arguments[index].bytes).for_each(|(byte, given)| *byte = given.unwrap_or(*byte));
+        bytes
+            .iter_mut()
+            .zip(&self.setting.arguments[index].bytes)
+            .for_each(|(byte, given)| *byte = given.unwrap_or(*byte));
         bytes
     }
 
-    fn place(&self, index: usize, member: u64, (filling, growth): (Filling, u64), memories: &mut Vec<Memory>) -> Option<Place> {
+    fn place(
+        &self,
+        index: usize,
+        member: u64,
+        (filling, growth): (Filling, u64),
+        memories: &mut Vec<Memory>,
+    ) -> Option<Place> {
         let view = self.setting.arguments[index].views.iter().find(|view| view.member == member);
         let (start, distance) = view.map_or((0, 0), |view| (view.start, view.distance));
         if let Some(setting::Memory::Variable(index)) = view.map(|view| view.memory) {
@@ -224,15 +278,28 @@ impl Maker<'_> {
         }
         let area = view.map_or(Area::Own(index, member), |view| view.memory.into());
         if memories.iter().all(|memory| memory.area != area) {
-            let views = self.setting.arguments.iter().flat_map(|given| &given.views).filter(|view| Area::from(view.memory) == area);
+            let views = self
+                .setting
+                .arguments
+                .iter()
+                .flat_map(|given| &given.views)
+                .filter(|view| Area::from(view.memory) == area);
             let given = views.filter_map(|view| Some(view.start + view.size?)).max();
             let unit = self.kernel.element_of(index).map_or(4, |(size, _)| size.max(1));
             let size = given.unwrap_or_else(|| self.guessed_size(area, unit, &self.setting.global, growth));
             if memories.iter().map(|memory| memory.bytes.len() as u64).sum::<u64>() + size > LARGEST_INPUT {
                 return None;
             }
-            let numbers = self.kernel.components_of(index).filter(|own| own.1 <= 8).map_or((Encoding::Signed, 4), |(encoding, width, _)| (encoding, width));
-            memories.push(Memory { bytes: filling.bytes(numbers, size, index as u64), area, unit: given.is_none().then_some(unit) });
+            let numbers = self
+                .kernel
+                .components_of(index)
+                .filter(|own| own.1 <= 8)
+                .map_or((Encoding::Signed, 4), |(encoding, width, _)| (encoding, width));
+            memories.push(Memory {
+                bytes: filling.bytes(numbers, size, index as u64),
+                area,
+                unit: given.is_none().then_some(unit),
+            });
         }
         let memory = memories.iter().position(|memory| memory.area == area)?;
         let size = view.and_then(|view| view.size).unwrap_or(memories[memory].bytes.len() as u64 - start);

@@ -58,9 +58,14 @@ pub(crate) struct Bench<'a> {
 impl Quarry {
     fn includes(&self, finding: &Finding) -> bool {
         let is_there = |(kind, place): &(Kind, Location)| {
-            *kind == finding.kind && finding.locations.iter().any(|at| (&at.file, at.line, at.column) == (&place.file, place.line, place.column))
+            *kind == finding.kind
+                && finding
+                    .locations
+                    .iter()
+                    .any(|at| (&at.file, at.line, at.column) == (&place.file, place.line, place.column))
         };
-        matches!(finding.kind, Kind::DataRace | Kind::BarrierDivergence | Kind::Assertion) || self.also.as_ref().is_some_and(is_there)
+        matches!(finding.kind, Kind::DataRace | Kind::BarrierDivergence | Kind::Assertion)
+            || self.also.as_ref().is_some_and(is_there)
     }
 }
 
@@ -114,7 +119,8 @@ impl<'a> Bench<'a> {
             let mut found = None;
             for growth in GROWTHS {
                 let Some(mut input) = maker.make(filling, growth) else { break };
-                let is_new = self.tried.insert(input.fingerprint(quarry.also.as_ref().map(|(_, at)| (at.line, at.column))));
+                let is_new =
+                    self.tried.insert(input.fingerprint(quarry.also.as_ref().map(|(_, at)| (at.line, at.column))));
                 let is_in_time = Instant::now() < self.deadline + RUN_TIME[0];
                 let Some(trial) = (is_new && is_in_time).then(|| self.run(&input)).flatten() else { break };
                 let overruns = trial.findings.iter().any(|own| own.kind == Kind::OutOfBounds && !quarry.includes(own));
@@ -122,7 +128,9 @@ impl<'a> Bench<'a> {
                 let has_hung = trial.has_hung;
                 if is_caught(&trial) && !(overruns && found.is_some()) {
                     let smaller = input.cut_to(&trial.extents);
-                    let rerun = (!has_hung).then(|| self.run(&smaller)).flatten().filter(|rerun| is_caught(rerun) && (overruns || !rerun.has(Kind::OutOfBounds) || trial.has(Kind::OutOfBounds)));
+                    let rerun = (!has_hung).then(|| self.run(&smaller)).flatten().filter(|rerun| {
+                        is_caught(rerun) && (overruns || !rerun.has(Kind::OutOfBounds) || trial.has(Kind::OutOfBounds))
+                    });
                     let mut findings = trial.findings;
                     if let Some(rerun) = rerun {
                         (input, findings) = (smaller, rerun.findings);

@@ -3,8 +3,8 @@
 use super::input::{Input, Passed, Place};
 use crate::{STACK_BYTES, Task};
 use gridstep_engine::{
-    Addresses, Argument, ChannelOrder, ChannelType, Debugger, Geometry, Host, ImageShape, Kernel, Launch, Object, Outside,
-    Settings, Storage, Wait,
+    Addresses, Argument, ChannelOrder, ChannelType, Debugger, Geometry, Host, ImageShape, Kernel, Launch, Object,
+    Outside, Settings, Storage, Wait,
 };
 use gridstep_ir::Global;
 use gridstep_report::observations::Observation;
@@ -82,21 +82,37 @@ struct Device<'a> {
 impl Device<'_> {
     fn add(&mut self, memory: usize, (offset, size): (u64, u64), image: Option<ImageShape>) -> Option<u64> {
         let storage = &self.storages[memory];
-        let is_it = |own: &&Object| own.storage.as_ref().is_some_and(|own| Arc::ptr_eq(own, storage)) && (own.offset, own.size) == (offset, size);
+        let is_it = |own: &&Object| {
+            own.storage.as_ref().is_some_and(|own| Arc::ptr_eq(own, storage))
+                && (own.offset, own.size) == (offset, size)
+        };
         if let Some(known) = self.objects.iter().find(is_it) {
             return Some(known.address);
         }
         let (storage, addresses) = (Some(Arc::clone(storage)), Addresses::reserve(size).ok()?);
         let (address, mappings) = (addresses.start(), Vec::new());
         self.addresses.push(addresses);
-        self.objects.push(Object { address, size, storage, offset, readable: true, writable: true, is_shared: false, mappings, image, history: None });
+        self.objects.push(Object {
+            address,
+            size,
+            storage,
+            offset,
+            readable: true,
+            writable: true,
+            is_shared: false,
+            mappings,
+            image,
+            history: None,
+        });
         Some(address)
     }
 
     fn address_of(&mut self, place: Place) -> Option<u64> {
         match place {
             Place::Buffer { memory, start, size, distance } => Some(self.add(memory, (start, size), None)? + distance),
-            Place::Variable { index, distance } => Some(self.kernel.program().address_of(Global::from_u32(index))? + distance),
+            Place::Variable { index, distance } => {
+                Some(self.kernel.program().address_of(Global::from_u32(index))? + distance)
+            }
         }
     }
 
@@ -105,7 +121,10 @@ impl Device<'_> {
             Passed::Value { bytes, pointers } => {
                 let mut bytes = bytes.clone();
                 for &(member, place) in pointers {
-                    bytes.get_mut(member as usize..)?.get_mut(..8)?.copy_from_slice(&self.address_of(place)?.to_le_bytes());
+                    bytes
+                        .get_mut(member as usize..)?
+                        .get_mut(..8)?
+                        .copy_from_slice(&self.address_of(place)?.to_le_bytes());
                 }
                 Argument::Bytes(bytes)
             }
@@ -115,7 +134,14 @@ impl Device<'_> {
             &Passed::Local(size) => Argument::Local(size),
             &Passed::Image { memory, dimensions, size } => {
                 let pitch = [Passed::PIXEL, Passed::PIXEL * size[0], Passed::PIXEL * size[0] * size[1]];
-                let shape = ImageShape { order: ChannelOrder::Rgba, channel: ChannelType::Float, dimensions, is_array: false, size, pitch };
+                let shape = ImageShape {
+                    order: ChannelOrder::Rgba,
+                    channel: ChannelType::Float,
+                    dimensions,
+                    is_array: false,
+                    size,
+                    pitch,
+                };
                 Argument::Address(self.add(memory, (0, pitch[2] * size[2]), Some(shape))?)
             }
         })
@@ -123,10 +149,21 @@ impl Device<'_> {
 }
 
 /// None if the engine cannot run it.
-pub(super) fn run(kernel: Kernel, Task { setting, strict_races, .. }: Task, input: &Input, time: Duration) -> Option<Trial> {
+pub(super) fn run(
+    kernel: Kernel,
+    Task { setting, strict_races, .. }: Task,
+    input: &Input,
+    time: Duration,
+) -> Option<Trial> {
     let storages = input.memories.iter().map(|memory| Storage::holding(&memory.bytes).ok().map(Arc::new));
-    let mut device = Device { kernel: &kernel, storages: storages.collect::<Option<_>>()?, objects: Vec::new(), addresses: Vec::new() };
-    let mut arguments: Vec<Argument> = input.arguments.iter().map(|passed| device.pass(passed)).collect::<Option<_>>()?;
+    let mut device = Device {
+        kernel: &kernel,
+        storages: storages.collect::<Option<_>>()?,
+        objects: Vec::new(),
+        addresses: Vec::new(),
+    };
+    let mut arguments: Vec<Argument> =
+        input.arguments.iter().map(|passed| device.pass(passed)).collect::<Option<_>>()?;
     arguments.push(Argument::Local(input.shared_bytes));
     let settings = Settings {
         checks: Kinds::default().with(Kind::Nan),
@@ -139,8 +176,21 @@ pub(super) fn run(kernel: Kernel, Task { setting, strict_races, .. }: Task, inpu
         interest: None,
         signs_output: false,
     };
-    let geometry = Geometry { dimensions: setting.dimensions, offset: setting.offset, global: setting.global, local: setting.local };
-    let launch = Launch { kernel: kernel.clone(), geometry, arguments, objects: std::mem::take(&mut device.objects), settings, needs_footprints: true, needs_writes: false };
+    let geometry = Geometry {
+        dimensions: setting.dimensions,
+        offset: setting.offset,
+        global: setting.global,
+        local: setting.local,
+    };
+    let launch = Launch {
+        kernel: kernel.clone(),
+        geometry,
+        arguments,
+        objects: std::mem::take(&mut device.objects),
+        settings,
+        needs_footprints: true,
+        needs_writes: false,
+    };
     let (Device { storages, addresses, .. }, (sender, receiver)) = (device, mpsc::channel());
     let perform = move || {
         let (listener, _addresses) = (Listener::default(), addresses);

@@ -49,7 +49,8 @@ fn lengths_bring_bounds_into_the_proof() {
 
 #[test]
 fn a_launch_file_gives_sizes_values_and_aliases() {
-    let (scratch, head) = (shift(), "source = 'k.cl'\noptions = '-I include'\nglobal = [128]\nlocal = [64]\n[args]\nn = 100\n");
+    let (scratch, head) =
+        (shift(), "source = 'k.cl'\noptions = '-I include'\nglobal = [128]\nlocal = [64]\n[args]\nn = 100\n");
     for (arguments, kinds) in [
         ("out = { len = 100 }\nin = { len = 101, fill = 0 }", &[][..]),
         ("out = { len = 100 }\nin = { len = 100, fill = 0 }", &[Kind::OutOfBounds]),
@@ -115,7 +116,11 @@ fn mistakes_name_their_fix() {
         ("--local 1 --groups 1 --arg out=1", "--len"),
         ("--local 1 --groups 1 --len n=1", "--arg"),
     ] {
-        assert_eq!(verify(&scratch, "k.cl", &format!("-Iinclude {flags}")).assert_says(advice).status, Some(2), "{flags}");
+        assert_eq!(
+            verify(&scratch, "k.cl", &format!("-Iinclude {flags}")).assert_says(advice).status,
+            Some(2),
+            "{flags}"
+        );
     }
     for command in [&["verify", "k.cl", "--local=1", "--groups=1"][..], &["run", "--verify", "true"]] {
         let run = Run::of(scratch.command("env").args(["PATH=/nowhere", GRIDSTEP]).args(command));

@@ -38,10 +38,37 @@ impl Writer {
             };
         }
         let pattern = self.pick(&[
-            "E + E", "E - E", "E * C", "E / C", "E % C", "E & C", "E | C", "E ^ C", "E & -4", "E << C", "E >> C", "~E", "-E",
-            "(int)((uint)E >> 29)", "(int)((uint)E % C)", "(char)E", "(uchar)E", "E * 0x40000000", "E + 0x7ffffffe",
-            "min((int)E, (int)E)", "E < E", "(uint)E < (uint)E", "E == E", "E ? E : E", "1 << (E & 3)", "E >> (E & 3)",
-            "E * E", "E & E", "E / (E | 1)", "E % (E | 1)", "(float)E < 2.5f",
+            "E + E",
+            "E - E",
+            "E * C",
+            "E / C",
+            "E % C",
+            "E & C",
+            "E | C",
+            "E ^ C",
+            "E & -4",
+            "E << C",
+            "E >> C",
+            "~E",
+            "-E",
+            "(int)((uint)E >> 29)",
+            "(int)((uint)E % C)",
+            "(char)E",
+            "(uchar)E",
+            "E * 0x40000000",
+            "E + 0x7ffffffe",
+            "min((int)E, (int)E)",
+            "E < E",
+            "(uint)E < (uint)E",
+            "E == E",
+            "E ? E : E",
+            "1 << (E & 3)",
+            "E >> (E & 3)",
+            "E * E",
+            "E & E",
+            "E / (E | 1)",
+            "E % (E | 1)",
+            "(float)E < 2.5f",
         ]);
         format!("(int)({})", self.expand(&if is_uniform { pattern.replace('E', "U") } else { pattern }, depth - 1))
     }
@@ -50,7 +77,14 @@ impl Writer {
     fn place(&mut self) -> String {
         let pattern = match self.random.u32(..8) {
             0..5 => self.pick(&["t[l]", "t[l]", "g[i]", "p[l]", "q[l]"]),
-            5 | 6 => self.pick(&["t[(l + U) & 7]", "t[l ^ C]", "g[group * 8 + ((l + U) & 7)]", "t[7 - l]", "p[(l + 1) & 7]", "t[8]"]),
+            5 | 6 => self.pick(&[
+                "t[(l + U) & 7]",
+                "t[l ^ C]",
+                "g[group * 8 + ((l + U) & 7)]",
+                "t[7 - l]",
+                "p[(l + 1) & 7]",
+                "t[8]",
+            ]),
             _ => self.pick(&["t[E & 15]", "g[E & 31]", "t[(l * U) & 15]"]),
         };
         self.expand(&pattern, 1)
@@ -83,12 +117,20 @@ impl Writer {
             5 => self.pick(&["x = E;", "u = U;", "u += C;", "u = 1 - u;", "{ local int *held = p; p = q; q = held; }"]),
             6..10 => "barrier(3);".to_owned(),
             10 => self.pick(&["barrier(1);", "barrier(2);", "barrier(n & 3);", "barrier(3); u = t[8]; barrier(3);"]),
-            11 => self.pick(&["atomic_inc(&t[9]);", "g[atomic_inc(&g[63]) + 32 & 63] = i;", "t[8] = U;", "if (l == 0) t[8] = E;"]),
+            11 => self.pick(&[
+                "atomic_inc(&t[9]);",
+                "g[atomic_inc(&g[63]) + 32 & 63] = i;",
+                "t[8] = U;",
+                "if (l == 0) t[8] = E;",
+            ]),
             12 if !self.counters.is_empty() => self.pick(&["if (U) break;", "if (E) continue;", "if (E) break;"]),
-            12 | 13 => self.pick(&["if (U == 3) return;", "if (E == E && E < C) g[62] = i;", "if (l == (U & 7)) t[10] += i;"]),
+            12 | 13 => {
+                self.pick(&["if (U == 3) return;", "if (E == E && E < C) g[62] = i;", "if (l == (U & 7)) t[10] += i;"])
+            }
             14..17 => {
                 let condition = self.pick(&["U", "U", "E", "l < U", "U && U"]);
-                let (head, then, otherwise) = (self.expand(&condition, 2), self.statements(depth - 1), self.statement(depth - 1));
+                let (head, then, otherwise) =
+                    (self.expand(&condition, 2), self.statements(depth - 1), self.statement(depth - 1));
                 return format!("if ({head}) {{\n{then}}} else {{\n{otherwise}\n}}");
             }
             _ => return self.repeated(depth),
@@ -102,7 +144,8 @@ impl Writer {
 
     fn kernel(&mut self, index: usize) -> String {
         let launch = |(n, filling): (&i32, &str)| format!("// run: k{index} 24 8 zero:64 {filling}:24 {n}\n");
-        let launches: String = ARGUMENTS.iter().zip(["iota", "random", "zero"].into_iter().cycle()).map(launch).collect();
+        let launches: String =
+            ARGUMENTS.iter().zip(["iota", "random", "zero"].into_iter().cycle()).map(launch).collect();
         format!(
             "{launches}kernel void k{index}(global int *g, global const int *in, int n) {{
 local int t[16], s[8];

@@ -17,7 +17,9 @@ fn with_faults(source: &str) -> (String, Vec<(&str, Kind)>) {
                 edit = Some((old, new));
                 continue;
             }
-            (_, Some((old, new))) if line.contains(old) => (faulty, edit) = (faulty + &line.replacen(old, new, 1), None),
+            (_, Some((old, new))) if line.contains(old) => {
+                (faulty, edit) = (faulty + &line.replacen(old, new, 1), None)
+            }
             _ => faulty += line,
         }
         faulty.push('\n');

@@ -24,7 +24,10 @@ kernel void scatter(global int *out, global const int *index) {
     scratch.run(&["--disable=leak"], &[&RUN_KERNELS, "k.cl"]).assert_clean();
     let run = scratch.run(&["--disable=leak", "--verify"], &[&RUN_KERNELS, "k.cl"]);
     run.assert_says("proved `gather` for 2 distinct launches").assert_says("keeps `in` in bounds at k.cl:9");
-    assert_eq!((run.status, run.kinds(), verdict_on(&run, "scatter")), (Some(1), vec![Kind::DataRace], Verdict::Refuted));
+    assert_eq!(
+        (run.status, run.kinds(), verdict_on(&run, "scatter")),
+        (Some(1), vec![Kind::DataRace], Verdict::Refuted)
+    );
     assert!(run.stderr.lines().last().unwrap().starts_with("gridstep: checked 4 launches: 1 error"));
     assert_eq!(scratch.run(&[], &["scatter-counterexample.toml"]).kinds(), [Kind::DataRace]);
 }
