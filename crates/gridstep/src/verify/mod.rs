@@ -3,6 +3,7 @@
 mod launches;
 mod request;
 mod saving;
+mod values;
 mod verifier;
 
 pub use launches::{Launches, are_alike};
@@ -48,7 +49,7 @@ pub fn run(arguments: Arguments) -> Result<u8> {
                 continue;
             }
         };
-        found.iter().for_each(|finding| verifier::show(finding));
+        found.iter().for_each(verifier::show);
         findings.extend(found);
         tell(&conclusion);
     }
