@@ -136,8 +136,10 @@ impl SourceMap {
 
     /// Reports need only the name, so a cache that cannot be written is no error.
     fn save_copy(&self) {
-        let _ = self.copy.parent().map(|folder| std::fs::DirBuilder::new().recursive(true).mode(0o700).create(folder));
-        if !self.copy.exists() {
+        // Code that was compiled earlier has no text, and no cache to keep it in.
+        if !self.text().is_empty() && !self.copy.exists() {
+            let _ =
+                self.copy.parent().map(|folder| std::fs::DirBuilder::new().recursive(true).mode(0o700).create(folder));
             let _ = std::fs::write(&self.copy, self.text());
         }
     }
