@@ -159,12 +159,16 @@ barrier(3);
     }
 }
 
-#[test]
-fn no_proved_kernel_fails_in_the_engine() {
+fn seeds() -> std::ops::Range<u64> {
     let seeds = std::env::var("VERIFY_SEEDS").unwrap_or("0..2".to_owned());
     let (first, last) = seeds.split_once("..").unwrap();
+    first.parse().unwrap()..last.parse().unwrap()
+}
+
+#[test]
+fn no_proved_kernel_fails_in_the_engine() {
     let mut counts = [0; 3];
-    for seed in first.parse().unwrap()..last.parse().unwrap() {
+    for seed in seeds() {
         let mut writer = Writer { random: fastrand::Rng::with_seed(seed), counters: Vec::new() };
         let kernels: Vec<String> = (0..KERNELS).map(|index| writer.kernel(index)).collect();
         let scratch = Scratch::with(&[("k.cl", &kernels.concat())]);
@@ -181,4 +185,41 @@ fn no_proved_kernel_fails_in_the_engine() {
     }
     println!("proved, refuted and unknown: {counts:?}");
     assert!(counts[0].min(counts[1]) * 5 > counts.iter().sum(), "{counts:?}");
+}
+
+/// A term that is off by one bit would let the verifier prove that the value which the engine gives cannot be.
+#[test]
+fn terms_agree_with_the_engine() {
+    let kernel = |index: usize, body: &str| {
+        format!(
+            "kernel void k{index}(global const int *in, int n, int x) {{
+int l = get_local_id(0), i = get_global_id(0), group = get_group_id(0), u = 5;\n{body}\n}}\n"
+        )
+    };
+    for seed in seeds() {
+        let mut writer = Writer { random: fastrand::Rng::with_seed(seed), counters: Vec::new() };
+        let mut case = |_| {
+            let extremes = [0, 1, -1, 7, -100, 255, 1 << 30, i32::MAX, i32::MIN, writer.random.i32(..)];
+            let [n, x] = [(); 2].map(|()| extremes[writer.random.usize(..extremes.len())]);
+            (writer.expand("E + E", 3), n, x, writer.random.u32(..24))
+        };
+        let cases: Vec<_> = (0..KERNELS).map(&mut case).collect();
+        let printing = cases.iter().enumerate().map(|(index, (expression, n, x, item))| {
+            let body = format!("if (i == {item}) printf(\"value=%d;\", {expression});");
+            format!("// run: k{index} 24 8 iota:24 {n} {x}\n{}", kernel(index, &body))
+        });
+        let scratch = Scratch::with(&[("print.cl", &printing.collect::<String>())]);
+        let printed = scratch.run(&[], &[&RUN_KERNELS, "print.cl"]).stdout;
+        let values: Vec<&str> = printed.split("value=").skip(1).map(|rest| rest.split(';').next().unwrap()).collect();
+        assert_eq!(values.len(), KERNELS);
+        let denying = cases.iter().zip(values).enumerate().map(|(index, ((expression, n, x, item), value))| {
+            let is_it = format!("i == {item} && n == {n} && x == {x} && in[0] == 0 && in[i] == i");
+            kernel(index, &format!("if ({is_it}) __assert({expression} != {value});"))
+        });
+        scratch.write("deny.cl", denying.collect::<String>());
+        let run = verify(&scratch, "deny.cl", "--local 8 --groups 3 --timeout 100");
+        for (index, case) in cases.iter().enumerate() {
+            assert_eq!(verdict_on(&run, &format!("k{index}")), Verdict::Refuted, "seed {seed}: {case:?}");
+        }
+    }
 }
