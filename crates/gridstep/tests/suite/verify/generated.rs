@@ -38,10 +38,37 @@ impl Writer {
             };
         }
         let pattern = self.pick(&[
-            "E + E", "E - E", "E * C", "E / C", "E % C", "E & C", "E | C", "E ^ C", "E & -4", "E << C", "E >> C", "~E", "-E",
-            "(int)((uint)E >> 29)", "(int)((uint)E % C)", "(char)E", "(uchar)E", "E * 0x40000000", "E + 0x7ffffffe",
-            "min((int)E, (int)E)", "E < E", "(uint)E < (uint)E", "E == E", "E ? E : E", "1 << (E & 3)", "E >> (E & 3)",
-            "E * E", "E & E", "E / (E | 1)", "E % (E | 1)", "(float)E < 2.5f",
+            "E + E",
+            "E - E",
+            "E * C",
+            "E / C",
+            "E % C",
+            "E & C",
+            "E | C",
+            "E ^ C",
+            "E & -4",
+            "E << C",
+            "E >> C",
+            "~E",
+            "-E",
+            "(int)((uint)E >> 29)",
+            "(int)((uint)E % C)",
+            "(char)E",
+            "(uchar)E",
+            "E * 0x40000000",
+            "E + 0x7ffffffe",
+            "min((int)E, (int)E)",
+            "E < E",
+            "(uint)E < (uint)E",
+            "E == E",
+            "E ? E : E",
+            "1 << (E & 3)",
+            "E >> (E & 3)",
+            "E * E",
+            "E & E",
+            "E / (E | 1)",
+            "E % (E | 1)",
+            "(float)E < 2.5f",
         ]);
         format!("(int)({})", self.expand(&if is_uniform { pattern.replace('E', "U") } else { pattern }, depth - 1))
     }
@@ -50,7 +77,14 @@ impl Writer {
     fn place(&mut self) -> String {
         let pattern = match self.random.u32(..8) {
             0..5 => self.pick(&["t[l]", "t[l]", "g[i]", "p[l]", "q[l]"]),
-            5 | 6 => self.pick(&["t[(l + U) & 7]", "t[l ^ C]", "g[group * 8 + ((l + U) & 7)]", "t[7 - l]", "p[(l + 1) & 7]", "t[8]"]),
+            5 | 6 => self.pick(&[
+                "t[(l + U) & 7]",
+                "t[l ^ C]",
+                "g[group * 8 + ((l + U) & 7)]",
+                "t[7 - l]",
+                "p[(l + 1) & 7]",
+                "t[8]",
+            ]),
             _ => self.pick(&["t[E & 15]", "g[E & 31]", "t[(l * U) & 15]"]),
         };
         self.expand(&pattern, 1)
@@ -83,12 +117,20 @@ impl Writer {
             5 => self.pick(&["x = E;", "u = U;", "u += C;", "u = 1 - u;", "{ local int *held = p; p = q; q = held; }"]),
             6..10 => "barrier(3);".to_owned(),
             10 => self.pick(&["barrier(1);", "barrier(2);", "barrier(n & 3);", "barrier(3); u = t[8]; barrier(3);"]),
-            11 => self.pick(&["atomic_inc(&t[9]);", "g[atomic_inc(&g[63]) + 32 & 63] = i;", "t[8] = U;", "if (l == 0) t[8] = E;"]),
+            11 => self.pick(&[
+                "atomic_inc(&t[9]);",
+                "g[atomic_inc(&g[63]) + 32 & 63] = i;",
+                "t[8] = U;",
+                "if (l == 0) t[8] = E;",
+            ]),
             12 if !self.counters.is_empty() => self.pick(&["if (U) break;", "if (E) continue;", "if (E) break;"]),
-            12 | 13 => self.pick(&["if (U == 3) return;", "if (E == E && E < C) g[62] = i;", "if (l == (U & 7)) t[10] += i;"]),
+            12 | 13 => {
+                self.pick(&["if (U == 3) return;", "if (E == E && E < C) g[62] = i;", "if (l == (U & 7)) t[10] += i;"])
+            }
             14..17 => {
                 let condition = self.pick(&["U", "U", "E", "l < U", "U && U"]);
-                let (head, then, otherwise) = (self.expand(&condition, 2), self.statements(depth - 1), self.statement(depth - 1));
+                let (head, then, otherwise) =
+                    (self.expand(&condition, 2), self.statements(depth - 1), self.statement(depth - 1));
                 return format!("if ({head}) {{\n{then}}} else {{\n{otherwise}\n}}");
             }
             _ => return self.repeated(depth),
@@ -102,7 +144,8 @@ impl Writer {
 
     fn kernel(&mut self, index: usize) -> String {
         let launch = |(n, filling): (&i32, &str)| format!("// run: k{index} 24 8 zero:64 {filling}:24 {n}\n");
-        let launches: String = ARGUMENTS.iter().zip(["iota", "random", "zero"].into_iter().cycle()).map(launch).collect();
+        let launches: String =
+            ARGUMENTS.iter().zip(["iota", "random", "zero"].into_iter().cycle()).map(launch).collect();
         format!(
             "{launches}kernel void k{index}(global int *g, global const int *in, int n) {{
 local int t[16], s[8];
@@ -116,12 +159,16 @@ barrier(3);
     }
 }
 
-#[test]
-fn no_proved_kernel_fails_in_the_engine() {
+fn seeds() -> std::ops::Range<u64> {
     let seeds = std::env::var("VERIFY_SEEDS").unwrap_or("0..2".to_owned());
     let (first, last) = seeds.split_once("..").unwrap();
+    first.parse().unwrap()..last.parse().unwrap()
+}
+
+#[test]
+fn no_proved_kernel_fails_in_the_engine() {
     let mut counts = [0; 3];
-    for seed in first.parse().unwrap()..last.parse().unwrap() {
+    for seed in seeds() {
         let mut writer = Writer { random: fastrand::Rng::with_seed(seed), counters: Vec::new() };
         let kernels: Vec<String> = (0..KERNELS).map(|index| writer.kernel(index)).collect();
         let scratch = Scratch::with(&[("k.cl", &kernels.concat())]);
@@ -138,4 +185,41 @@ fn no_proved_kernel_fails_in_the_engine() {
     }
     println!("proved, refuted and unknown: {counts:?}");
     assert!(counts[0].min(counts[1]) * 5 > counts.iter().sum(), "{counts:?}");
+}
+
+/// A term that is off by one bit would let the verifier prove that the value which the engine gives cannot be.
+#[test]
+fn terms_agree_with_the_engine() {
+    let kernel = |index: usize, body: &str| {
+        format!(
+            "kernel void k{index}(global const int *in, int n, int x) {{
+int l = get_local_id(0), i = get_global_id(0), group = get_group_id(0), u = 5;\n{body}\n}}\n"
+        )
+    };
+    for seed in seeds() {
+        let mut writer = Writer { random: fastrand::Rng::with_seed(seed), counters: Vec::new() };
+        let mut case = |_| {
+            let extremes = [0, 1, -1, 7, -100, 255, 1 << 30, i32::MAX, i32::MIN, writer.random.i32(..)];
+            let [n, x] = [(); 2].map(|()| extremes[writer.random.usize(..extremes.len())]);
+            (writer.expand("E + E", 3), n, x, writer.random.u32(..24))
+        };
+        let cases: Vec<_> = (0..KERNELS).map(&mut case).collect();
+        let printing = cases.iter().enumerate().map(|(index, (expression, n, x, item))| {
+            let body = format!("if (i == {item}) printf(\"value=%d;\", {expression});");
+            format!("// run: k{index} 24 8 iota:24 {n} {x}\n{}", kernel(index, &body))
+        });
+        let scratch = Scratch::with(&[("print.cl", &printing.collect::<String>())]);
+        let printed = scratch.run(&[], &[&RUN_KERNELS, "print.cl"]).stdout;
+        let values: Vec<&str> = printed.split("value=").skip(1).map(|rest| rest.split(';').next().unwrap()).collect();
+        assert_eq!(values.len(), KERNELS);
+        let denying = cases.iter().zip(values).enumerate().map(|(index, ((expression, n, x, item), value))| {
+            let is_it = format!("i == {item} && n == {n} && x == {x} && in[0] == 0 && in[i] == i");
+            kernel(index, &format!("if ({is_it}) __assert({expression} != {value});"))
+        });
+        scratch.write("deny.cl", denying.collect::<String>());
+        let run = verify(&scratch, "deny.cl", "--local 8 --groups 3 --timeout 100");
+        for (index, case) in cases.iter().enumerate() {
+            assert_eq!(verdict_on(&run, &format!("k{index}")), Verdict::Refuted, "seed {seed}: {case:?}");
+        }
+    }
 }
