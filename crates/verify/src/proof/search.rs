@@ -50,7 +50,7 @@ impl Prover<'_> {
             if self.bench.hangs >= hangs + MOST_HANGS {
                 break;
             }
-            match self.lead(case, rung, limit.min(FIRST_TRY * 2)) {
+            match self.lead(case, rung, limit.min(FIRST_TRY * 2).max(self.task.time_limit / 20)) {
                 Ok(lead) => self.follow(&lead, &quarry).map_break(|verdict| noted(verdict, reason))?,
                 Err(Answer::Impossible) if index == 2 => reason = Reason::OnlyWhenLarge,
                 Err(_) => {}
