@@ -11,6 +11,8 @@ use std::time::Duration;
 const MOST_CONTENTS: usize = 256;
 /// For one case.
 const MOST_HANGS: usize = 2;
+/// It leaves a partial group or tile, and is small enough for a counter of any type to reach.
+const RAGGED_SIZE: u64 = 201;
 /// The bits of 0.5 and of 64, as floats.
 const PLAIN_FLOATS: Range = Range { low: 0x3f00_0000, high: 0x4280_0000 };
 
@@ -65,7 +67,7 @@ impl Prover<'_> {
         let case = Case { formula, concern: Concern::Obstacle(String::new()), locs: Vec::new() };
         let lead = RUNGS.iter().find_map(|rung| self.lead(&case, rung, FIRST_TRY).ok()).unwrap_or_default();
         let setting = self.task.setting;
-        for usual in [setting.global[0], setting.global.iter().product(), 4] {
+        for usual in [setting.global[0], setting.global.iter().product(), 4, RAGGED_SIZE] {
             self.follow(&Lead { usual: Some(usual), ..lead.clone() }, &Quarry::default())?;
         }
         Continue(())
