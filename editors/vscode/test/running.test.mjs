@@ -166,7 +166,9 @@ test("a kernel that never ends can be paused, and takes breakpoints while it run
     assert.match(Object.keys(await client.threadsByName()).join(), /^Host: spin/);
     await until("a pause in the kernel", async () => {
         await client.move("pause", "pause");
-        return client.frames[0].name === "spin" || !(await client.ask("continue", { threadId: client.threadId }));
+        if (client.frames[0].name === "spin") return true;
+        await client.ask("continue", { threadId: client.threadId });
+        return false;
     });
     await client.ask("continue", { threadId: client.threadId });
     const line = lineOf("spin.c", "turns++");

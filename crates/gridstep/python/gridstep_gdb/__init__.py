@@ -26,6 +26,9 @@ from . import (
 
 def start(socket: str, script: str) -> None:
     """`socket` is where descendants ask to be attached to, and `script` the program, if that is no executable."""
+    # With no locale, as in a container, gdb could not hand Python a path that has an accent.
+    if "ANSI_X3.4-1968" in gdb.execute("show host-charset", to_string=True):
+        gdb.execute("set host-charset UTF-8")
     gdb.execute("set breakpoint pending on")
     # A launch starts and ends threads of its own.
     gdb.execute("set print thread-events off")
