@@ -59,19 +59,22 @@ def attend() -> None:
     """Serves requests while the program runs."""
     if not _run.is_under_way and not _calls:
         return
-    if any(request.name in ("pause", "disconnect") for request in channel.inbox):
+    # Another thread fills the inbox. What it adds meanwhile is for the next call.
+    arrived = list(channel.inbox)
+    if any(request.name in ("pause", "disconnect") for request in arrived):
         _run.is_under_way = _run.is_pausing = True
         _interrupt()
     # The others wait for the stop if that is near, or if the driver is busy with a request of ours.
-    while channel.inbox and not _run.has_interrupted and not _calls and driver.is_running():
-        request = channel.inbox.popleft()
+    while arrived and not _run.has_interrupted and not _calls and driver.is_running():
+        request = arrived.pop(0)
+        channel.inbox.remove(request)
         if request.name not in channel.ANY_TIME:
             request.answer("refusal", "The program is running. Pause it first.")
             continue
         channel.perform(request)
         if request.name.endswith("_breakpoints") and _is_in_launch():
             _interrupt()
-    for request in [request for request in channel.inbox if request.name == "pause"]:
+    for request in [request for request in arrived if request.name == "pause"]:
         channel.inbox.remove(request)
         request.answer("reply", {})
 
