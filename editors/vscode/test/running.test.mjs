@@ -240,7 +240,10 @@ test("CUDA", async (t) => {
 
 test("a launch file stands in for a program", async (t) => {
     const [client, cwd] = [await Client.open(t), workshop("host.c")];
-    fs.writeFileSync(path.join(cwd, "alone.cl"), "kernel void alone(global int *x) {\n    x[get_global_id(0)] += 1;\n}\n");
+    fs.writeFileSync(
+        path.join(cwd, "alone.cl"),
+        "kernel void alone(global int *x) {\n    x[get_global_id(0)] += 1;\n}\n",
+    );
     fs.writeFileSync(path.join(cwd, "alone.toml"), 'source = "alone.cl"\nglobal = [2]\nargs.x = [7, 8]\n');
     await client.ask("launch", { program: "alone.toml", cwd });
     await client.breakAt("alone.cl", forItem(2, 1));

@@ -67,6 +67,8 @@ def attend() -> None:
     # The others wait for the stop if that is near, or if the driver is busy with a request of ours.
     while arrived and not _run.has_interrupted and not _calls and driver.is_running():
         request = arrived.pop(0)
+        if request not in channel.inbox:
+            continue
         channel.inbox.remove(request)
         if request.name not in channel.ANY_TIME:
             request.answer("refusal", "The program is running. Pause it first.")
