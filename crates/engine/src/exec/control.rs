@@ -7,7 +7,7 @@ use crate::code::{Block, Code, Exit, Rendezvous, Step};
 use crate::fault::Detail;
 use crate::lanes::{self, Mask, Operand, Registers};
 use crate::program::LARGEST_PRIVATE_MEMORY;
-use gridstep_ir::Team;
+use gridstep_ir::{Loc, Team};
 use smallvec::SmallVec;
 
 const DEEPEST_RECURSION: u32 = 1000;
@@ -43,6 +43,14 @@ fn switch_targets(regs: &Registers, value: Operand, cases: &[(u64, u32)], defaul
     }
     targets.sort_by_key(|&(target, _)| std::cmp::Reverse(target));
     targets
+}
+
+/// The level of recursion at which a routine would run if the split called it. It is an error past the limits.
+fn level_of_call(code: &Code, split: &Running, routine: u32) -> Result<u32, u32> {
+    let recurses = |routine: u32| code.routines[routine as usize].is_recursive;
+    let frames = split.callers.iter().chain([&split.frame]);
+    let level = if recurses(routine) { frames.filter(|frame| recurses(frame.routine)).count() as u32 } else { 0 };
+    if level > DEEPEST_RECURSION || code.frames.size(level) > LARGEST_PRIVATE_MEMORY { Err(level) } else { Ok(level) }
 }
 
 impl Wave {
@@ -161,61 +169,22 @@ impl Wave {
                 let ways = switch_targets(regs, *value, cases, *default);
                 self.part_ways(code, split, &ways)
             }
-            Exit::Call { routine, args, .. } => {
-                let callee = &code.routines[*routine as usize];
-                let recurses = |frame: &&Frame| code.routines[frame.routine as usize].is_recursive;
-                let level = if callee.is_recursive {
-                    split.callers.iter().chain([&split.frame]).filter(recurses).count() as u32
-                } else {
-                    0
-                };
-                if level > DEEPEST_RECURSION || code.frames.size(level) > LARGEST_PRIVATE_MEMORY {
-                    return self.end_with(
-                        worker,
-                        group,
-                        split,
-                        block,
-                        Detail::Unsupported(format!("recursion that is {level} calls deep")),
-                    );
+            Exit::Call { routine, args, .. } => match level_of_call(code, split, *routine) {
+                Ok(level) => self.call(code, split, Frame { routine: *routine, level, block: 0 }, args),
+                Err(level) => {
+                    let feature = format!("recursion that is {level} calls deep");
+                    self.end_with(worker, group, split, block, Detail::Unsupported(feature));
+                    // All other work-items would probably take as long to get there.
+                    worker.attempt.abandon();
+                    None
                 }
-                self.state.reserve_private(code.frames.size(level));
-                let frame = Frame { routine: *routine, level, block: 0 };
-                self.files.pass(code, (split.frame, args), (frame, &callee.params));
-                split.callers.push(std::mem::replace(&mut split.frame, frame));
-                Some(0)
-            }
-            Exit::Return(values) => {
-                let Some(caller) = split.callers.pop() else {
-                    self.state.alive &= !split.mask;
-                    return None;
-                };
-                if let Exit::Call { results, .. } =
-                    &code.routines[caller.routine as usize].blocks[caller.block as usize].exit
-                {
-                    self.files.pass(code, (split.frame, values), (caller, results));
-                }
-                split.frame = caller;
-                Some(caller.block + 1)
-            }
+            },
+            Exit::Return(values) => self.return_from_call(code, split, values),
             Exit::Barrier(rendezvous) if rendezvous.meeting.team != Team::Group => {
                 self.gather(worker, group, split, (rendezvous, block.exit_loc))
             }
-            &Exit::Barrier(Rendezvous { meeting, ty, token, .. }) => {
-                let mut left = split.mask;
-                while left != 0 {
-                    let value = token.map_or(0, |token| regs.get(token, lanes::first(left)));
-                    let mask = token.map_or(left, |token| regs.lanes_equal_to(token, value));
-                    self.arrivals.push(Arrival {
-                        mask,
-                        token: value,
-                        meeting,
-                        ty,
-                        trail: wave::trail(code, block.exit_loc, &split.callers),
-                    });
-                    left &= !mask;
-                }
-                let waiting = self.save(code, split.mask, split.stack_at(split.frame.block + 1));
-                self.waiting.push(waiting);
+            Exit::Barrier(rendezvous) => {
+                self.wait_at_barrier(code, split, rendezvous, block.exit_loc);
                 None
             }
             Exit::Leave => {
@@ -224,6 +193,45 @@ impl Wave {
             }
             Exit::Trap => self.end_with(worker, group, split, block, Detail::Trap),
         }
+    }
+
+    /// Gives the callee's first block.
+    #[inline]
+    fn call(&mut self, code: &Code, split: &mut Running, callee: Frame, args: &[Operand]) -> Option<u32> {
+        self.state.reserve_private(code.frames.size(callee.level));
+        self.files.pass(code, (split.frame, args), (callee, &code.routines[callee.routine as usize].params));
+        split.callers.push(std::mem::replace(&mut split.frame, callee));
+        Some(callee.block)
+    }
+
+    /// Gives the block after the call, unless it is the kernel that returns.
+    #[inline]
+    fn return_from_call(&mut self, code: &Code, split: &mut Running, values: &[Operand]) -> Option<u32> {
+        let Some(caller) = split.callers.pop() else {
+            self.state.alive &= !split.mask;
+            return None;
+        };
+        if let Exit::Call { results, .. } = &code.routines[caller.routine as usize].blocks[caller.block as usize].exit {
+            self.files.pass(code, (split.frame, values), (caller, results));
+        }
+        split.frame = caller;
+        Some(caller.block + 1)
+    }
+
+    /// Lanes with different tokens arrive separately, so that the group can tell that they have diverged.
+    #[inline]
+    fn wait_at_barrier(&mut self, code: &Code, split: &Running, rendezvous: &Rendezvous, loc: Loc) {
+        let (&Rendezvous { meeting, ty, token, .. }, regs) = (rendezvous, self.files.of(code, split.frame));
+        let mut left = split.mask;
+        while left != 0 {
+            let value = token.map_or(0, |token| regs.get(token, lanes::first(left)));
+            let mask = token.map_or(left, |token| regs.lanes_equal_to(token, value));
+            let trail = wave::trail(code, loc, &split.callers);
+            self.arrivals.push(Arrival { mask, token: value, meeting, ty, trail });
+            left &= !mask;
+        }
+        let waiting = self.save(code, split.mask, split.stack_at(split.frame.block + 1));
+        self.waiting.push(waiting);
     }
 
     /// Parks all ways but the last that has lanes, which the split takes.

@@ -21,7 +21,7 @@ pub(crate) enum Stop {
     ReadsUnrecorded(Option<u64>),
     /// A debugger takes over. The group at this place in the schedule was running.
     Handover(u64),
-    /// It hangs, or a replay has seen enough. What it did stands.
+    /// It hangs or recurses too deeply, or a replay has seen enough. What it did stands.
     Abandoned,
 }
 
@@ -86,6 +86,13 @@ impl<'a> Attempt<'a> {
     /// The first reason stands.
     pub fn stop(&self, reason: Stop) {
         let _ = self.stop.set(reason);
+    }
+
+    /// Ends the launch where a serial run would. A debugger's attempt goes on, since it may yet be rolled back.
+    pub fn abandon(&self) {
+        if !self.keeps_journals {
+            self.stop(if self.is_parallel { Stop::GroupsCommunicate } else { Stop::Abandoned });
+        }
     }
 
     #[inline]

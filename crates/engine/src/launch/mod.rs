@@ -172,8 +172,8 @@ impl Launch {
         }?;
         let mut habits = self.kernel.habits().lock().unwrap_or_else(PoisonError::into_inner).clone();
         let is_live = self.uses_live_memory();
-        (habits.groups_communicate, habits.updates_anything) =
-            (habits.groups_communicate || is_live, habits.updates_anything || is_live);
+        habits.groups_communicate |= is_live;
+        habits.updates_anything |= is_live;
         let ledger = Ledger::new(&plan, host);
         let mut restarts = 0;
         loop {
@@ -190,33 +190,31 @@ impl Launch {
                     habits.updated.extend(parameter);
                     habits.updates_anything |= parameter.is_none() || restarts == MOST_RESTARTS;
                 }
-                Some(Stop::Handover(position)) => {
-                    logs.iter().for_each(UndoLog::restore);
-                    return Ok(Outcome { footprints: Vec::new(), handover: Some(position) });
-                }
+                Some(Stop::Handover(position)) => return Ok(hand_over(&logs, position)),
                 Some(Stop::Abandoned) | None => {
                     habits.time_per_item =
                         Some(started.elapsed().as_secs_f64() * threads as f64 / self.geometry.items() as f64);
                     *self.kernel.habits().lock().unwrap_or_else(PoisonError::into_inner) = habits;
-                    let (faults, announced) = ledger.close();
-                    if attempt.can_hand_over() && explain::has_new_error(&attempt, &faults) {
-                        logs.iter().for_each(UndoLog::restore);
-                        return Ok(Outcome { footprints: Vec::new(), handover: Some(0) });
-                    }
-                    if let Some(interest) = self.settings.interest.filter(|_| !self.kernel.signature().is_initialiser) {
-                        host.observe(explain::observations::describe(
-                            &plan,
-                            interest,
-                            std::mem::take(&mut attempt.observed()),
-                        ));
-                    }
-                    explain::report(&attempt, &faults, &announced, Some(&logs));
-                    return Ok(self.conclude(&attempt, &faults, &logs, touched));
+                    return Ok(self.report(&attempt, &ledger, &logs, touched));
                 }
             }
             logs.iter().for_each(UndoLog::restore);
             ledger.start_over();
         }
+    }
+
+    /// Tells what the last attempt has found, unless a debugger wants to stop at it.
+    fn report(&self, attempt: &Attempt, ledger: &Ledger, logs: &[UndoLog], touched: Vec<Touched>) -> Outcome {
+        let (faults, announced) = ledger.close();
+        if attempt.can_hand_over() && explain::has_new_error(attempt, &faults) {
+            return hand_over(logs, 0);
+        }
+        if let Some(interest) = self.settings.interest.filter(|_| !self.kernel.signature().is_initialiser) {
+            let observed = std::mem::take(&mut *attempt.observed());
+            attempt.host.observe(explain::observations::describe(attempt.plan, interest, observed));
+        }
+        explain::report(attempt, &faults, &announced, Some(logs));
+        self.conclude(attempt, &faults, logs, touched)
     }
 
     /// Undoing it would undo what the host has written nearby, so it has one attempt only.
@@ -251,6 +249,11 @@ impl Launch {
             object.storage.iter().for_each(|storage| storage.define(object.offset, object.size));
         }
     }
+}
+
+fn hand_over(logs: &[UndoLog], position: u64) -> Outcome {
+    logs.iter().for_each(UndoLog::restore);
+    Outcome { footprints: Vec::new(), handover: Some(position) }
 }
 
 /// Gives what each worker wrote and touched.

@@ -130,7 +130,10 @@ impl<'a> Plan<'a> {
     }
 
     fn dynamic_local(&mut self, global: Global) -> u64 {
-        let is_dynamic = |local: &&LocalObject| matches!(local.owner, LocalOwner::Variable(other) if self.module.globals[other].size == 0);
+        let is_dynamic = |local: &&LocalObject| match local.owner {
+            LocalOwner::Variable(other) => self.module.globals[other].size == 0,
+            LocalOwner::Parameter(_) => false,
+        };
         if let Some(known) = self.locals.iter().find(is_dynamic) {
             return Window::Local.start() + known.offset;
         }

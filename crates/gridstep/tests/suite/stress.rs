@@ -118,7 +118,7 @@ fn a_million_faults_are_one_report() {
 #[test]
 fn endless_recursion_is_refused() {
     let kernel = "int f(int n) { int a[200]; a[n % 200] = n; return a[n % 200] + f(n + 1); } kernel void k(global int *x) { x[get_global_id(0)] = f(0); }";
-    let run = run("", &(launching(kernel, 2048) + "clFinish(queue);"));
+    let run = run("", &(launching(kernel, 1 << 22) + "clFinish(queue);"));
     assert_eq!(run.kinds(), [Kind::Unsupported], "{}", run.stderr);
 }
 
