@@ -90,10 +90,10 @@ pub fn expand(builder: &mut Builder, call: &Call) -> Option<Values> {
     everywhere.iter().chain(by_type).find_map(|family| family(builder, call))
 }
 
-/// The component at an index that may vary.
+/// The component at an index that may vary, or the first if that is out of range.
 pub fn pick(builder: &mut Builder, components: &[Value], index: Value) -> Option<Value> {
-    if let Some(index) = builder.function.as_constant(index) {
-        return components.get(index as usize).copied();
+    if let Some(&component) = builder.function.as_constant(index).and_then(|index| components.get(index as usize)) {
+        return Some(component);
     }
     let (&first, rest) = components.split_first()?;
     Some(rest.iter().zip(1..).fold(first, |chosen, (&component, place)| {

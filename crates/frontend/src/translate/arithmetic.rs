@@ -2,7 +2,6 @@
 
 use super::function::Translator;
 use super::{Unsupported, wide};
-use crate::builtins::pick;
 use crate::llvm::{Instruction, Ty};
 use gridstep_ir::{BinaryMath, BinaryOp, Builder, Conversion, Predicate, Rounding, Type, UnaryOp, Value, Values};
 use std::ops::Range;
@@ -159,9 +158,11 @@ impl<'a> Translator<'a, '_, '_> {
                 let triples = conditions.iter().cycle().zip(a).zip(b);
                 triples.map(|((&condition, &a), &b)| builder.select(condition, a, b)).collect()
             }
-            ("extractelement", [vector, index]) => Values::from_slice(&[pick(builder, vector, *index.first()?)?]),
+            ("extractelement", [vector, index]) => {
+                Values::from_slice(&[self.extract_component(vector, *index.first()?)?])
+            }
             ("insertelement", [vector, component, index]) => {
-                self.insert(vector, *component.first()?, *index.first()?)?
+                self.insert_component(vector, *component.first()?, *index.first()?)
             }
             ("shufflevector", [a, b, mask]) => {
                 let (both, ty) = ([&a[..], &b[..]].concat(), builder.type_of(*a.first()?));
@@ -188,20 +189,6 @@ impl<'a> Translator<'a, '_, '_> {
             }
             _ => return None,
         })
-    }
-
-    fn insert(&mut self, vector: &Values, component: Value, index: Value) -> Option<Values> {
-        let mut result = vector.clone();
-        if let Some(index) = self.builder.function.as_constant(index) {
-            *result.get_mut(index as usize)? = component;
-            return Some(result);
-        }
-        for (place, old) in (0..).zip(&mut result) {
-            let is_here = self.builder.compare_with(Predicate::Eq, index, f64::from(place));
-            *old = self.builder.select(is_here, component, *old);
-        }
-        self.memory.note_insert(vector, &result, index, component);
-        Some(result)
     }
 
     /// Which of an aggregate's scalars make up the part at `indices`.

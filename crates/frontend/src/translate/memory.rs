@@ -17,9 +17,11 @@ const LARGEST_SPLIT_COPY: u64 = 256;
 pub(super) struct Knowledge<'a> {
     /// The type at each address that was formed in this function.
     pub pointees: FxHashMap<Value, Ty<'a>>,
+    /// The size of each variable, by its address.
+    pub object_sizes: FxHashMap<Value, u64>,
     /// Values that stand for `undef`.
     unset: FxHashSet<Value>,
-    /// The first results of loads that only served to set part of a vector.
+    /// The first results of loads that only served to reach part of a vector.
     implied_loads: FxHashSet<Value>,
     /// The latest load, if nothing can have changed memory since.
     last_load: Option<(&'a Operand<'a>, Values)>,
@@ -30,6 +32,10 @@ pub(super) struct Knowledge<'a> {
 impl Knowledge<'_> {
     pub fn forget_last_load(&mut self) {
         (self.last_load, self.last_insert) = (None, None);
+    }
+
+    pub fn note_implied_load(&mut self, loaded: &[Value]) {
+        self.implied_loads.extend(loaded.first());
     }
 
     pub fn note_insert(&mut self, before: &Values, after: &Values, index: Value, component: Value) {
@@ -92,14 +98,16 @@ impl<'a> Translator<'a, '_, '_> {
         let (values, address, mut access) = (self.values(value)?, self.scalar(pointer)?, self.access(inst, &value.ty)?);
         let before =
             self.memory.last_load.take().filter(|(from, _)| **from == pointer.operand).map(|(_, loaded)| loaded);
-        let inserted = self.memory.last_insert.take().filter(|(vector, ..)| before.is_some() && *vector == values);
         let is_vector = matches!(value.ty, Ty::Vector(..));
-        self.memory.implied_loads.extend(before.iter().filter(|_| is_vector).filter_map(|loaded| loaded.first()));
+        let inserted =
+            self.memory.last_insert.take().filter(|(vector, ..)| is_vector && before.is_some() && *vector == values);
+        if let Some(loaded) = before.as_ref().filter(|_| is_vector) {
+            self.memory.note_implied_load(loaded);
+        }
         if let Some((_, index, component)) = inserted {
-            let ty = self.builder.type_of(component);
-            let element = self.builder.offset(address, index, ty.bytes().into());
-            let access = Access { mode: access.mode, ..Access::packed(ty, 1, ty.bytes().min(access.align)) };
-            self.builder.store(element, &[component], access);
+            let (element, access) = self.component_at(address, &access, &values, index);
+            let stored = self.builder.resize(component, access.parts[0].1, false);
+            self.builder.store(element, &[stored], access);
             return Ok(());
         }
         let changes = |index: usize| {

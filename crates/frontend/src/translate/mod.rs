@@ -3,6 +3,7 @@
 mod arithmetic;
 mod atomics;
 mod calls;
+mod components;
 mod debug;
 mod function;
 mod globals;

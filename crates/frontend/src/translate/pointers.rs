@@ -23,8 +23,13 @@ impl<'a> Translator<'a, '_, '_> {
             self.unscoped.push(slot);
         }
         let address = self.builder.value(Op::SlotAddress(slot), &[], Type::Ptr);
-        self.memory.pointees.insert(address, ty.clone());
+        self.note_object(address, ty);
         address
+    }
+
+    fn note_object(&mut self, address: Value, ty: &Ty<'a>) {
+        self.memory.pointees.insert(address, ty.clone());
+        self.memory.object_sizes.insert(address, self.context.layouts.size(ty));
     }
 
     /// What the body knows a parameter as. A struct passed by value is copied first.
@@ -60,7 +65,7 @@ impl<'a> Translator<'a, '_, '_> {
             return Ok(self.builder.int(Type::Ptr, 0));
         };
         let address = self.builder.value(Op::GlobalAddress(global), &[], Type::Ptr);
-        self.memory.pointees.insert(address, syntax.ty.clone());
+        self.note_object(address, &syntax.ty);
         Ok(address)
     }
 

@@ -69,8 +69,8 @@ pub(crate) use cases;
 cases! {
     "corpus":
     any_over_limit apply_gains arena_slice_fill atomic_float_sum bias_relu block_distances byte_shift_cipher
-    celsius_to_kelvin cluster_means cubes_download decimal_digits delta_encode diamond_pipeline divisor_lists
-    float_exponent frame_accumulate gated_square group_variance half_widen image_edge_sum image_mirror
+    celsius_to_kelvin channel_select cluster_means cubes_download decimal_digits delta_encode diamond_pipeline
+    divisor_lists float_exponent frame_accumulate gated_square group_variance half_widen image_edge_sum image_mirror
     jagged_row_sums letter_histogram matrix_vector odd_even_sort optional_offsets pack_fields packed_cross_product
     parallel_resistors particle_spawn patch_blit ping_pong_decay planar_speed print_vectors progress_poll
     ring_exchange row_contains row_horner saxpy single_pass_sum sliding_window_sum staged_reverse staged_row_add

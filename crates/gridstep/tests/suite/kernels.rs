@@ -108,6 +108,12 @@ fn bad_accesses_are_found() {
 }
 
 #[test]
+fn subscripts_of_vectors_are_checked() {
+    let run = check_faulty("vector_indices.cl");
+    assert!(!run.stdout.contains("wrong"), "{}", run.stdout);
+}
+
+#[test]
 fn undefined_values_are_found() {
     check_faulty("undefined.cl");
 }
