@@ -93,7 +93,9 @@ impl Header {
     pub fn unpack(&self, rest: &[u8]) -> Result<Vec<Unit>, Error> {
         let packed = rest.get(..self.length).filter(|packed| xxh3_64(packed) == self.hash).ok_or(Error::Damaged)?;
         // The stated size is allocated at once, and LZ4 packs no more than 255 bytes into one.
-        (Reader(packed).word()? as usize <= 255 * packed.len()).then_some(()).ok_or(Error::Damaged)?;
+        if Reader(packed).word()? as usize > 255 * packed.len() {
+            return Err(Error::Damaged);
+        }
         let body = lz4_flex::decompress_size_prepended(packed).map_err(|_| Error::Damaged)?;
         Reader(&body).list(|reader| {
             Ok(Unit { llvm: reader.text()?, files: reader.list(|reader| Ok((reader.text()?, reader.text()?)))? })

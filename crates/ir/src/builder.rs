@@ -1,3 +1,5 @@
+//! Emitting code.
+
 use crate::{
     Access, BinaryOp, Block, Conversion, Edge, Exit, ExitKind, Function, Inst, Loc, Op, Predicate, Type, UnaryOp,
     Value, Values, eval,
@@ -98,15 +100,20 @@ impl Builder {
         self.value(Op::Offset(scale), &[pointer, index], Type::Ptr)
     }
 
+    /// Ends the block with a branch to two new ones. The first is for when the condition holds.
+    pub fn branch(&mut self, condition: Value) -> [Block; 2] {
+        let targets = [(); 2].map(|()| self.function.new_block(&[]));
+        let edges = targets.map(|target| Edge { target, args: Values::new() });
+        self.function.blocks[self.block].exit = Exit::branch(condition, edges, self.loc);
+        targets
+    }
+
     /// The code that follows may define values that other blocks use, so it stays reachable until it is folded away.
     pub fn end_work_item(&mut self, kind: ExitKind) {
-        let (always, loc) = (self.int(Type::Bool, 1), self.loc);
-        let targets = [(); 2].map(|()| self.function.new_block(&[]));
-        let edges = targets.map(|target| Edge { target, args: Values::new() }).into();
-        self.function.blocks[self.block].exit =
-            Exit { kind: ExitKind::Branch, args: Values::from_slice(&[always]), edges, loc };
-        self.function.blocks[targets[0]].exit = Exit { kind, loc, ..Exit::default() };
-        self.block = targets[1];
+        let always = self.int(Type::Bool, 1);
+        let [end, rest] = self.branch(always);
+        self.function.blocks[end].exit = Exit { kind, loc: self.loc, ..Exit::default() };
+        self.block = rest;
     }
 
     pub fn load(&mut self, pointer: Value, access: Access) -> Values {

@@ -1,3 +1,5 @@
+//! A function: its blocks, instructions, values and slots.
+
 use crate::debug::{Scope, Variable};
 use crate::{Loc, Op, PrimaryMap, Type, entity};
 use rustc_hash::FxHashMap;
@@ -101,6 +103,10 @@ impl Exit {
         Self { kind: ExitKind::Jump, args: Values::new(), edges: vec![Edge { target, args }], loc }
     }
 
+    pub fn branch(condition: Value, edges: [Edge; 2], loc: Loc) -> Self {
+        Self { kind: ExitKind::Branch, args: Values::from_slice(&[condition]), edges: edges.into(), loc }
+    }
+
     pub fn returning(values: Values, loc: Loc) -> Self {
         Self { kind: ExitKind::Return, args: values, edges: Vec::new(), loc }
     }
@@ -119,6 +125,15 @@ impl Exit {
 }
 
 impl BlockData {
+    /// Its parameters, and then the results of its instructions.
+    pub(crate) fn defined(&self) -> impl Iterator<Item = Value> + '_ {
+        self.params.iter().chain(self.insts.iter().flat_map(|inst| &inst.results)).copied()
+    }
+
+    pub(crate) fn defined_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        self.params.iter_mut().chain(self.insts.iter_mut().flat_map(|inst| &mut inst.results))
+    }
+
     /// Every operand in the block, those of its exit included.
     pub fn uses(&self) -> impl Iterator<Item = Value> + '_ {
         let in_edges = self.exit.edges.iter().flat_map(|edge| &edge.args);

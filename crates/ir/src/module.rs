@@ -1,3 +1,5 @@
+//! A whole program: its functions, variables and kernels.
+
 use crate::debug::Variable;
 use crate::{DebugInfo, Function, PrimaryMap, entity};
 use serde::{Deserialize, Serialize};

@@ -303,9 +303,12 @@ impl Op {
 
     /// Whether it is pure, and costs so little that running it needlessly does no harm.
     pub(crate) fn is_cheap(&self) -> bool {
-        use BinaryOp::{Math, Sdiv, Srem, Udiv, Urem};
-        let slow = matches!(self, Self::Unary(UnaryOp::Math(_)) | Self::Binary(Math(_) | Sdiv | Udiv | Srem | Urem));
-        self.is_pure() && !slow
+        let is_math = matches!(self, Self::Unary(UnaryOp::Math(_)) | Self::Binary(BinaryOp::Math(_)));
+        self.is_pure() && !is_math && !self.divides_integers()
+    }
+
+    pub(crate) fn divides_integers(&self) -> bool {
+        matches!(self, Self::Binary(BinaryOp::Sdiv | BinaryOp::Udiv | BinaryOp::Srem | BinaryOp::Urem))
     }
 
     /// Whether the result is its first operand's pointer, moved or bounded anew.
@@ -342,6 +345,11 @@ impl Meeting {
 }
 
 impl Access {
+    /// A plain access to one value, which is aligned to its size.
+    pub fn scalar(ty: Type) -> Self {
+        Self::packed(ty, 1, ty.bytes())
+    }
+
     /// A plain access to `count` adjacent values.
     pub fn packed(ty: Type, count: u32, align: u32) -> Self {
         let parts = (0..count).map(|index| (index * ty.bytes(), ty)).collect();

@@ -1,3 +1,5 @@
+//! Copy on write.
+
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 

@@ -1,3 +1,5 @@
+//! The types of values.
+
 use serde::{Deserialize, Serialize};
 
 /// The type of a value. Integers have no sign, and are held zero-extended.

@@ -1,3 +1,5 @@
+//! Who calls whom.
+
 use crate::{Func, Module, SecondaryMap};
 
 /// The functions that some roots can reach.

@@ -1,3 +1,5 @@
+//! Who jumps where, and what every path passes.
+
 use crate::{Block, Function, SecondaryMap};
 
 /// The order, predecessors and dominators of a function's reachable blocks.

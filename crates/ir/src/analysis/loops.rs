@@ -1,3 +1,5 @@
+//! Loops and their nesting.
+
 use super::Flow;
 use crate::{Block, SecondaryMap};
 

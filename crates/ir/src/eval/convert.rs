@@ -1,3 +1,5 @@
+//! Conversions between types, in each rounding mode.
+
 use crate::{Conversion, Rounding, Type};
 use std::cmp::Ordering;
 

@@ -19,12 +19,12 @@ pub(super) fn add_tokens(module: &mut Module) {
         }
         is_entry[kernel.function] = true;
     }
-    let (mut sites, counts_turns) = (0, module.dialect() == Dialect::OpenCl);
+    let (mut sites, dialect) = (0, module.dialect());
     for (func, function) in module.functions.iter_mut() {
         if function.insts().any(|inst| needs_token(inst, &waits)) {
             let root =
                 if is_entry[func] { function.constant(Type::I64, 1) } else { add_param(function, Function::ENTRY) };
-            thread_tokens(function, (root, counts_turns), &waits, &mut sites);
+            thread_tokens(function, root, dialect, &waits, &mut sites);
         }
     }
 }
@@ -62,9 +62,11 @@ fn append(function: &mut Function, block: Block, op: BinaryOp, token: Value, ope
     result
 }
 
+/// `root` is the token of the call. `sites` counts the barriers and calls that have been given one.
 fn thread_tokens(
     function: &mut Function,
-    (root, counts_turns): (Value, bool),
+    root: Value,
+    dialect: Dialect,
     waits: &SecondaryMap<Func, bool>,
     sites: &mut u64,
 ) {
@@ -74,7 +76,7 @@ fn thread_tokens(
     let innermost = |counters: &FxHashMap<Block, Value>, headers: &[Block]| {
         headers.iter().rev().find_map(|header| counters.get(header).copied()).unwrap_or(root)
     };
-    for found in loops.all.iter().filter(|_| counts_turns) {
+    for found in loops.all.iter().filter(|_| dialect == Dialect::OpenCl) {
         if !found.blocks.iter().flat_map(|&block| &function.blocks[block].insts).any(|inst| needs_token(inst, waits)) {
             continue;
         }

@@ -4,9 +4,7 @@
 //! condition is undefined, so is the value.
 
 use crate::analysis::Flow;
-use crate::{
-    Access, BinaryOp, Block, Check, Function, ImageOp, Inst, Loc, Op, SecondaryMap, Slot, SlotData, Type, Value,
-};
+use crate::{Access, Block, Check, Function, ImageOp, Inst, Loc, Op, SecondaryMap, Slot, SlotData, Type, Value};
 use rustc_hash::FxHashSet;
 
 pub(super) fn check_decisions(function: &mut Function) {
@@ -25,23 +23,26 @@ pub(super) fn check_decisions(function: &mut Function) {
     }
     for &block in &flow.order {
         check_divisors(function, block);
-        let exit = &function.blocks[block].exit;
-        if exit.edges.len() > 1 && !chooses[block] {
-            // A branch's own position is its statement's. The condition's is more telling.
-            let (condition, fallback) = (exit.args[0], exit.loc);
-            let source = function.blocks[block].insts.iter().rfind(|inst| inst.results.contains(&condition));
-            let loc = source.map(|inst| inst.loc).filter(|&loc| loc != Loc::default()).unwrap_or(fallback);
-            let checked = function.new_value(function.type_of(condition));
-            function.blocks[block].insts.push(Inst::new(Op::Check(Check::Branch), &[condition], &[checked], loc));
-            function.blocks[block].exit.args[0] = checked;
+        if function.blocks[block].exit.edges.len() > 1 && !chooses[block] {
+            check_branch(function, block);
         }
     }
 }
 
+fn check_branch(function: &mut Function, block: Block) {
+    let data = &function.blocks[block];
+    let condition = data.exit.args[0];
+    // A branch's own position is its statement's. The condition's is more telling.
+    let source = data.insts.iter().rfind(|inst| inst.results.contains(&condition));
+    let loc = source.map(|inst| inst.loc).filter(|&loc| loc != Loc::default()).unwrap_or(data.exit.loc);
+    let checked = function.new_value(function.type_of(condition));
+    function.blocks[block].insts.push(Inst::new(Op::Check(Check::Branch), &[condition], &[checked], loc));
+    function.blocks[block].exit.args[0] = checked;
+}
+
 fn check_divisors(function: &mut Function, block: Block) {
     for mut inst in std::mem::take(&mut function.blocks[block].insts) {
-        let divides = matches!(inst.op, Op::Binary(BinaryOp::Sdiv | BinaryOp::Udiv | BinaryOp::Srem | BinaryOp::Urem));
-        if divides && function.as_constant(inst.args[1]).is_none_or(|divisor| divisor == 0) {
+        if inst.op.divides_integers() && function.as_constant(inst.args[1]).is_none_or(|divisor| divisor == 0) {
             let checked = function.new_value(function.type_of(inst.args[1]));
             let check = Inst::new(Op::Check(Check::Divisor), &[inst.args[1]], &[checked], inst.loc);
             function.blocks[block].insts.push(check);
@@ -115,7 +116,7 @@ fn taint_choice(function: &mut Function, head: Block, branches: &[Block], join: 
 fn gather_conditions(function: &mut Function, head: Block, branches: &[Block], prologue: &mut Vec<Inst>) -> Value {
     let loc = function.blocks[head].exit.loc;
     let slot = function.slots.push(SlotData::new(1, 1, None));
-    let access = Access::packed(Type::I8, 1, 1);
+    let access = Access::scalar(Type::I8);
     let (address, zero) = (function.new_value(Type::Ptr), function.constant(Type::I8, 0));
     function.blocks[head].insts.extend([
         Inst::new(Op::LifetimeStart(slot), &[], &[], loc),

@@ -1,7 +1,7 @@
 //! Simplifies control flow.
 
 use crate::analysis::Flow;
-use crate::{Block, Edge, Exit, ExitKind, Function, Op, SecondaryMap, Value};
+use crate::{Block, Check, Edge, Exit, ExitKind, Function, Op, SecondaryMap, Value};
 use rustc_hash::FxHashMap;
 
 /// Returns whether anything changed.
@@ -37,10 +37,9 @@ fn skip_relays(function: &mut Function) -> bool {
         .map(|&block| {
             let data = &function.blocks[block];
             let only_checks = data.insts.iter().all(|inst| matches!(inst.op, Op::Check(_))) && data.insts.len() < 2;
-            let stays_inside = |value: &Value| data.uses().filter(|used| used == value).count() as u32 == uses[*value];
+            let stays_inside = |value: Value| data.uses().filter(|&used| used == value).count() as u32 == uses[value];
             let is_header = flow.predecessors[block].iter().any(|&from| flow.rank(from) >= flow.rank(block));
-            let mut defined = data.params.iter().chain(data.insts.iter().flat_map(|inst| &inst.results));
-            (block, only_checks && !is_header && defined.all(stays_inside))
+            (block, only_checks && !is_header && data.defined().all(stays_inside))
         })
         .collect();
     let mut changed = false;
@@ -62,7 +61,7 @@ fn onward_edge(function: &Function, edge: &Edge) -> Option<Edge> {
     let mut bound: FxHashMap<Value, Value> = relay.params.iter().copied().zip(edge.args.iter().copied()).collect();
     for check in &relay.insts {
         let value = *bound.get(&check.args[0])?;
-        function.as_constant(value).filter(|&bits| bits != 0 || check.op == Op::Check(crate::Check::Branch))?;
+        function.as_constant(value).filter(|&bits| bits != 0 || check.op == Op::Check(Check::Branch))?;
         bound.insert(check.results[0], value);
     }
     let next = match relay.exit.kind {

@@ -1,3 +1,5 @@
+//! Removes what nothing reaches or needs.
+
 use crate::analysis::Flow;
 use crate::{Block, BlockData, Function, Op, PrimaryMap, SecondaryMap, Value, Values};
 

@@ -1,3 +1,5 @@
+//! Puts the code of functions in place of their calls.
+
 use crate::analysis::CallGraph;
 use crate::debug::Location;
 use crate::{

@@ -1,7 +1,7 @@
 //! Turns short, pure branches into selects, so that a wave need not split for them.
 
 use crate::analysis::Flow;
-use crate::{BinaryOp, Block, Edge, Exit, ExitKind, Function, Inst, Op, Values};
+use crate::{Block, Edge, Exit, ExitKind, Function, Inst, Op, Values};
 use rustc_hash::FxHashSet;
 
 /// Running this many instructions needlessly costs about as much as splitting and merging a wave.
@@ -58,6 +58,6 @@ fn arm(function: &Function, flow: &Flow, edge: &Edge) -> (Option<Block>, Edge) {
 }
 
 fn is_cheap(function: &Function, inst: &Inst) -> bool {
-    let divides = matches!(inst.op, Op::Binary(BinaryOp::Sdiv | BinaryOp::Udiv | BinaryOp::Srem | BinaryOp::Urem));
-    inst.op.is_cheap() || (divides && function.as_constant(inst.args[1]).is_some_and(u64::is_power_of_two))
+    inst.op.is_cheap()
+        || (inst.op.divides_integers() && function.as_constant(inst.args[1]).is_some_and(u64::is_power_of_two))
 }

@@ -1,7 +1,7 @@
 //! Unrolls loops that are tiny, and short ones that index small arrays, whose elements can then live in values.
 
 use crate::analysis::{Flow, Loop, Loops};
-use crate::{Block, Edge, EntityRef, Exit, ExitKind, Function, Inst, Op, Type, Value, eval};
+use crate::{Block, Check, Edge, EntityRef, Exit, ExitKind, Function, Inst, Op, Type, Value, eval};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 const MOST_TURNS: usize = 64;
@@ -85,35 +85,53 @@ fn count(function: &Function, flow: &Flow, found: &Loop) -> Option<Counted> {
         let edges = blocks.iter().flat_map(|&block| &function.blocks[block].exit.edges);
         edges.filter(|edge| edge.target == found.header).collect()
     };
-    let (mut known, first, later) = (FxHashMap::<Value, u64>::default(), edges_from(&entries), edges_from(&latches));
+    let (first, later) = (edges_from(&entries), edges_from(&latches));
+    let mut known = Known { function, values: FxHashMap::default() };
     for turns in 0..=MOST_TURNS {
-        let get =
-            |known: &FxHashMap<Value, u64>, value: &Value| function.as_constant(*value).or(known.get(value).copied());
-        let passed = |(index, &param): (usize, &Value)| {
-            let mut values = if turns == 0 { &first } else { &later }.iter().map(|edge| get(&known, &edge.args[index]));
-            values.next()?.filter(|&value| values.all(|other| other == Some(value))).map(|value| (param, value))
-        };
-        known = header.params.iter().enumerate().filter_map(passed).collect();
+        known.start_turn(&header.params, if turns == 0 { &first } else { &later });
         for inst in found.blocks.iter().flat_map(|&block| &function.blocks[block].insts) {
-            let evaluate = || {
-                let (&[result], mut operands) = (&inst.results[..], [0; 3]) else { return None };
-                for (operand, arg) in operands.iter_mut().zip(&inst.args) {
-                    *operand = get(&known, arg)?;
-                }
-                let (from, to) = (function.type_of(*inst.args.last()?), function.type_of(result));
-                match inst.op {
-                    Op::Check(crate::Check::Branch) => Some((result, operands[0])),
-                    _ if to == Type::Ptr => None,
-                    _ => Some((result, eval::evaluate(&inst.op, from, to, operands)?)),
-                }
-            };
-            known.extend(evaluate());
+            known.values.extend(known.evaluate(inst));
         }
-        if usize::from(get(&known, &header.exit.args[0])? == 0) != stays {
+        if usize::from(known.get(header.exit.args[0])? == 0) != stays {
             return Some(Counted { entry, latches, stays, turns });
         }
     }
     None
+}
+
+/// The values that follow from constants alone, in one turn of a loop.
+struct Known<'a> {
+    function: &'a Function,
+    values: FxHashMap<Value, u64>,
+}
+
+impl Known<'_> {
+    fn get(&self, value: Value) -> Option<u64> {
+        self.function.as_constant(value).or(self.values.get(&value).copied())
+    }
+
+    /// Forgets all but the header's parameters on which these edges agree.
+    fn start_turn(&mut self, params: &[Value], edges: &[&Edge]) {
+        let passed = |(index, &param): (usize, &Value)| {
+            let mut values = edges.iter().map(|edge| self.get(edge.args[index]));
+            values.next()?.filter(|&value| values.all(|other| other == Some(value))).map(|value| (param, value))
+        };
+        self.values = params.iter().enumerate().filter_map(passed).collect();
+    }
+
+    fn evaluate(&self, inst: &Inst) -> Option<(Value, u64)> {
+        let &[result] = &inst.results[..] else { return None };
+        let mut operands = [0; 3];
+        for (operand, &arg) in operands.iter_mut().zip(&inst.args) {
+            *operand = self.get(arg)?;
+        }
+        let (from, to) = (self.function.type_of(*inst.args.last()?), self.function.type_of(result));
+        match inst.op {
+            Op::Check(Check::Branch) => Some((result, operands[0])),
+            _ if to == Type::Ptr => None,
+            _ => Some((result, eval::evaluate(&inst.op, from, to, operands)?)),
+        }
+    }
 }
 
 /// Puts a copy for each turn before the loop, which is then left at once. So what follows needs no change.
@@ -131,17 +149,15 @@ fn unroll(function: &mut Function, found: &Loop, counted: &Counted) {
         let mut renamed: FxHashMap<Value, Value> = FxHashMap::default();
         for &block in &found.blocks {
             let mut data = function.blocks[block].clone();
-            for value in data.params.iter_mut().chain(data.insts.iter_mut().flat_map(|inst| &mut inst.results)) {
+            for value in data.defined_mut() {
                 let new = function.new_value(function.type_of(*value));
                 renamed.insert(std::mem::replace(value, new), new);
             }
             // The order has each definition before its uses.
             data.uses_mut().for_each(|value| *value = *renamed.get(value).unwrap_or(value));
-            data.exit
-                .edges
-                .iter_mut()
-                .filter(|edge| edge.target != header)
-                .for_each(|edge| edge.target = copy_of(edge.target));
+            for edge in data.exit.edges.iter_mut().filter(|edge| edge.target != header) {
+                edge.target = copy_of(edge.target);
+            }
             function.blocks.push(data);
         }
         go_on(function, copy_of(header), counted.stays);

@@ -1,3 +1,5 @@
+//! Reads the text form.
+
 use super::{HEADER, Signature, notation};
 use crate::{Block, BlockData, Edge, EntityRef, Exit, Function, Inst, Loc, Module, PrimaryMap, Type, Value, Values};
 use rustc_hash::FxHashMap;

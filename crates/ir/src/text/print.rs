@@ -1,5 +1,7 @@
+//! Writes the text form.
+
 use super::{HEADER, Signature, notation};
-use crate::{EntityRef, Function, Module, PrimaryMap, Value};
+use crate::{BlockData, EntityRef, Function, Module, PrimaryMap, Value};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use std::fmt::Display;
@@ -34,9 +36,7 @@ fn table<K: EntityRef + Display, V: Serialize>(entries: &PrimaryMap<K, V>) -> im
 
 fn print_blocks(function: &Function, lines: &mut Vec<String>) {
     // Numbered afresh, so that the text does not depend on the history of the function.
-    let defined = (function.blocks.values())
-        .flat_map(|block| block.params.iter().chain(block.insts.iter().flat_map(|inst| &inst.results)));
-    let numbers: FxHashMap<Value, usize> = defined.copied().zip(0..).collect();
+    let numbers: FxHashMap<Value, usize> = function.blocks.values().flat_map(BlockData::defined).zip(0..).collect();
     let name = |value: &Value| numbers.get(value).map_or_else(|| "v?".to_owned(), |number| format!("v{number}"));
     let definitions = |values: &[Value]| {
         values.iter().map(|value| format!(" {}:{}", name(value), function.type_of(*value))).collect()
