@@ -75,25 +75,26 @@ impl Entry {
         is_current.then_some((output, label.diagnostics))
     }
 
+    fn shelf(&self) -> &Path {
+        self.0.parent().unwrap_or(&self.0)
+    }
+
     /// A file beside the entry. It is cleared away like one if the process is killed.
     pub fn scratch_file(&self) -> io::Result<NamedTempFile> {
-        let shelf = self.0.parent().unwrap_or(&self.0);
-        DirBuilder::new().recursive(true).mode(0o700).create(shelf)?;
-        NamedTempFile::new_in(shelf)
+        DirBuilder::new().recursive(true).mode(0o700).create(self.shelf())?;
+        NamedTempFile::new_in(self.shelf())
     }
 
     /// `included` are the files that clang read after `started`, and `folders` those that it was told to search.
     pub fn write(
         &self,
-        (output, diagnostics): (&[u8], &str),
-        (included, folders): (&[PathBuf], &[PathBuf]),
+        output: &[u8],
+        diagnostics: &str,
+        included: &[PathBuf],
+        folders: &[PathBuf],
         started: SystemTime,
     ) -> io::Result<()> {
-        let inputs = rivals(included, folders)
-            .into_iter()
-            .map(|path| (content_hash(&path), path))
-            .map(|(hash, path)| (path, hash))
-            .collect();
+        let inputs = rivals(included, folders).into_iter().map(|path| (path.clone(), content_hash(&path))).collect();
         for file in included {
             if file.metadata()?.modified()? > started || !is_repeatable(&std::fs::read(file)?) {
                 return Ok(());
@@ -112,7 +113,7 @@ impl Entry {
             let facts = file.metadata().ok()?;
             Some((facts.modified().ok()?, facts.len().next_multiple_of(4096), file.path()))
         };
-        let mut files: Vec<_> = self.0.parent().unwrap_or(&self.0).read_dir()?.filter_map(describe).collect();
+        let mut files: Vec<_> = self.shelf().read_dir()?.filter_map(describe).collect();
         files.sort();
         let mut total = 0;
         for (_, size, path) in files.into_iter().rev() {

@@ -1,8 +1,8 @@
 //! Finding and running the user's clang.
 
-use crate::Options;
 use crate::builtins::annotations;
 use crate::cache::{self, Entry};
+use crate::{Options, extensions, features};
 use rustix::fs::{MemfdFlags, memfd_create};
 use std::fs::File;
 use std::io::{self, Seek, Write};
@@ -16,62 +16,6 @@ const NEWEST: u32 = 40;
 
 /// They name further folders to include from, in which the cache would not notice a change.
 const SEARCH_VARIABLES: [&str; 3] = ["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"];
-
-/// The extensions that kernels may use.
-pub const EXTENSIONS: &[&str] = &[
-    "cl_khr_byte_addressable_store",
-    "cl_khr_fp64",
-    "cl_khr_global_int32_base_atomics",
-    "cl_khr_global_int32_extended_atomics",
-    "cl_khr_local_int32_base_atomics",
-    "cl_khr_local_int32_extended_atomics",
-    "cl_khr_int64_base_atomics",
-    "cl_khr_int64_extended_atomics",
-    "cl_khr_fp16",
-    "cl_khr_3d_image_writes",
-    "cl_khr_depth_images",
-    "cl_khr_image2d_from_buffer",
-    "cl_khr_srgb_image_writes",
-    "cl_khr_subgroups",
-    "cl_khr_subgroup_extended_types",
-    "cl_khr_subgroup_non_uniform_vote",
-    "cl_khr_subgroup_ballot",
-    "cl_khr_subgroup_non_uniform_arithmetic",
-    "cl_khr_subgroup_shuffle",
-    "cl_khr_subgroup_shuffle_relative",
-    "cl_khr_subgroup_clustered_reduce",
-    "cl_khr_subgroup_rotate",
-];
-
-/// The optional features of OpenCL C 3.0 that kernels may use, each with the extension that it goes with, if any.
-const FEATURES: &[(&str, &str)] = &[
-    ("__opencl_c_3d_image_writes", "cl_khr_3d_image_writes"),
-    ("__opencl_c_atomic_order_acq_rel", ""),
-    ("__opencl_c_atomic_order_seq_cst", ""),
-    ("__opencl_c_atomic_scope_all_devices", ""),
-    ("__opencl_c_atomic_scope_device", ""),
-    ("__opencl_c_fp64", "cl_khr_fp64"),
-    ("__opencl_c_generic_address_space", ""),
-    ("__opencl_c_images", ""),
-    ("__opencl_c_int64", ""),
-    ("__opencl_c_program_scope_global_variables", ""),
-    ("__opencl_c_read_write_images", ""),
-    ("__opencl_c_subgroups", "cl_khr_subgroups"),
-    ("__opencl_c_work_group_collective_functions", ""),
-];
-
-pub fn extensions(missing: &[String]) -> impl Iterator<Item = &'static str> {
-    let lacks = |name: &str| missing.iter().any(|missing| missing == name);
-    EXTENSIONS
-        .iter()
-        .copied()
-        .filter(move |name| !(lacks(name) || (name.contains("subgroup") && lacks("cl_khr_subgroups"))))
-}
-
-/// Those that are left without these extensions.
-pub fn features(missing: &[String]) -> impl Iterator<Item = &'static str> {
-    FEATURES.iter().filter(|(_, needed)| missing.iter().all(|missing| missing != needed)).map(|&(name, _)| name)
-}
 
 /// Each flag keeps something that clang would otherwise hide or optimise away: see docs/architecture.md.
 const FLAGS: &str = "-x cl --target=spir64-unknown-unknown -O0 -U__SPIR__ -U__SPIR64__ -D__OPENCL_VERSION__=300 \
@@ -126,7 +70,7 @@ impl Clang {
         let mut names = std::iter::once("clang".to_owned()).chain(suffixed);
         let clang = names.find_map(|name| Self::probe(Path::new(&name), &cache)).ok_or(ClangError::Missing)?;
         if let Some((entry, name)) = entry.zip(clang.path.to_str()) {
-            let _ = entry.write((b"", name), (&[], &[]), std::time::SystemTime::now());
+            let _ = entry.write(b"", name, &[], &[], SystemTime::now());
         }
         Ok(clang)
     }
@@ -163,7 +107,7 @@ impl Clang {
             // clang's own headers change only with clang.
             let included: Vec<PathBuf> =
                 list.lines().filter(|path| !path.ends_with("/opencl-c-base.h")).map(PathBuf::from).collect();
-            let _ = entry.write((&stdout, &diagnostics), (&included, folders), started);
+            let _ = entry.write(&stdout, &diagnostics, &included, folders, started);
         }
         Ok(Output { text: Some(stdout).filter(|text| !text.is_empty()), diagnostics })
     }
@@ -203,8 +147,8 @@ impl Clang {
 
 /// Gives a command's two outputs.
 ///
-/// This runs inside the user's process, which may reap children itself or die of SIGPIPE. So it uses files instead of
-/// pipes, and does not rely on the exit status: clang writes nothing to standard output if it fails.
+/// This runs inside the user's process, which may reap children itself or die of SIGPIPE. So it writes to no pipe, and
+/// does not rely on the exit status: clang writes nothing to standard output if it fails.
 fn run(command: &mut Command, input: &[u8]) -> io::Result<(Vec<u8>, Vec<u8>)> {
     let in_memory = || memfd_create("clang", MemfdFlags::CLOEXEC).map(File::from);
     let (mut stdin, mut stderr) = (in_memory()?, in_memory()?);

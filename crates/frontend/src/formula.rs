@@ -1,3 +1,5 @@
+//! A short way to write arithmetic.
+
 /// Emits a formula in which each operation has its own parentheses: `calc!(builder; ((x Add y) And 31))`.
 macro_rules! calc {
     ($b:expr; ($x:tt $op:ident $y:literal)) => {{

@@ -47,16 +47,14 @@ pub struct Options {
 
 impl Options {
     pub fn parse(text: &str) -> Result<Self, InvalidOption> {
-        let (arguments, include_folders, source_files, hazards, wants_even_groups, missing_extensions) =
-            Default::default();
         let mut options = Self {
             standard: "CL1.2".into(),
-            arguments,
-            include_folders,
-            source_files,
-            hazards,
-            wants_even_groups,
-            missing_extensions,
+            arguments: Vec::new(),
+            include_folders: Vec::new(),
+            source_files: Vec::new(),
+            hazards: Hazards::default(),
+            wants_even_groups: false,
+            missing_extensions: Vec::new(),
         };
         let mut words = shlex::split(&text.replace('\r', " ")).ok_or(InvalidOption::UnclosedQuote)?.into_iter();
         while let Some(word) = words.next() {
@@ -77,8 +75,7 @@ impl Options {
                 options.arguments.push("-D__FAST_RELAXED_MATH__=1".into());
             } else if word == "-w" || word == "-cl-single-precision-constant" || is_warning_flag(&word) {
                 options.arguments.push(word);
-            } else if !WITHOUT_EFFECT.contains(&&*word) && !VENDOR_PREFIXES.iter().any(|start| word.starts_with(start))
-            {
+            } else if !is_without_effect(&word) {
                 return Err(InvalidOption::Unknown(word));
             }
         }
@@ -106,6 +103,10 @@ impl Options {
     pub(crate) fn has_feature_macros(&self) -> bool {
         !self.standard.starts_with("CL1")
     }
+}
+
+fn is_without_effect(word: &str) -> bool {
+    WITHOUT_EFFECT.contains(&word) || VENDOR_PREFIXES.iter().any(|start| word.starts_with(start))
 }
 
 /// With a comma, as in `-Wp,`, it would pass arguments to another tool.

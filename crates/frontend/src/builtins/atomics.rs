@@ -39,7 +39,7 @@ impl Ordering {
     }
 
     fn access(self, ty: Type) -> Access {
-        Access { mode: Mode::Atomic(self.reach), ..Access::packed(ty, 1, ty.bytes()) }
+        Access { mode: Mode::Atomic(self.reach), ..Access::scalar(ty) }
     }
 
     pub fn load(self, builder: &mut Builder, pointer: Value, ty: Type) -> Value {
@@ -73,7 +73,8 @@ impl Ordering {
     pub fn update_by_name(
         self,
         b: &mut Builder,
-        (name, signed): (&str, bool),
+        name: &str,
+        signed: bool,
         pointer: Value,
         mut operand: Value,
     ) -> Option<Value> {
@@ -113,9 +114,7 @@ pub(super) fn expand(b: &mut Builder, call: &Call) -> Option<Values> {
             let Ordering { releases, reach } = Ordering::of(b, &[order, scope], 1);
             return Some(if releases { b.emit(Op::Fence(spaces(b, flags, reach)), &[], &[]) } else { Values::new() });
         }
-        ("init", &[pointer, value]) => {
-            b.store(pointer, &[value], Access::packed(b.type_of(value), 1, b.type_of(value).bytes()))
-        }
+        ("init", &[pointer, value]) => b.store(pointer, &[value], Access::scalar(b.type_of(value))),
         ("store", [pointer, value, rest @ ..]) => Ordering::of(b, rest, 1).store(b, *pointer, *value),
         ("flag_clear", [pointer, rest @ ..]) => {
             let clear = b.int(Type::I32, 0);
@@ -128,7 +127,7 @@ pub(super) fn expand(b: &mut Builder, call: &Call) -> Option<Values> {
             return one(b.compare_with(Predicate::Ne, old, 0.0));
         }
         ("compare_exchange_strong" | "compare_exchange_weak", [pointer, place, desired, rest @ ..]) => {
-            let access = Access::packed(b.type_of(*desired), 1, b.type_of(*desired).bytes());
+            let access = Access::scalar(b.type_of(*desired));
             let expected = b.load(*place, access.clone())[0];
             let [old, was_replaced] = Ordering::of(b, rest, 2).swap(b, *pointer, [expected, *desired]);
             b.store(*place, &[old], access);
@@ -147,7 +146,8 @@ pub(super) fn expand(b: &mut Builder, call: &Call) -> Option<Values> {
             let ordering = if is_c11 { Ordering::of(b, rest, 1) } else { relaxed };
             return one(ordering.update_by_name(
                 b,
-                (name.trim_start_matches("fetch_"), call.signed),
+                name.trim_start_matches("fetch_"),
+                call.signed,
                 *pointer,
                 *operand,
             )?);

@@ -137,15 +137,13 @@ fn movement(b: &mut Builder, party: Party, name: &str, call: &Call) -> Option<Va
         }
         ("shuffle", &[source]) => source,
         ("shuffle_xor" | "shuffle_up" | "shuffle_down", &[distance]) => {
+            let op = match name {
+                "shuffle_xor" => Xor,
+                "shuffle_up" => Sub,
+                _ => Add,
+            };
             let own = lane(b);
-            b.binary(
-                [("shuffle_xor", Xor), ("shuffle_up", Sub)]
-                    .iter()
-                    .find(|form| form.0 == name)
-                    .map_or(Add, |form| form.1),
-                own,
-                distance,
-            )
+            b.binary(op, own, distance)
         }
         ("rotate" | "clustered_rotate", &[distance, ..]) => {
             let (own, size) = (lane(b), rest.get(1).copied().unwrap_or_else(|| ask(b, Query::FullSubGroupSize, 0)));

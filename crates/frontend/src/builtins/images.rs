@@ -26,13 +26,8 @@ pub(super) fn expand(builder: &mut Builder, call: &Call) -> Option<Values> {
         ("write_imagef" | "write_imageh" | "write_imagei" | "write_imageui", [image, at, colour]) => {
             let mut args = [&image[..], &coordinates(builder, at)?].concat();
             let to = if builder.type_of(colour[0]).is_float() { Type::F32 } else { Type::I32 };
-            args.extend(
-                colour
-                    .iter()
-                    .cycle()
-                    .take(4)
-                    .map(|&value| builder.convert(Conversion::Float(Rounding::Nearest), value, to)),
-            );
+            let widen = |&value| builder.convert(Conversion::Float(Rounding::Nearest), value, to);
+            args.extend(colour.iter().cycle().take(4).map(widen));
             Some(builder.emit(Op::Image(ImageOp::Write(call.name == "write_imagei")), &args, &[]))
         }
         (name, [image]) => {

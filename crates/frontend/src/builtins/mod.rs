@@ -4,9 +4,11 @@ pub mod annotations;
 mod atomics;
 pub mod collectives;
 mod common;
+mod conditions;
 mod conversions;
 mod copies;
 pub mod cuda;
+mod forms;
 mod geometric;
 mod images;
 mod integer;
@@ -19,6 +21,7 @@ mod spirv;
 mod work_items;
 
 pub use atomics::Ordering;
+pub use conditions::compare;
 pub use conversions::saturate;
 pub use names::{PRIMITIVE, SPIRV};
 
@@ -43,7 +46,8 @@ pub struct Call<'a> {
 impl<'a> Call<'a> {
     /// None if the symbol cannot be a built-in.
     pub fn new(symbol: &'a str, args: &'a [Values], results: &'a [Type]) -> Option<Self> {
-        names::source_name(symbol).map(|(name, signed, params)| Self { name, signed, params, args, results })
+        let names::Symbol { name, signed, params } = names::Symbol::parse(symbol)?;
+        Some(Self { name, signed, params, args, results })
     }
 
     /// The arguments, if all are scalars.

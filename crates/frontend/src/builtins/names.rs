@@ -26,33 +26,48 @@ pub const PRIMITIVE: &str = "__gridstep_";
 /// This goes before the name of an instruction of SPIR-V, and stands for its parameters.
 pub const SPIRV: &str = "llvm.spirv.";
 
-/// The source's name, whether the first parameter is signed, and the mangled parameters. None for a plain C name,
-/// which is the user's own.
-pub(super) fn source_name(symbol: &str) -> Option<(&str, bool, &str)> {
-    if let Some(instruction) = symbol.strip_prefix(SPIRV) {
-        return Some((instruction, false, SPIRV));
+pub(super) struct Symbol<'a> {
+    /// As the source has it.
+    pub name: &'a str,
+    /// Whether the first parameter is, or points to, a signed integer type.
+    pub signed: bool,
+    /// The parameters' types, mangled.
+    pub params: &'a str,
+}
+
+impl<'a> Symbol<'a> {
+    fn plain(name: &'a str) -> Self {
+        Self { name, signed: false, params: "" }
     }
-    if symbol.starts_with("llvm.nvvm.") {
-        return Some((symbol.trim_start_matches("llvm."), false, ""));
+
+    /// None for a plain C name, which is the user's own.
+    pub fn parse(symbol: &'a str) -> Option<Self> {
+        if let Some(instruction) = symbol.strip_prefix(SPIRV) {
+            return Some(Self { params: SPIRV, ..Self::plain(instruction) });
+        }
+        if let Some(intrinsic) = symbol.strip_prefix("llvm.") {
+            return Some(Self::of_intrinsic(intrinsic));
+        }
+        if let Some(mangled) = symbol.strip_prefix("_Z") {
+            let (name, params) = counted(mangled).unwrap_or((symbol, ""));
+            let signed = first_element(params).1.starts_with(['c', 'a', 's', 'i', 'l', 'x']);
+            return Some(Self { name: name.trim_start_matches(PRIMITIVE), signed, params });
+        }
+        (symbol == "printf" || symbol.starts_with("__")).then(|| Self::plain(symbol))
     }
-    if let Some(intrinsic) = symbol.strip_prefix("llvm.") {
-        let name = ["is.constant", "is.fpclass"]
-            .into_iter()
-            .find(|name| intrinsic.starts_with(name))
-            .or(intrinsic.split('.').next())?;
-        return Some(
-            INTRINSICS.iter().find(|entry| entry.0 == name).map_or((name, false, ""), |entry| (entry.1, entry.2, "")),
-        );
+
+    /// The types that it is for follow its name, after dots.
+    fn of_intrinsic(intrinsic: &'a str) -> Self {
+        if intrinsic.starts_with("nvvm.") {
+            return Self::plain(intrinsic);
+        }
+        let dotted = ["is.constant", "is.fpclass"].into_iter().find(|name| intrinsic.starts_with(name));
+        let name = dotted.or(intrinsic.split('.').next()).unwrap_or(intrinsic);
+        match INTRINSICS.iter().find(|&&(known, ..)| known == name) {
+            Some(&(_, built_in, signed)) => Self { signed, ..Self::plain(built_in) },
+            None => Self::plain(name),
+        }
     }
-    if let Some(mangled) = symbol.strip_prefix("_Z") {
-        let (name, params) = counted(mangled).unwrap_or((symbol, ""));
-        return Some((
-            name.trim_start_matches(PRIMITIVE),
-            first_element(params).1.starts_with(['c', 'a', 's', 'i', 'l', 'x']),
-            params,
-        ));
-    }
-    (symbol == "printf" || symbol.starts_with("__")).then_some((symbol, false, ""))
 }
 
 /// Splits off a name that its length precedes.

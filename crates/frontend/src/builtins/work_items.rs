@@ -2,7 +2,7 @@
 
 use super::atomics::reach;
 use super::collectives::Party;
-use super::spirv::ordering::for_each_answer;
+use super::forms::for_each_answer;
 use super::{Call, one};
 use gridstep_ir::{BinaryOp, Builder, Op, Query, Reach, Spaces, Team, Type, Value, Values};
 
@@ -22,7 +22,7 @@ pub(super) fn expand(builder: &mut Builder, call: &Call) -> Option<Values> {
             let reach = reach(builder, scope.first().copied());
             // Flags that are no constant, such as a function's parameter, get a branch for each form.
             let questions = [LOCAL_FENCE, GLOBAL_FENCES].map(|bits| (flags, bits as u32));
-            for_each_answer(builder, &questions, &mut Vec::new(), &|builder, fenced| {
+            for_each_answer(builder, &questions, &|builder, fenced| {
                 let spaces = Spaces { local: fenced[0], global: fenced[1], reach };
                 Some(Party { team, members: None, spaces }.wait(builder))
             })

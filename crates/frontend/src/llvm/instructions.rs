@@ -1,3 +1,5 @@
+//! Instructions and constant expressions.
+
 use super::lexer::Token;
 use super::parser::{Parsed, Parser};
 use super::{Instruction, Meta, Operand, Ty, Typed};

@@ -131,14 +131,9 @@ impl<'a> Layouts<'a> {
     pub fn scalars(&self, ty: &Ty<'a>) -> Result<Vec<(u32, Type)>, String> {
         let scalar = match self.resolve(ty) {
             &Ty::Int(bits) if ty.is_odd_integer() => {
-                let sizes = [64, 64, 32, 16, 8].into_iter().zip([
-                    bits == 128,
-                    bits >= 64,
-                    bits & 32 != 0,
-                    bits & 16 != 0,
-                    bits & 8 != 0,
-                ]);
-                let pieces = sizes.filter_map(|(size, is_there)| Type::int_with_bits(size).filter(|_| is_there));
+                let words = std::iter::repeat_n(Type::I64, bits as usize / 64);
+                let rest = [Type::I32, Type::I16, Type::I8].into_iter().filter(|piece| bits & piece.bits() != 0);
+                let pieces = words.chain(rest);
                 return Ok(pieces.scan(0, |end, ty| Some((std::mem::replace(end, *end + ty.bytes()), ty))).collect());
             }
             Ty::Int(bits) => Type::int_with_bits(*bits).ok_or_else(|| format!("{bits}-bit integers"))?,

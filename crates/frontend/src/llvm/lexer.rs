@@ -1,3 +1,5 @@
+//! Tokens, and the escapes in strings.
+
 use logos::Logos;
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq)]

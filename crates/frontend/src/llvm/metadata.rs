@@ -1,3 +1,5 @@
+//! Metadata nodes and their fields.
+
 use super::Meta;
 use super::lexer::{Token, unescape};
 use super::parser::{Parsed, Parser};

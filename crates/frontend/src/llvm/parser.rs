@@ -44,10 +44,8 @@ pub fn parse(text: &str) -> Parsed<Module<'_>> {
             Token::Global(name) => parser.global(name, &mut module)?,
             Token::Word("define") => module.functions.push(parser.function()?),
             Token::Word("attributes") => {
-                let bound = parser
-                    .rest_of_line()
-                    .split_once("\"nvvm.maxntid\"=\"")
-                    .and_then(|(_, rest)| rest.split('"').next()?.parse().ok());
+                let after_key = parser.rest_of_line().split_once("\"nvvm.maxntid\"=\"");
+                let bound = after_key.and_then(|(_, rest)| rest.split('"').next()?.parse().ok());
                 if let (Token::Hash(list), Some(bound)) = (parser.token, bound) {
                     bounds.insert(list, bound);
                 }
@@ -207,7 +205,8 @@ impl<'a> Parser<'a> {
             }
         }
         let (is_constant, ty) = (self.advance() == Token::Word("constant"), self.ty()?);
-        if external && space == 3 {
+        // Each unit's `extern __shared__` arrays are its own names for the memory that the launch gives.
+        if external && space == super::space::LOCAL {
             linkage = Linkage::Internal;
         }
         let initial = if external { None } else { Some(self.operand()?) };

@@ -1,5 +1,17 @@
+//! The syntax tree, which both clang's text and SPIR-V are read into.
+
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
+
+/// The numbers of address spaces, as OpenCL has them. CUDA has the same for local memory.
+pub mod space {
+    pub const PRIVATE: u32 = 0;
+    pub const GLOBAL: u32 = 1;
+    pub const CONSTANT: u32 = 2;
+    pub const LOCAL: u32 = 3;
+    pub const GENERIC: u32 = 4;
+    pub const CUDA_CONSTANT: u32 = 4;
+}
 
 #[derive(Default)]
 pub struct Module<'a> {
@@ -155,6 +167,10 @@ impl<'a> Typed<'a> {
 impl<'a> Instruction<'a> {
     pub fn is_atomic(&self) -> bool {
         matches!(self.opcode, "atomicrmw" | "cmpxchg" | "fence") || self.flags.first() == Some(&"atomic")
+    }
+
+    pub fn ends_block(&self) -> bool {
+        matches!(self.opcode, "br" | "switch" | "ret" | "unreachable")
     }
 
     pub fn callee(&self) -> Option<&'a str> {

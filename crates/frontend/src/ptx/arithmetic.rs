@@ -8,6 +8,21 @@ use gridstep_ir::{BinaryOp, Conversion, Op, Predicate, Rounding, Type, UnaryMath
 /// The register behind `.cc`, under a name that no other can have.
 const CARRY: &str = "?carry";
 
+/// LLVM's name for one of PTX's comparisons.
+fn llvm_condition(relation: &str, ty: Type, signed: bool) -> String {
+    match (relation, ty.is_float()) {
+        ("num", true) => "ord".into(),
+        ("nan", true) => "uno".into(),
+        (_, true) => relation.strip_suffix('u').map_or(format!("o{relation}"), |plain| format!("u{plain}")),
+        ("eq" | "ne", _) => relation.into(),
+        ("lo", _) => "ult".into(),
+        ("ls", _) => "ule".into(),
+        ("hi", _) => "ugt".into(),
+        ("hs", _) => "uge".into(),
+        _ => format!("{}{relation}", if signed { 's' } else { 'u' }),
+    }
+}
+
 impl Assembler<'_> {
     pub(super) fn arithmetic(&mut self, statement: &Statement) -> Option<()> {
         let ((&to, from), (ty, signed)) = (statement.operands.split_first()?, statement.types().next_back()?);
@@ -120,18 +135,9 @@ impl Assembler<'_> {
 
     fn compare(&mut self, statement: &Statement, to: &str, from: &[&str]) -> Option<()> {
         let ((ty, signed), &relation) = (statement.types().next_back()?, statement.modifiers.first()?);
-        let condition = match (relation, ty.is_float()) {
-            ("num", true) => "ord".to_owned(),
-            ("nan", true) => "uno".to_owned(),
-            (_, true) => relation.strip_suffix('u').map_or(format!("o{relation}"), |plain| format!("u{plain}")),
-            ("eq" | "ne", _) => relation.to_owned(),
-            ("lo" | "ls" | "hi" | "hs", _) => {
-                format!("u{}", relation.replace('h', "g").replace(['o', 'i'], "t").replace('s', "e"))
-            }
-            _ => format!("{}{relation}", if signed { 's' } else { 'u' }),
-        };
+        let condition = llvm_condition(relation, ty, signed);
         let operands = self.read_each(from.get(..2).filter(|_| !statement.has("f16x2"))?, ty)?;
-        let holds = crate::translate::compare(self.b, &condition, operands[0], operands[1])?;
+        let holds = crate::builtins::compare(self.b, &condition, operands[0], operands[1])?;
         let mut both = [holds, self.b.not(holds)];
         if let Some(further) = from.get(2) {
             let (op, further) =

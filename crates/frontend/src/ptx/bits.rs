@@ -60,7 +60,7 @@ impl Assembler<'_> {
             }
             ("popc" | "clz" | "bfind" | "brev", &[value]) => {
                 let value = self.read(value, ty)?;
-                self.survey(statement, value, signed)
+                self.count_or_reverse(statement, value, signed)
             }
             ("prmt", &[low, high, selectors]) if statement.modifiers.len() == 1 => {
                 let (halves, selectors) = (self.read_each(&[low, high], ty)?, self.read(selectors, Type::I64)?);
@@ -96,7 +96,7 @@ impl Assembler<'_> {
         Some([start, length].map(|value| calc!(self.b; (value And 255))))
     }
 
-    fn survey(&mut self, statement: &Statement, value: Value, signed: bool) -> Value {
+    fn count_or_reverse(&mut self, statement: &Statement, value: Value, signed: bool) -> Value {
         let ty = self.b.type_of(value);
         match statement.opcode {
             "brev" => crate::builtins::intrinsics::reverse(self.b, value, 1),

@@ -76,7 +76,7 @@ impl Assembler<'_> {
             [operand] => statement
                 .modifiers
                 .iter()
-                .find_map(|name| ordering.update_by_name(self.b, (name, signed), address, operand)),
+                .find_map(|name| ordering.update_by_name(self.b, name, signed, address, operand)),
             _ => None,
         }
     }

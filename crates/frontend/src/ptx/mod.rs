@@ -24,7 +24,8 @@ struct Assembler<'a> {
 /// Takes the text and constraints as LLVM has them. On failure, names what is not supported.
 pub fn translate(
     b: &mut Builder,
-    (text, constraints): (&str, &str),
+    text: &str,
+    constraints: &str,
     args: &[Value],
     results: &[Type],
 ) -> Result<Values, String> {
@@ -57,7 +58,9 @@ impl Assembler<'_> {
     /// A register that has not been written is undefined.
     fn read(&mut self, operand: &str, ty: Type) -> Option<Value> {
         if let Some(negated) = operand.strip_prefix('!') {
-            (!negated.starts_with('!')).then_some(())?;
+            if negated.starts_with('!') {
+                return None;
+            }
             return self.read(negated, ty).map(|value| self.b.not(value));
         }
         let value = match (self.registers.get(operand), syntax::elements(operand)) {
@@ -124,6 +127,7 @@ impl Assembler<'_> {
         operand.split('|').zip(values).try_for_each(|(name, value)| self.write(name, value))
     }
 
+    /// Runs a statement under its guard, if it has one. The registers that it writes become parameters of the next block.
     fn guarded(&mut self, statement: &Statement) -> Option<()> {
         let Some(guard) = statement.guard else { return self.checked(statement) };
         let (condition, before, loc) = (self.read(guard, Type::Bool)?, self.registers.clone(), self.b.loc);
@@ -145,9 +149,8 @@ impl Assembler<'_> {
             self.b.function.blocks[join].params.push(merged);
             self.registers.insert(name, merged);
         }
-        let edges = vec![Edge { target: body, args: Values::new() }, Edge { target: join, args: skipped }];
-        self.b.function.blocks[head].exit =
-            Exit { kind: ExitKind::Branch, args: Values::from_slice(&[condition]), edges, loc };
+        let edges = [Edge { target: body, args: Values::new() }, Edge { target: join, args: skipped }];
+        self.b.function.blocks[head].exit = Exit::branch(condition, edges, loc);
         self.b.block = join;
         outcome
     }

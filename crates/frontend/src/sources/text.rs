@@ -1,3 +1,5 @@
+//! Text that can be compared whatever its spacing and quoting.
+
 use std::sync::Arc;
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();

@@ -3,7 +3,7 @@
 use super::binary::{Id, Inst, Lifted};
 use super::{Lifter, call, instruction, int};
 use crate::builtins::{PRIMITIVE, SPIRV};
-use crate::llvm::{Instruction, Ty, Typed};
+use crate::llvm::{Instruction, Ty, Typed, space};
 use rspirv::grammar::{INSTRUCTION_TABLE, OPENCL_STD_100_INSTRUCTION_TABLE, OperandKind, OperandQuantifier};
 use rspirv::spirv::{Dim, MemorySemantics, Op, Scope, StorageClass};
 
@@ -37,11 +37,13 @@ impl<'a> Lifter<'a, '_> {
             (Op::FunctionCall | Op::FunctionPointerCallINTEL, [callee, arguments @ ..]) => {
                 return self.function_call(inst, ty, *callee, arguments);
             }
-            (Op::ExtInst, [set, number, operands @ ..]) => return self.extended(inst, ty, (*set, *number), operands),
+            (Op::ExtInst, [set, number, operands @ ..]) => return self.extended(inst, ty, *set, *number, operands),
             (Op::GroupAsyncCopy, [scope, operands @ ..]) if self.integer(*scope) == Some(Scope::Workgroup as u64) => {
                 let is_local = self.pointer_type(inst, self.type_id(operands[0]))?.0 == StorageClass::Workgroup as u32;
                 let size = self.size_of_target(inst, operands[0])?;
-                let first = format!("PU3AS{}Dv{}_c", if is_local { 3 } else { 1 }, size.min(128));
+                // Of the parameters, only the space and the size of the first one's target matter.
+                let first =
+                    format!("PU3AS{}Dv{}_c", if is_local { space::LOCAL } else { space::GLOBAL }, size.min(128));
                 return Ok(call(
                     self.mangled("async_work_group_strided_copy", &first),
                     ty,
@@ -131,7 +133,7 @@ impl<'a> Lifter<'a, '_> {
         Ok(instruction("call", ty, operands))
     }
 
-    fn extended(&self, inst: &Inst<'a>, ty: Ty<'a>, (set, number): (Id, u32), ids: &[Id]) -> Lifted<Instruction<'a>> {
+    fn extended(&self, inst: &Inst<'a>, ty: Ty<'a>, set: Id, number: u32, ids: &[Id]) -> Lifted<Instruction<'a>> {
         let known = OPENCL_STD_100_INSTRUCTION_TABLE.lookup_opcode(number).filter(|_| self.text(set) == "OpenCL.std");
         let Some(known) = known else {
             inst.require(

@@ -124,14 +124,13 @@ impl<'a, 'i> Lifter<'a, 'i> {
             for inst in &block[1..] {
                 if !self.follow_position(inst, &mut cursor) {
                     let (start, location) = (instructions.len(), self.location(&cursor));
-                    self.statement(inst, (insts[first].id, &returns), &mut instructions)?;
+                    self.statement(inst, insts[first].id, &returns, &mut instructions)?;
                     instructions[start..].iter_mut().for_each(|lifted| lifted.location = location);
                 }
             }
             cursor = Cursor::new(scope);
             instructions.sort_by_key(|inst| inst.opcode != "phi");
-            let end =
-                instructions.iter().position(|inst| matches!(inst.opcode, "br" | "switch" | "ret" | "unreachable"));
+            let end = instructions.iter().position(Instruction::ends_block);
             let is_whole = end.is_some_and(|end| end + 1 == instructions.len());
             block[block.len() - 1].require(is_whole, "a block ends without having just one jump, at its end")?;
             blocks.push(Block { label: self.name(block[0].id), instructions });
@@ -167,13 +166,36 @@ impl<'a, 'i> Lifter<'a, 'i> {
         }
     }
 
-    /// Takes the function's first block, and its result.
-    fn statement(
-        &mut self,
-        inst: &Inst<'a>,
-        (entry, returns): (Id, &Ty),
-        out: &mut Vec<Instruction<'a>>,
-    ) -> Lifted<()> {
+    /// Whether it is a cast whose users name its origin instead.
+    fn is_seen_through(&self, inst: &Inst) -> bool {
+        self.origin(inst.id).is_some_and(|origin| origin.id != inst.id && self.cast_operand(origin).is_none())
+    }
+
+    /// The selector followed by the value of each case, and the target of each case.
+    fn switch_cases(&self, inst: &Inst, selector: Id, cases: &[u32]) -> Lifted<(Vec<Typed<'a>>, Vec<Id>)> {
+        let selector = self.value(inst, selector)?;
+        let Ty::Int(bits @ ..=64) = selector.ty else { return inst.fail("its selector is not an integer") };
+        let (mut operands, mut targets) = (vec![selector], Vec::new());
+        for (&target, words) in cases.chunks(if bits > 32 { 3 } else { 2 }).filter_map(<[u32]>::split_last) {
+            operands.push(int(bits, words.iter().rev().fold(0, |value, &word| value << 32 | u64::from(word))));
+            targets.push(target);
+        }
+        Ok((operands, targets))
+    }
+
+    fn local_variable(&self, inst: &Inst, initial: Option<Id>, out: &mut Vec<Instruction<'a>>) -> Lifted<()> {
+        let ty = self.shape(inst, self.pointer_type(inst, inst.ty)?.1)?.ty.clone();
+        let (result, align) = (Some(self.name(inst.id)), self.alignment(inst.id));
+        out.push(Instruction { result, align, ..instruction("alloca", ty.clone(), Vec::new()) });
+        if let Some(initial) = initial {
+            let operands = vec![self.value_of_type(inst, initial, &ty)?, self.value(inst, inst.id)?];
+            out.push(instruction("store", Ty::Void, operands));
+        }
+        Ok(())
+    }
+
+    /// `entry` is the function's first block, which nothing may jump to.
+    fn statement(&mut self, inst: &Inst<'a>, entry: Id, returns: &Ty, out: &mut Vec<Instruction<'a>>) -> Lifted<()> {
         use Op::*;
         let labels = |ids: &[Id]| ids.iter().map(|&id| self.label(inst, id, entry)).collect::<Lifted<Vec<_>>>();
         let exit = |opcode, operands, labels| Instruction { labels, ..instruction(opcode, Ty::Void, operands) };
@@ -191,15 +213,8 @@ impl<'a, 'i> Lifter<'a, 'i> {
                 exit("br", vec![self.value_of_type(inst, condition, &Ty::Int(1))?], labels(&[yes, no])?)
             }
             (Switch, &[selector, default, ref cases @ ..]) => {
-                let selector = self.value(inst, selector)?;
-                let Ty::Int(bits @ ..=64) = selector.ty else { return inst.fail("its selector is not an integer") };
-                let (mut operands, mut targets) = (vec![selector], vec![default]);
-                for case in cases.chunks(if bits > 32 { 3 } else { 2 }) {
-                    let (target, words) = (case[case.len() - 1], &case[..case.len() - 1]);
-                    operands.push(int(bits, words.iter().rev().fold(0, |value, &word| value << 32 | u64::from(word))));
-                    targets.push(target);
-                }
-                exit("switch", operands, labels(&targets)?)
+                let (operands, targets) = self.switch_cases(inst, selector, cases)?;
+                exit("switch", operands, labels(&[&[default], &targets[..]].concat())?)
             }
             (Return, _) => exit("ret", Vec::new(), Vec::new()),
             (ReturnValue, &[value, ..]) => exit("ret", vec![self.value_of_type(inst, value, returns)?], Vec::new()),
@@ -212,22 +227,8 @@ impl<'a, 'i> Lifter<'a, 'i> {
                 }
                 phi
             }
-            (Variable, [_, initial @ ..]) => {
-                let ty = self.shape(inst, self.pointer_type(inst, inst.ty)?.1)?.ty.clone();
-                let (result, align) = (Some(self.name(inst.id)), self.alignment(inst.id));
-                out.push(Instruction { result, align, ..instruction("alloca", ty.clone(), Vec::new()) });
-                if let Some(&initial) = initial.first() {
-                    let operands = vec![self.value_of_type(inst, initial, &ty)?, self.value(inst, inst.id)?];
-                    out.push(instruction("store", Ty::Void, operands));
-                }
-                return Ok(());
-            }
-            _ if self
-                .origin(inst.id)
-                .is_some_and(|origin| origin.id != inst.id && self.cast_operand(origin).is_none()) =>
-            {
-                return Ok(());
-            }
+            (Variable, [_, initial @ ..]) => return self.local_variable(inst, initial.first().copied(), out),
+            _ if self.is_seen_through(inst) => return Ok(()),
             _ => self.operation(inst)?,
         };
         out.push(Instruction { result: (inst.ty != 0).then(|| self.name(inst.id)), ..lifted });

@@ -1,10 +1,11 @@
 //! Entry points, and what the host may ask about them.
 
+use super::Lifter;
 use super::binary::{Id, Inst, Lifted};
 use super::debug::{MANGLED_TYPE, number};
-use super::declarations::address_space;
-use super::{Lifter, names};
+use super::types::address_space;
 use crate::llvm::{Function, Linkage, Meta, Ty};
+use crate::symbols;
 use rspirv::spirv::NonsemanticShaderDebuginfo100Op as Kind;
 use rspirv::spirv::{Decoration, Dim, ExecutionMode, ExecutionModel, FunctionControl, FunctionParameterAttribute, Op};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -200,7 +201,7 @@ impl<'a, 'i> Lifter<'a, 'i> {
         for function in self.module.functions.iter().filter(|function| function.is_kernel && self.module.making.is_sycl)
         {
             let line = kernels_by_name.get(function.name).and_then(|&body| self.line_of_first_lambda(body));
-            let name = Meta::Text(names::kernel(function.name, line).replace(FREE_FUNCTION, ""));
+            let name = Meta::Text(symbols::kernel_name(function.name, line).replace(FREE_FUNCTION, ""));
             let node = function.attachment("dbg").and_then(|id| self.module.metadata.get_mut(&id));
             if let Some(Meta::Node { fields, .. }) = node {
                 fields.insert(0, ("name", name));

@@ -4,13 +4,16 @@
 
 mod binary;
 mod calls;
+mod constants;
 mod debug;
+mod debug_types;
 mod declarations;
 mod functions;
 mod instructions;
 mod kernels;
-mod names;
+mod memory;
 mod positions;
+mod types;
 mod variables;
 
 pub use binary::{InvalidSpirv, Spirv};
@@ -43,7 +46,7 @@ struct Lifter<'a, 'i> {
     texts: FxHashMap<Id, &'a str>,
     /// What the syntax calls each function, variable, block and result.
     names: FxHashMap<Id, &'a str>,
-    types: FxHashMap<Id, declarations::Shape<'a>>,
+    types: FxHashMap<Id, types::Shape<'a>>,
     /// Each with the number of its parts.
     constants: FxHashMap<Id, (Typed<'a>, u64)>,
     debug: debug::State,

@@ -1,9 +1,10 @@
 //! The line and scope of each instruction.
 
+use super::Lifter;
 use super::binary::{Id, Inst};
 use super::debug::{Format, MANGLED_TYPE, number};
-use super::{Lifter, names};
 use crate::llvm::Meta;
+use crate::symbols;
 use gridstep_report::is_library;
 use rspirv::spirv::{NonsemanticShaderDebuginfo100Op as Kind, Op};
 
@@ -53,7 +54,7 @@ impl<'a> Lifter<'a, '_> {
             return None;
         }
         let name = Some(self.text(head.id)).filter(|name| !name.is_empty()).unwrap_or(self.name(head.id));
-        let mut fields = vec![("name", Meta::Text(names::function(name)))];
+        let mut fields = vec![("name", Meta::Text(symbols::function_name(name)))];
         if let Some(&[file, line, ..]) = first_line.map(|inst| inst.operands) {
             fields.extend([("file", Meta::Ref(self.file(file))), ("line", number(line))]);
         }

@@ -2,8 +2,9 @@
 
 use super::function::Translator;
 use super::{Unsupported, wide};
+use crate::builtins::compare;
 use crate::llvm::{Instruction, Ty};
-use gridstep_ir::{BinaryMath, BinaryOp, Builder, Conversion, Predicate, Rounding, Type, UnaryOp, Value, Values};
+use gridstep_ir::{BinaryMath, BinaryOp, Builder, Conversion, Rounding, Type, UnaryOp, Value, Values};
 use std::ops::Range;
 
 fn binary_op(opcode: &str) -> Option<BinaryOp> {
@@ -55,35 +56,6 @@ fn convert(builder: &mut Builder, conversion: Conversion, value: Value, to: Type
     builder.bitcast(converted, to)
 }
 
-/// The condition has LLVM's name.
-pub fn compare(builder: &mut Builder, condition: &str, a: Value, b: Value) -> Option<Value> {
-    use Predicate::*;
-    let is_float = builder.type_of(a).is_float();
-    let (predicate, swapped, negated) = match (condition, is_float) {
-        ("eq", _) => (Eq, false, false),
-        ("ne", _) => (Ne, false, false),
-        ("slt" | "sgt", _) => (Slt, condition == "sgt", false),
-        ("sle" | "sge", _) => (Sle, condition == "sge", false),
-        ("ult" | "ugt", false) => (Ult, condition == "ugt", false),
-        ("ule" | "uge", false) => (Ule, condition == "uge", false),
-        ("oeq", _) => (Feq, false, false),
-        ("une", _) => (Fne, false, false),
-        ("olt" | "ogt", _) => (Flt, condition == "ogt", false),
-        ("ole" | "oge", _) => (Fle, condition == "oge", false),
-        ("uge" | "ule", true) => (Flt, condition == "ule", true),
-        ("ugt" | "ult", true) => (Fle, condition == "ult", true),
-        ("uno" | "ord", _) => (Unordered, false, condition == "ord"),
-        ("one" | "ueq", _) => {
-            let (less, greater) = (builder.compare(Flt, a, b), builder.compare(Flt, b, a));
-            let differ = builder.binary(BinaryOp::Or, less, greater);
-            return Some(if condition == "one" { differ } else { builder.not(differ) });
-        }
-        _ => return None,
-    };
-    let result = if swapped { builder.compare(predicate, b, a) } else { builder.compare(predicate, a, b) };
-    Some(if negated { builder.not(result) } else { result })
-}
-
 /// Reinterprets scalars as others of the same total size, lowest bits first.
 fn regroup(builder: &mut Builder, values: &[Value], to: &[Type]) -> Option<Values> {
     let (from, target) = (builder.type_of(*values.first()?).as_int(), *to.first()?);
@@ -109,7 +81,9 @@ fn regroup(builder: &mut Builder, values: &[Value], to: &[Type]) -> Option<Value
 fn compute_wide(b: &mut Builder, inst: &Instruction, operands: &[Values], to: &[Type]) -> Option<Values> {
     let condition = inst.flags.last().filter(|_| inst.opcode == "icmp");
     let bits = |types: &[Type]| types.iter().map(|ty| ty.bits()).sum::<u32>();
-    (bits(to) <= 128 && operands.iter().all(|pieces| bits(&b.function.types_of(pieces)) <= 128)).then_some(())?;
+    if bits(to) > 128 || operands.iter().any(|pieces| bits(&b.function.types_of(pieces)) > 128) {
+        return None;
+    }
     let signed =
         matches!(inst.opcode, "sext" | "ashr" | "sdiv" | "srem") || condition.is_some_and(|name| name.starts_with('s'));
     match (inst.opcode, operands) {
@@ -140,7 +114,7 @@ impl<'a> Translator<'a, '_, '_> {
         }
         let results =
             self.compute(inst, &operands, &to).ok_or_else(|| format!("the LLVM instruction `{}`", inst.opcode))?;
-        self.context.hazards.watch(&mut self.builder, (inst.opcode, inst.flags.contains(&"nsw")), &operands, &results);
+        self.context.hazards.watch(&mut self.builder, inst.opcode, inst.flags.contains(&"nsw"), &operands, &results);
         Ok(results)
     }
 

@@ -26,10 +26,10 @@ impl<'a> Translator<'a, '_, '_> {
             }
             ("atomicrmw", &[pointer, operand]) => {
                 let word = inst.flags.iter().find(|&&flag| flag != "volatile").ok_or_else(unknown)?;
-                let name = (word.trim_start_matches(['u', 'f']).trim_end_matches("_wrap"), !word.starts_with('u'));
-                return Ok(Values::from_slice(&[ordering
-                    .update_by_name(builder, name, pointer, operand)
-                    .ok_or_else(unknown)?]));
+                let (name, signed) =
+                    (word.trim_start_matches(['u', 'f']).trim_end_matches("_wrap"), !word.starts_with('u'));
+                let old = ordering.update_by_name(builder, name, signed, pointer, operand).ok_or_else(unknown)?;
+                return Ok(Values::from_slice(&[old]));
             }
             _ => return Err(unknown()),
         }

@@ -1,3 +1,5 @@
+//! Calls: to functions, through pointers, to intrinsics and built-ins, and inline assembly.
+
 use super::Unsupported;
 use super::function::{Translator, marked_name};
 use crate::builtins::{self, Call, PRIMITIVE};
@@ -54,18 +56,23 @@ impl<'a> Translator<'a, '_, '_> {
             }
             return Ok(Values::new());
         }
+        Ok(self.built_in(callee, &args, &results))
+    }
+
+    /// A call to a function that no unit defines.
+    fn built_in(&mut self, callee: &'a str, args: &[Values], results: &[Type]) -> Values {
         let is_known =
             self.context.dialect == Dialect::OpenCl || callee.starts_with("llvm.") || callee.contains(PRIMITIVE);
-        let Some(call) = Call::new(callee, &args, &results).filter(|_| is_known) else {
+        let Some(call) = Call::new(callee, args, results).filter(|_| is_known) else {
             self.missing.push((self.builder.loc, callee));
-            return Ok(self.builder.emit(Op::Unsupported(callee.to_owned()), &[], &results));
+            return self.builder.emit(Op::Unsupported(callee.to_owned()), &[], results);
         };
         let expanded = builtins::expand(&mut self.builder, &call);
-        let expanded = expanded.filter(|values| self.builder.function.types_of(values) == results);
-        expanded
-            .iter()
-            .for_each(|results| self.context.hazards.watch(&mut self.builder, (call.name, false), &args, results));
-        Ok(expanded.unwrap_or_else(|| self.builder.emit(Op::Unsupported(format!("`{}`", call.name)), &[], &results)))
+        let Some(values) = expanded.filter(|values| self.builder.function.types_of(values) == results) else {
+            return self.builder.emit(Op::Unsupported(format!("`{}`", call.name)), &[], results);
+        };
+        self.context.hazards.watch(&mut self.builder, call.name, false, args, &values);
+        values
     }
 
     /// In CUDA, clang packs printf's arguments into a struct.
@@ -89,7 +96,7 @@ impl<'a> Translator<'a, '_, '_> {
         let args = inst.operands.iter().map(|operand| self.scalar(operand)).collect::<Result<Values, _>>()?;
         let (text, results) =
             (String::from_utf8_lossy(&unescape(text)).into_owned(), self.context.layouts.scalar_types(&inst.ty)?);
-        let translated = ptx::translate(&mut self.builder, (&text, constraints), &args, &results);
+        let translated = ptx::translate(&mut self.builder, &text, constraints, &args, &results);
         Ok(translated.unwrap_or_else(|feature| self.builder.emit(Op::Unsupported(feature), &[], &results)))
     }
 }

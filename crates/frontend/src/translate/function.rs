@@ -1,5 +1,6 @@
 //! A function's blocks, operands and control flow.
 
+use super::memory::Knowledge;
 use super::{Context, DebugReader, KERNEL_BODY_PREFIX, Unsupported};
 use crate::llvm::{self, Instruction, Meta, Operand, Ty, Typed};
 use gridstep_ir::debug::Variable;
@@ -15,13 +16,14 @@ pub(super) struct Translator<'a, 't, 'd> {
     pub builder: Builder,
     /// Functions and variables that are used but not defined.
     pub missing: &'t mut Vec<(Loc, &'a str)>,
-    pub memory: super::memory::Knowledge<'a>,
+    pub memory: Knowledge<'a>,
     /// The slot behind each allocation, by name.
     pub slots: FxHashMap<&'a str, Slot>,
     /// Slots without lifetime markers of their own, which last for the whole call.
     pub unscoped: Vec<Slot>,
     /// The variable that each address holds, as a metadata node, and whether it only holds its address.
     declared: FxHashMap<&'a str, (u32, bool)>,
+    /// The addresses that have lifetime markers.
     scoped: FxHashSet<&'a str>,
     locals: FxHashMap<&'a str, Values>,
     blocks: FxHashMap<&'a str, (Block, &'a llvm::Block<'a>)>,
@@ -42,21 +44,19 @@ pub(super) fn translate<'a>(
     let mut empty = Function::new(name, &params, types(&syntax.returns));
     empty.scope = syntax.attachment("dbg").and_then(|id| debug.scope(id));
 
-    let (memory, slots, unscoped, declared, scoped, locals, blocks, pending) = Default::default();
-    let builder = Builder::new(empty.clone());
     let mut translator = Translator {
         context,
         debug,
-        builder,
+        builder: Builder::new(empty.clone()),
         missing,
-        memory,
-        slots,
-        unscoped,
-        declared,
-        scoped,
-        locals,
-        blocks,
-        pending,
+        memory: Knowledge::default(),
+        slots: FxHashMap::default(),
+        unscoped: Vec::new(),
+        declared: FxHashMap::default(),
+        scoped: FxHashSet::default(),
+        locals: FxHashMap::default(),
+        blocks: FxHashMap::default(),
+        pending: Vec::new(),
     };
     let Err(construct) = translator.body(syntax) else {
         return translator.finish_accesses();
@@ -71,13 +71,10 @@ pub(super) fn translate<'a>(
 fn local_name<'a>(typed: &Typed<'a>) -> Option<&'a str> {
     match &typed.operand {
         Operand::Local(name) => Some(name),
-        Operand::Meta(meta) => {
-            if let Meta::Value(inner) = &**meta {
-                local_name(inner)
-            } else {
-                None
-            }
-        }
+        Operand::Meta(meta) => match &**meta {
+            Meta::Value(inner) => local_name(inner),
+            _ => None,
+        },
         _ => None,
     }
 }
@@ -112,7 +109,7 @@ impl<'a> Translator<'a, '_, '_> {
                 let own = inst.location.and_then(|id| self.debug.location(id));
                 self.builder.loc =
                     own.filter(|&loc| self.debug.info.position(loc).line != 0).unwrap_or(self.builder.loc);
-                if matches!(inst.opcode, "br" | "switch" | "ret" | "unreachable") {
+                if inst.ends_block() {
                     self.builder.function.blocks[self.builder.block].exit = self.exit(block.label, inst)?;
                 } else {
                     let values = self.instruction(inst)?;
@@ -229,13 +226,10 @@ impl<'a> Translator<'a, '_, '_> {
             Operand::Undef => types.iter().map(|&ty| self.unset(ty)).collect(),
             Operand::Bytes(bytes) => bytes.iter().map(|&byte| self.builder.int(Type::I8, byte.into())).collect(),
             Operand::Splat(element) => Values::from_elem(self.scalar(element)?, types.len()),
-            Operand::Aggregate(elements) => elements
-                .iter()
-                .map(|element| self.values(element))
-                .collect::<Result<Vec<_>, _>>()?
-                .into_iter()
-                .flatten()
-                .collect(),
+            Operand::Aggregate(elements) => {
+                let parts = elements.iter().map(|element| self.values(element)).collect::<Result<Vec<_>, _>>()?;
+                parts.into_iter().flatten().collect()
+            }
             Operand::Expression(expression) => self.instruction(expression)?,
             Operand::Meta(_) => Values::new(),
         };

@@ -1,7 +1,7 @@
 //! Variables outside functions, and their initial bytes.
 
 use super::{Context, DebugReader};
-use crate::llvm::{self, Operand, Ty};
+use crate::llvm::{self, Operand, Ty, space};
 use gridstep_ir::{Dialect, Global, GlobalData, Relocation, Space, Type, eval};
 
 /// Up to the last value that is given. Zeros at the end cost nothing.
@@ -14,9 +14,9 @@ pub(super) fn translate<'a>(
 ) -> Result<GlobalData, String> {
     let mut data = GlobalData {
         space: match global.space {
-            3 => Space::Local,
-            2 => Space::Constant,
-            4 if context.dialect == Dialect::Cuda => Space::Constant,
+            space::LOCAL => Space::Local,
+            space::CONSTANT => Space::Constant,
+            space::CUDA_CONSTANT if context.dialect == Dialect::Cuda => Space::Constant,
             _ if global.is_constant => Space::Constant,
             _ => Space::Global,
         },

@@ -2,7 +2,7 @@
 //!
 //! They look at whole operations of the source, since the inside of a built-in may make a NaN and then discard it.
 
-use gridstep_ir::{BinaryOp, Builder, Hazard, Op, Predicate, Type, UnaryOp, Value, Values};
+use gridstep_ir::{BinaryOp, Builder, Hazard, Op, Predicate, UnaryOp, Value, Values};
 
 /// Which warnings to build into a program.
 #[derive(Clone, Copy, Debug, Default, Hash)]
@@ -12,11 +12,12 @@ pub struct Hazards {
 }
 
 impl Hazards {
-    /// `operation` is an LLVM opcode or the name of a built-in. `is_signed` says that an integer result must not wrap.
+    /// `operation` is an LLVM opcode or the name of a built-in.
     pub(super) fn watch(
         self,
         builder: &mut Builder,
-        (operation, is_signed): (&str, bool),
+        operation: &str,
+        must_not_wrap: bool,
         operands: &[Values],
         results: &[Value],
     ) {
@@ -28,7 +29,7 @@ impl Hazards {
         let moves =
             ["select", "shuffle", "insert", "extract", "bit", "freeze", "vload", "read_image", "atom", "nextafter"];
         match operands {
-            [a, b] if self.overflow && is_signed => {
+            [a, b] if self.overflow && must_not_wrap => {
                 let triples = a.iter().zip(b).zip(results);
                 triples.for_each(|((&a, &b), &result)| watch_overflow(builder, operation, [a, b, result]));
             }
@@ -93,7 +94,7 @@ fn watch_special(builder: &mut Builder, inputs: &[Value], result: Value) {
         };
         let is_first = inputs.iter().fold(is_special, |all, &input| {
             let this = is_ordinary(builder, input);
-            builder.value(Op::Binary(BinaryOp::And), &[all, this], Type::Bool)
+            builder.binary(BinaryOp::And, all, this)
         });
         warn(builder, hazard, is_first);
     }

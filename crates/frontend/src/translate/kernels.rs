@@ -3,8 +3,40 @@
 use super::Context;
 use crate::Unit;
 use crate::builtins::cuda::WARP_SIZE;
-use crate::llvm::{self, Meta, Operand, Ty};
+use crate::llvm::{self, Meta, Operand, Ty, space};
 use gridstep_ir::{Dialect, Func, Kernel, Parameter, ParameterKind, Space};
+
+fn parameter<'a>(context: &Context<'a>, kernel: &llvm::Function<'a>, index: usize) -> Result<Parameter, String> {
+    let (param, is_cuda) = (&kernel.params[index], context.dialect == Dialect::Cuda);
+    let fact = |key: &str| context.syntax.elements(kernel.attachment(key)).nth(index);
+    let text = |key: &str| fact(key).map_or("", Meta::as_text);
+    let kind = match (&param.attributes.by_value, &param.ty) {
+        (Some(aggregate), _) => ParameterKind::Aggregate { size: context.layouts.size(aggregate) as u32 },
+        (None, Ty::Ptr) if !is_cuda && !text("kernel_arg_base_type").ends_with('*') => ParameterKind::Opaque,
+        (None, Ty::Ptr) => match fact("kernel_arg_addr_space").and_then(Meta::as_int).map(|number| number as u32) {
+            Some(space::CONSTANT) => ParameterKind::Pointer(Space::Constant),
+            Some(space::LOCAL) => ParameterKind::Pointer(Space::Local),
+            _ => ParameterKind::Pointer(Space::Global),
+        },
+        (None, ty) => {
+            let refuse =
+                |what| format!("error: kernel `{}` takes {what}, which gridstep does not support", kernel.name);
+            let count = context.layouts.scalars(ty).map_err(refuse)?.len() as u32;
+            ParameterKind::Value { size: context.layouts.size(ty) as u32, count }
+        }
+    };
+    let name = match param.operand {
+        Operand::Local(name) if is_cuda => name,
+        _ => text("kernel_arg_name"),
+    };
+    let qualifiers = text("kernel_arg_type_qual").split_whitespace().chain([text("kernel_arg_access_qual")]);
+    Ok(Parameter {
+        name: name.to_owned(),
+        kind,
+        type_name: text("kernel_arg_type").to_owned(),
+        qualifiers: qualifiers.filter(|&word| word != "none").map(str::to_owned).collect(),
+    })
+}
 
 pub(super) fn describe<'a>(
     context: &Context<'a>,
@@ -12,41 +44,10 @@ pub(super) fn describe<'a>(
     function: Func,
     unit: &Unit,
 ) -> Result<Kernel, String> {
+    let is_cuda = context.dialect == Dialect::Cuda;
     let list = |key: &str| context.syntax.elements(kernel.attachment(key));
-    let (mut parameters, is_cuda) = (Vec::new(), context.dialect == Dialect::Cuda);
-    for (index, param) in kernel.params.iter().enumerate() {
-        let text = |key: &str| list(key).nth(index).map_or("", Meta::as_text);
-        let base_type = text("kernel_arg_base_type");
-        let kind = match (&param.attributes.by_value, &param.ty) {
-            (Some(aggregate), _) => ParameterKind::Aggregate { size: context.layouts.size(aggregate) as u32 },
-            (None, Ty::Ptr) if !is_cuda && !base_type.ends_with('*') => ParameterKind::Opaque,
-            (None, Ty::Ptr) => {
-                ParameterKind::Pointer(match list("kernel_arg_addr_space").nth(index).and_then(Meta::as_int) {
-                    Some(2) => Space::Constant,
-                    Some(3) => Space::Local,
-                    _ => Space::Global,
-                })
-            }
-            (None, ty) => {
-                let refuse =
-                    |what| format!("error: kernel `{}` takes {what}, which gridstep does not support", kernel.name);
-                let count = context.layouts.scalars(ty).map_err(refuse)?.len() as u32;
-                ParameterKind::Value { size: context.layouts.size(ty) as u32, count }
-            }
-        };
-        let qualifiers = text("kernel_arg_type_qual").split_whitespace().chain([text("kernel_arg_access_qual")]);
-        parameters.push(Parameter {
-            name: if let (true, Operand::Local(name)) = (is_cuda, &param.operand) {
-                name
-            } else {
-                text("kernel_arg_name")
-            }
-            .to_owned(),
-            kind,
-            type_name: text("kernel_arg_type").to_owned(),
-            qualifiers: qualifiers.filter(|&word| word != "none").map(str::to_owned).collect(),
-        });
-    }
+    let parameters =
+        (0..kernel.params.len()).map(|index| parameter(context, kernel, index)).collect::<Result<_, _>>()?;
     let sizes = |key: &str| -> Option<[u64; 3]> {
         list(key).filter_map(Meta::as_int).map(|size| size as u64).collect::<Vec<_>>().try_into().ok()
     };

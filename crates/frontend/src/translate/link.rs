@@ -1,15 +1,17 @@
-//! Which unit's definition each name stands for.
+//! Which unit's definition each name stands for, and what is wrong if there is not just one.
 
 use super::KERNEL_BODY_PREFIX;
 use crate::llvm::Linkage;
-use gridstep_ir::{DebugInfo, Loc, Module, Op, debug::Position};
+use crate::symbols::readable;
+use gridstep_ir::debug::{Position, ScopeData};
+use gridstep_ir::{DebugInfo, Func, Global, Loc, Module, Op};
 use rustc_hash::FxHashMap;
 
 /// The definitions of one sort that other units can see.
 pub(super) struct Exports<'a, T> {
     pub chosen: FxHashMap<&'a str, (T, Linkage)>,
     /// Each name that is defined twice, with both definitions.
-    pub clashes: Vec<(&'a str, [T; 2])>,
+    clashes: Vec<(&'a str, [T; 2])>,
 }
 
 impl<'a, T: Copy> Exports<'a, T> {
@@ -28,12 +30,35 @@ impl<'a, T: Copy> Exports<'a, T> {
     }
 }
 
-pub(super) fn error_at(debug: &DebugInfo, at: Position, message: &str) -> String {
+/// Lines for the build log. `missing` are the uses of names that no unit defines.
+pub(super) fn errors(
+    module: &Module,
+    functions: &Exports<Func>,
+    globals: &Exports<Global>,
+    missing: &[(Loc, &str)],
+) -> Vec<String> {
+    let debug = &module.debug;
+    let function_at = |func: Func| match module.functions[func].scope.map(|scope| &debug.scopes[scope]) {
+        Some(&ScopeData::Function { at, .. }) => at,
+        _ => Position::default(),
+    };
+    let global_at = |global: Global| {
+        module.globals[global].variable.map(|variable| debug.variables[variable].at).unwrap_or_default()
+    };
+    let twice = functions.clashes.iter().map(|&(name, both)| (name, both.map(function_at)));
+    let twice = twice.chain(globals.clashes.iter().map(|&(name, both)| (name, both.map(global_at))));
+    let undefined =
+        missing.iter().map(|&(loc, name)| (loc, format!("`{}` is declared but never defined", readable(name))));
+    let misfits = undefined.chain(mismatches(module)).map(|(loc, text)| error_at(debug, debug.position(loc), &text));
+    twice.filter_map(|(name, places)| clash(debug, name, places)).chain(misfits).collect()
+}
+
+fn error_at(debug: &DebugInfo, at: Position, message: &str) -> String {
     format!("{}:{}:{}: error: {message}", debug.files[at.file].path, at.line, at.column.max(1))
 }
 
 /// None for an `inline` function, of which every unit that includes it has a copy.
-pub(super) fn clash(debug: &DebugInfo, name: &str, [first, second]: [Position; 2]) -> Option<String> {
+fn clash(debug: &DebugInfo, name: &str, [first, second]: [Position; 2]) -> Option<String> {
     let is_inline = |at: Position| {
         let lines = [at.line.saturating_sub(1), at.line]
             .map(|line| debug.line_text(Position { line, ..at }).unwrap_or_default());
@@ -48,7 +73,7 @@ pub(super) fn clash(debug: &DebugInfo, name: &str, [first, second]: [Position; 2
 }
 
 /// The calls whose declaration does not agree with the function that they were linked to.
-pub(super) fn mismatches(module: &Module) -> impl Iterator<Item = (Loc, String)> {
+fn mismatches(module: &Module) -> impl Iterator<Item = (Loc, String)> {
     module.functions.values().flat_map(move |caller| {
         caller.insts().filter_map(move |inst| {
             let Op::Call(callee) = inst.op else { return None };
@@ -60,16 +85,4 @@ pub(super) fn mismatches(module: &Module) -> impl Iterator<Item = (Loc, String)>
             })
         })
     })
-}
-
-/// A symbol as the source has it.
-pub fn readable(symbol: &str) -> String {
-    // With separate compilation, the name of something static ends in a hash of its file.
-    let symbol =
-        ["__intern__", "__static__"].iter().fold(symbol, |symbol, mark| symbol.split(mark).next().unwrap_or(symbol));
-    let demangled = cpp_demangle::Symbol::new(symbol)
-        .ok()
-        .filter(|_| symbol.starts_with("_Z"))
-        .and_then(|symbol| symbol.demangle().ok());
-    demangled.unwrap_or_else(|| symbol.to_owned())
 }

@@ -15,15 +15,12 @@ mod memory;
 mod pointers;
 mod wide;
 
-pub use arithmetic::compare;
 pub use hazards::Hazards;
-pub use link::readable;
 
 use crate::Unit;
-use crate::llvm::{self, Layouts, Linkage};
+use crate::llvm::{self, Layouts, Linkage, space};
 use debug::DebugReader;
-use gridstep_ir::debug::ScopeData;
-use gridstep_ir::{Dialect, EntityRef, Func, Global, Module};
+use gridstep_ir::{Dialect, EntityRef, Func, Global, Loc, Module};
 use indirect::Indirect;
 use link::Exports;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -53,82 +50,78 @@ fn bodies<'a>(syntax: &'a llvm::Module<'a>) -> impl Iterator<Item = &'a llvm::Fu
     syntax.functions.iter().filter(move |function| !(function.is_kernel && separate.contains(function.name)))
 }
 
-fn is_defined(global: &&llvm::Global) -> bool {
+fn variables<'a>(syntax: &'a llvm::Module<'a>) -> impl Iterator<Item = &'a llvm::Global<'a>> {
     // A launch gives the size of a local array that is only declared.
-    (global.initial.is_some() || global.space == 3) && !global.name.starts_with("llvm.")
+    let defined = syntax.globals.iter().filter(|global| global.initial.is_some() || global.space == space::LOCAL);
+    defined.filter(|global| !global.name.starts_with("llvm."))
+}
+
+/// A module that is being made of several units. Their definitions keep their order, and so their indices are known.
+struct Linker<'a> {
+    module: Module,
+    functions: Exports<'a, Func>,
+    globals: Exports<'a, Global>,
+    indirect: Rc<Indirect>,
+    /// Functions and variables that are used but not defined.
+    missing: Vec<(Loc, &'a str)>,
 }
 
 /// Makes one module of several units. On failure, gives lines for the build log.
 pub fn translate<'a>(units: &'a [(llvm::Module<'a>, &Unit)]) -> Result<Module, String> {
-    let all_bodies = units.iter().flat_map(|(syntax, _)| bodies(syntax)).enumerate();
-    let functions = Exports::of(all_bodies.map(|(index, body)| (body.name, Func::new(index), body.linkage)));
-    let all_globals = units.iter().flat_map(|(syntax, _)| syntax.globals.iter().filter(is_defined)).enumerate();
-    let globals = Exports::of(all_globals.map(|(index, global)| (global.name, Global::new(index), global.linkage)));
-    let count = |of: fn(&'a llvm::Module<'a>) -> usize| units.iter().map(|(syntax, _)| of(syntax)).sum();
-    let indirect = Rc::new(Indirect::new(
-        count(|syntax| bodies(syntax).count()),
-        count(|syntax| syntax.globals.iter().filter(is_defined).count()),
-    ));
-    let (mut module, mut missing) = (Module::default(), Vec::new());
+    let all_bodies = || units.iter().flat_map(|(syntax, _)| bodies(syntax)).enumerate();
+    let all_variables = || units.iter().flat_map(|(syntax, _)| variables(syntax)).enumerate();
+    let mut linker = Linker {
+        module: Module::default(),
+        functions: Exports::of(all_bodies().map(|(index, body)| (body.name, Func::new(index), body.linkage))),
+        globals: Exports::of(all_variables().map(|(index, global)| (global.name, Global::new(index), global.linkage))),
+        indirect: Rc::new(Indirect::new(all_bodies().count(), all_variables().count())),
+        missing: Vec::new(),
+    };
     for (syntax, unit) in units {
-        let mut context = Context {
-            syntax,
-            layouts: Layouts::checked(syntax)?,
-            hazards: unit.hazards,
-            dialect: unit.dialect,
-            indirect: Rc::clone(&indirect),
-            functions: functions.chosen.iter().map(|(&name, &(func, _))| (name, func)).collect(),
-            globals: syntax
-                .globals
-                .iter()
-                .filter_map(|own| Some((own.name, (globals.chosen.get(own.name)?.0, own))))
-                .collect(),
-        };
-        for (index, body) in
-            (module.functions.len()..).zip(bodies(syntax)).filter(|(_, body)| body.linkage != Linkage::Weak)
-        {
-            context.functions.insert(body.name, Func::new(index));
-        }
-        let defined = (module.globals.len()..).zip(syntax.globals.iter().filter(is_defined));
-        for (index, global) in defined.filter(|(_, global)| global.linkage != Linkage::Weak) {
-            context.globals.insert(global.name, (Global::new(index), global));
-        }
+        linker.add(syntax, unit)?;
+    }
+    let Linker { mut module, functions, globals, indirect, missing } = linker;
+    indirect.finish(&mut module);
+    let errors = link::errors(&module, &functions, &globals, &missing);
+    if errors.is_empty() { Ok(module) } else { Err(errors.join("\n")) }
+}
+
+impl<'a> Linker<'a> {
+    /// What the names of the next unit stand for: its own definitions unless they are weak, and else exported ones.
+    fn context(&self, syntax: &'a llvm::Module<'a>, unit: &Unit) -> Result<Context<'a>, String> {
+        let mut functions: FxHashMap<_, _> =
+            self.functions.chosen.iter().map(|(&name, &(func, _))| (name, func)).collect();
+        let own = (self.module.functions.len()..).zip(bodies(syntax)).filter(|(_, body)| body.linkage != Linkage::Weak);
+        functions.extend(own.map(|(index, body)| (body.name, Func::new(index))));
         for &(alias, target) in &syntax.aliases {
-            context.functions.extend(context.functions.get(target).map(|&func| (alias, func)));
+            functions.extend(functions.get(target).map(|&func| (alias, func)));
         }
+
+        let exported = |own: &'a llvm::Global<'a>| Some((own.name, (self.globals.chosen.get(own.name)?.0, own)));
+        let mut globals: FxHashMap<_, _> = syntax.globals.iter().filter_map(exported).collect();
+        let own = (self.module.globals.len()..).zip(variables(syntax)).filter(|(_, own)| own.linkage != Linkage::Weak);
+        globals.extend(own.map(|(index, own)| (own.name, (Global::new(index), own))));
+
+        let (layouts, indirect) = (Layouts::checked(syntax)?, Rc::clone(&self.indirect));
+        Ok(Context { syntax, layouts, hazards: unit.hazards, dialect: unit.dialect, indirect, functions, globals })
+    }
+
+    fn add(&mut self, syntax: &'a llvm::Module<'a>, unit: &Unit) -> Result<(), String> {
+        let (context, module) = (self.context(syntax, unit)?, &mut self.module);
         let mut debug = DebugReader::new(std::mem::take(&mut module.debug), syntax, &unit.sources);
-        for global in syntax.globals.iter().filter(is_defined) {
+        for global in variables(syntax) {
             module.globals.push(globals::translate(&context, &mut debug, global)?);
         }
         for body in bodies(syntax) {
-            module.functions.push(function::translate(&context, &mut debug, body, &mut missing));
+            module.functions.push(function::translate(&context, &mut debug, body, &mut self.missing));
         }
         for kernel in syntax.functions.iter().filter(|function| function.is_kernel) {
-            let body = context
-                .functions
-                .get(&*format!("{KERNEL_BODY_PREFIX}{}", kernel.name))
-                .or(context.functions.get(kernel.name));
-            module.kernels.extend(body.map(|&func| kernels::describe(&context, kernel, func, unit)).transpose()?);
+            let separate = context.functions.get(&*format!("{KERNEL_BODY_PREFIX}{}", kernel.name));
+            if let Some(&body) = separate.or(context.functions.get(kernel.name)) {
+                module.kernels.push(kernels::describe(&context, kernel, body, unit)?);
+            }
         }
         module.debug = debug.info;
+        Ok(())
     }
-
-    indirect.finish(&mut module);
-    let debug = &module.debug;
-    let function_at = |func: Func| match module.functions[func].scope.map(|scope| &debug.scopes[scope]) {
-        Some(&ScopeData::Function { at, .. }) => at,
-        _ => Default::default(),
-    };
-    let global_at = |global: Global| {
-        module.globals[global].variable.map(|variable| debug.variables[variable].at).unwrap_or_default()
-    };
-    let clashes = functions.clashes.iter().map(|(name, both)| (name, both.map(function_at)));
-    let clashes = clashes.chain(globals.clashes.iter().map(|(name, both)| (name, both.map(global_at))));
-    let undefined =
-        missing.iter().map(|&(loc, name)| (loc, format!("`{}` is declared but never defined", link::readable(name))));
-    let misfits =
-        undefined.chain(link::mismatches(&module)).map(|(loc, text)| link::error_at(debug, debug.position(loc), &text));
-    let errors: Vec<String> =
-        clashes.filter_map(|(name, places)| link::clash(debug, name, places)).chain(misfits).collect();
-    if errors.is_empty() { Ok(module) } else { Err(errors.join("\n")) }
 }

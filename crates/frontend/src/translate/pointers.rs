@@ -46,7 +46,7 @@ impl<'a> Translator<'a, '_, '_> {
             // A variable that is always returned lives in the caller's memory.
             if let Some(variable) = self.variable_at(name, true) {
                 let holder = self.new_slot(name, &Ty::Ptr, None, Some(variable));
-                self.builder.store(holder, &values, Access::packed(Type::Ptr, 1, 8));
+                self.builder.store(holder, &values, Access::scalar(Type::Ptr));
             }
         }
         Ok(values)
@@ -55,11 +55,8 @@ impl<'a> Translator<'a, '_, '_> {
     pub fn global_address(&mut self, name: &'a str) -> Result<Value, Unsupported> {
         let Some(&(global, syntax)) = self.context.globals.get(name) else {
             if let Some(&func) = self.context.functions.get(name) {
-                return Ok(self.builder.value(
-                    Op::GlobalAddress(self.context.indirect.address_of(func)),
-                    &[],
-                    Type::Ptr,
-                ));
+                let address = self.context.indirect.address_of(func);
+                return Ok(self.builder.value(Op::GlobalAddress(address), &[], Type::Ptr));
             }
             self.missing.extend((name != "__dso_handle").then_some((self.builder.loc, name)));
             return Ok(self.builder.int(Type::Ptr, 0));

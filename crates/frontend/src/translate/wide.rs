@@ -2,6 +2,7 @@
 //!
 //! They are held as the pieces that they have in memory, and computed on in 128 bits.
 
+use crate::builtins::compare;
 use gridstep_ir::{BinaryOp, Builder, Check, Op, Predicate, Type, Value, Values};
 
 #[derive(Clone, Copy)]
@@ -75,8 +76,8 @@ impl Wide {
     /// The condition has LLVM's name.
     pub fn compare(self, b: &mut Builder, condition: &str, other: Self) -> Option<Value> {
         let are_level = b.compare(Predicate::Eq, self.high, other.high);
-        let by_low = super::compare(b, &condition.replace('s', "u"), self.low, other.low)?;
-        let by_high = super::compare(b, condition, self.high, other.high)?;
+        let by_low = compare(b, &condition.replace('s', "u"), self.low, other.low)?;
+        let by_high = compare(b, condition, self.high, other.high)?;
         Some(b.select(are_level, by_low, by_high))
     }
 

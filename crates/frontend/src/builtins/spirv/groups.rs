@@ -96,14 +96,14 @@ fn of_intel(b: &mut Builder, name: &str, call: &Call) -> Option<Values> {
         ("BlockRead", [pointer]) => {
             let load = |(row, &ty): (i64, &Type)| {
                 let address = block_element(b, pointer[0], row, ty);
-                b.load(address, Access::packed(ty, 1, ty.bytes()))[0]
+                b.load(address, Access::scalar(ty))[0]
             };
             Some((0..).zip(call.results).map(load).collect())
         }
         ("BlockWrite", [pointer, values]) => {
             for (row, &value) in (0..).zip(values) {
                 let (ty, address) = (b.type_of(value), block_element(b, pointer[0], row, b.type_of(value)));
-                b.store(address, &[value], Access::packed(ty, 1, ty.bytes()));
+                b.store(address, &[value], Access::scalar(ty));
             }
             Some(Values::new())
         }

@@ -1,7 +1,7 @@
 //! The instructions and built-in variables of SPIR-V that LLVM has nothing for. Each comes as a call under its own name.
 
 mod groups;
-pub(super) mod ordering;
+mod ordering;
 
 use super::collectives::lanes_in_relation;
 use super::intrinsics::reverse;

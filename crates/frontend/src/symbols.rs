@@ -1,10 +1,20 @@
-//! Short names for the symbols of C++.
-
-use crate::translate::readable;
+//! Names for the symbols of C++.
 
 const FOREIGN_NAMESPACES: [&str; 2] = ["sycl", "std"];
 const BUILT_IN_TYPES: [&str; 12] =
     ["bool", "char", "double", "false", "float", "int", "long", "short", "signed", "true", "unsigned", "void"];
+
+/// A symbol as the source has it.
+pub(crate) fn readable(symbol: &str) -> String {
+    // With separate compilation, the name of something static ends in a hash of its file.
+    let symbol =
+        ["__intern__", "__static__"].iter().fold(symbol, |symbol, mark| symbol.split(mark).next().unwrap_or(symbol));
+    let demangled = cpp_demangle::Symbol::new(symbol)
+        .ok()
+        .filter(|_| symbol.starts_with("_Z"))
+        .and_then(|symbol| symbol.demangle().ok());
+    demangled.unwrap_or_else(|| symbol.to_owned())
+}
 
 /// Splits at a separator, where it stands outside all brackets.
 fn split_outside<'t>(text: &'t str, separator: &str) -> Vec<&'t str> {
@@ -68,14 +78,15 @@ fn users_type(ty: &str, line: Option<u64>) -> Option<String> {
 }
 
 /// DPC++ names a kernel by the symbol for the name of a type. `line` is that of its lambda, if it has one.
-pub(super) fn kernel(symbol: &str, line: Option<u64>) -> String {
+pub(crate) fn kernel_name(symbol: &str, line: Option<u64>) -> String {
     let whole = readable(symbol);
-    let Some(ty) = whole.strip_prefix("typeinfo name for ") else { return function(symbol) };
+    let Some(ty) = whole.strip_prefix("typeinfo name for ") else { return function_name(symbol) };
     let of_runtime =
         || split_outside(ty, "::").into_iter().map(bare).rfind(|name| !name.starts_with('{')).map(str::to_owned);
     users_type(ty, line).or_else(of_runtime).unwrap_or(whole.clone())
 }
 
-pub(super) fn function(symbol: &str) -> String {
+/// Without its owners and parameters.
+pub(crate) fn function_name(symbol: &str) -> String {
     split_outside(&readable(symbol), "::").last().map_or(symbol, |last| bare(last)).to_owned()
 }
