@@ -69,7 +69,7 @@ impl Assembler<'_> {
     }
 
     fn update(&mut self, statement: &Statement, place: &str, operands: &[&str]) -> Option<Value> {
-        let (ty, signed) = statement.types().next().filter(|_| !statement.has("f16x2"))?;
+        let (ty, signed) = statement.types().next().filter(|_| !statement.has_any(&["f16x2", "v2", "v4", "v8"]))?;
         let (address, ordering) = (self.address(place)?, ordering(statement));
         match self.read_each(operands, ty)?[..] {
             [expected, desired] if statement.has("cas") => Some(ordering.swap(self.b, address, [expected, desired])[0]),

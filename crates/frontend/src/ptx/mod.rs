@@ -15,6 +15,10 @@ use syntax::Statement;
 const HINTS: [&str; 7] =
     ["nanosleep", "prefetch", "prefetchu", "griddepcontrol", "pmevent", "discard", "applypriority"];
 
+/// Types that the IR has none for, and modifiers that would change a result.
+const UNSUPPORTED_MODIFIERS: [&str; 10] =
+    ["bf16", "bf16x2", "tf32", "b128", "relu", "NaN", "abs", "xorsign", "satfinite", "oob"];
+
 struct Assembler<'a> {
     b: &'a mut Builder,
     /// Each has the type that it was last written as.
@@ -144,7 +148,10 @@ impl Assembler<'_> {
         let mut skipped = Values::new();
         for (name, value) in changed {
             let ty = self.b.type_of(value);
-            skipped.push(self.read(&name, ty)?);
+            skipped.push(match self.registers.get(&name) {
+                Some(&old) => self.reinterpret(old, ty),
+                None => self.b.value(Op::Undefined(None), &[], ty),
+            });
             let merged = self.b.function.new_value(ty);
             self.b.function.blocks[join].params.push(merged);
             self.registers.insert(name, merged);
@@ -183,12 +190,44 @@ impl Assembler<'_> {
                 let value = self.read(from, statement.types().next()?.0)?;
                 self.write(to, value)?
             }
-            _ if statement.has_any(&["bf16", "bf16x2", "tf32", "b128"]) => return None,
+            _ if statement.has_any(&UNSUPPORTED_MODIFIERS) => return None,
             _ => {
                 let families = [Self::memory, Self::among_threads, Self::on_bits, Self::arithmetic];
                 families.into_iter().find_map(|family| family(self, statement))?
             }
         }
         Some(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use gridstep_ir::Function;
+
+    /// `$0` is the result, `$1` a word and `$2` a pointer.
+    fn is_supported(text: &str) -> bool {
+        let mut b = Builder::new(Function::new("f".into(), &[Type::I32, Type::Ptr], Vec::new()));
+        let args = b.function.params().to_vec();
+        translate(&mut b, text, "=r,r,l", &args, &[Type::I32]).is_ok()
+    }
+
+    #[test]
+    fn no_modifier_that_changes_the_result_is_passed_over() {
+        assert!(is_supported("max.s32 $0, $1, 3;") && is_supported("red.global.add.f32 [$2], $1;"));
+        for text in [
+            "max.relu.s32 $0, $1, 3;",
+            "max.NaN.f32 $0, $1, $1;",
+            "min.xorsign.abs.f32 $0, $1, $1;",
+            "cvt.rn.satfinite.f16.f32 $0, $1;",
+            "red.global.add.v2.f32 [$2], {$1, $1};",
+        ] {
+            assert!(!is_supported(text), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_register_with_a_percent_sign_may_first_be_written_under_a_guard() {
+        assert!(is_supported("setp.eq.u32 %p, $1, 0; @%p mov.u32 %t, 1; @!%p mov.u32 %t, 2; mov.u32 $0, %t;"));
     }
 }
