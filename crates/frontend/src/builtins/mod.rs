@@ -4,9 +4,11 @@ pub mod annotations;
 mod atomics;
 pub mod collectives;
 mod common;
+mod conditions;
 mod conversions;
 mod copies;
 pub mod cuda;
+mod forms;
 mod geometric;
 mod images;
 mod integer;
@@ -19,6 +21,7 @@ mod spirv;
 mod work_items;
 
 pub use atomics::Ordering;
+pub use conditions::compare;
 pub use conversions::saturate;
 pub use names::{PRIMITIVE, SPIRV};
 
@@ -43,7 +46,8 @@ pub struct Call<'a> {
 impl<'a> Call<'a> {
     /// None if the symbol cannot be a built-in.
     pub fn new(symbol: &'a str, args: &'a [Values], results: &'a [Type]) -> Option<Self> {
-        names::source_name(symbol).map(|(name, signed, params)| Self { name, signed, params, args, results })
+        let names::Symbol { name, signed, params } = names::Symbol::parse(symbol)?;
+        Some(Self { name, signed, params, args, results })
     }
 
     /// The arguments, if all are scalars.
@@ -90,10 +94,10 @@ pub fn expand(builder: &mut Builder, call: &Call) -> Option<Values> {
     everywhere.iter().chain(by_type).find_map(|family| family(builder, call))
 }
 
-/// The component at an index that may vary.
+/// The component at an index that may vary, or the first if that is out of range.
 pub fn pick(builder: &mut Builder, components: &[Value], index: Value) -> Option<Value> {
-    if let Some(index) = builder.function.as_constant(index) {
-        return components.get(index as usize).copied();
+    if let Some(&component) = builder.function.as_constant(index).and_then(|index| components.get(index as usize)) {
+        return Some(component);
     }
     let (&first, rest) = components.split_first()?;
     Some(rest.iter().zip(1..).fold(first, |chosen, (&component, place)| {

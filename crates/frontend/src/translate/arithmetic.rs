@@ -2,9 +2,9 @@
 
 use super::function::Translator;
 use super::{Unsupported, wide};
-use crate::builtins::pick;
+use crate::builtins::compare;
 use crate::llvm::{Instruction, Ty};
-use gridstep_ir::{BinaryMath, BinaryOp, Builder, Conversion, Predicate, Rounding, Type, UnaryOp, Value, Values};
+use gridstep_ir::{BinaryMath, BinaryOp, Builder, Conversion, Rounding, Type, UnaryOp, Value, Values};
 use std::ops::Range;
 
 fn binary_op(opcode: &str) -> Option<BinaryOp> {
@@ -56,35 +56,6 @@ fn convert(builder: &mut Builder, conversion: Conversion, value: Value, to: Type
     builder.bitcast(converted, to)
 }
 
-/// The condition has LLVM's name.
-pub fn compare(builder: &mut Builder, condition: &str, a: Value, b: Value) -> Option<Value> {
-    use Predicate::*;
-    let is_float = builder.type_of(a).is_float();
-    let (predicate, swapped, negated) = match (condition, is_float) {
-        ("eq", _) => (Eq, false, false),
-        ("ne", _) => (Ne, false, false),
-        ("slt" | "sgt", _) => (Slt, condition == "sgt", false),
-        ("sle" | "sge", _) => (Sle, condition == "sge", false),
-        ("ult" | "ugt", false) => (Ult, condition == "ugt", false),
-        ("ule" | "uge", false) => (Ule, condition == "uge", false),
-        ("oeq", _) => (Feq, false, false),
-        ("une", _) => (Fne, false, false),
-        ("olt" | "ogt", _) => (Flt, condition == "ogt", false),
-        ("ole" | "oge", _) => (Fle, condition == "oge", false),
-        ("uge" | "ule", true) => (Flt, condition == "ule", true),
-        ("ugt" | "ult", true) => (Fle, condition == "ult", true),
-        ("uno" | "ord", _) => (Unordered, false, condition == "ord"),
-        ("one" | "ueq", _) => {
-            let (less, greater) = (builder.compare(Flt, a, b), builder.compare(Flt, b, a));
-            let differ = builder.binary(BinaryOp::Or, less, greater);
-            return Some(if condition == "one" { differ } else { builder.not(differ) });
-        }
-        _ => return None,
-    };
-    let result = if swapped { builder.compare(predicate, b, a) } else { builder.compare(predicate, a, b) };
-    Some(if negated { builder.not(result) } else { result })
-}
-
 /// Reinterprets scalars as others of the same total size, lowest bits first.
 fn regroup(builder: &mut Builder, values: &[Value], to: &[Type]) -> Option<Values> {
     let (from, target) = (builder.type_of(*values.first()?).as_int(), *to.first()?);
@@ -110,7 +81,9 @@ fn regroup(builder: &mut Builder, values: &[Value], to: &[Type]) -> Option<Value
 fn compute_wide(b: &mut Builder, inst: &Instruction, operands: &[Values], to: &[Type]) -> Option<Values> {
     let condition = inst.flags.last().filter(|_| inst.opcode == "icmp");
     let bits = |types: &[Type]| types.iter().map(|ty| ty.bits()).sum::<u32>();
-    (bits(to) <= 128 && operands.iter().all(|pieces| bits(&b.function.types_of(pieces)) <= 128)).then_some(())?;
+    if bits(to) > 128 || operands.iter().any(|pieces| bits(&b.function.types_of(pieces)) > 128) {
+        return None;
+    }
     let signed =
         matches!(inst.opcode, "sext" | "ashr" | "sdiv" | "srem") || condition.is_some_and(|name| name.starts_with('s'));
     match (inst.opcode, operands) {
@@ -141,7 +114,7 @@ impl<'a> Translator<'a, '_, '_> {
         }
         let results =
             self.compute(inst, &operands, &to).ok_or_else(|| format!("the LLVM instruction `{}`", inst.opcode))?;
-        self.context.hazards.watch(&mut self.builder, (inst.opcode, inst.flags.contains(&"nsw")), &operands, &results);
+        self.context.hazards.watch(&mut self.builder, inst.opcode, inst.flags.contains(&"nsw"), &operands, &results);
         Ok(results)
     }
 
@@ -159,9 +132,11 @@ impl<'a> Translator<'a, '_, '_> {
                 let triples = conditions.iter().cycle().zip(a).zip(b);
                 triples.map(|((&condition, &a), &b)| builder.select(condition, a, b)).collect()
             }
-            ("extractelement", [vector, index]) => Values::from_slice(&[pick(builder, vector, *index.first()?)?]),
+            ("extractelement", [vector, index]) => {
+                Values::from_slice(&[self.extract_component(vector, *index.first()?)?])
+            }
             ("insertelement", [vector, component, index]) => {
-                self.insert(vector, *component.first()?, *index.first()?)?
+                self.insert_component(vector, *component.first()?, *index.first()?)
             }
             ("shufflevector", [a, b, mask]) => {
                 let (both, ty) = ([&a[..], &b[..]].concat(), builder.type_of(*a.first()?));
@@ -188,20 +163,6 @@ impl<'a> Translator<'a, '_, '_> {
             }
             _ => return None,
         })
-    }
-
-    fn insert(&mut self, vector: &Values, component: Value, index: Value) -> Option<Values> {
-        let mut result = vector.clone();
-        if let Some(index) = self.builder.function.as_constant(index) {
-            *result.get_mut(index as usize)? = component;
-            return Some(result);
-        }
-        for (place, old) in (0..).zip(&mut result) {
-            let is_here = self.builder.compare_with(Predicate::Eq, index, f64::from(place));
-            *old = self.builder.select(is_here, component, *old);
-        }
-        self.memory.note_insert(vector, &result, index, component);
-        Some(result)
     }
 
     /// Which of an aggregate's scalars make up the part at `indices`.

@@ -23,8 +23,13 @@ impl<'a> Translator<'a, '_, '_> {
             self.unscoped.push(slot);
         }
         let address = self.builder.value(Op::SlotAddress(slot), &[], Type::Ptr);
-        self.memory.pointees.insert(address, ty.clone());
+        self.note_object(address, ty);
         address
+    }
+
+    fn note_object(&mut self, address: Value, ty: &Ty<'a>) {
+        self.memory.pointees.insert(address, ty.clone());
+        self.memory.object_sizes.insert(address, self.context.layouts.size(ty));
     }
 
     /// What the body knows a parameter as. A struct passed by value is copied first.
@@ -41,7 +46,7 @@ impl<'a> Translator<'a, '_, '_> {
             // A variable that is always returned lives in the caller's memory.
             if let Some(variable) = self.variable_at(name, true) {
                 let holder = self.new_slot(name, &Ty::Ptr, None, Some(variable));
-                self.builder.store(holder, &values, Access::packed(Type::Ptr, 1, 8));
+                self.builder.store(holder, &values, Access::scalar(Type::Ptr));
             }
         }
         Ok(values)
@@ -50,17 +55,14 @@ impl<'a> Translator<'a, '_, '_> {
     pub fn global_address(&mut self, name: &'a str) -> Result<Value, Unsupported> {
         let Some(&(global, syntax)) = self.context.globals.get(name) else {
             if let Some(&func) = self.context.functions.get(name) {
-                return Ok(self.builder.value(
-                    Op::GlobalAddress(self.context.indirect.address_of(func)),
-                    &[],
-                    Type::Ptr,
-                ));
+                let address = self.context.indirect.address_of(func);
+                return Ok(self.builder.value(Op::GlobalAddress(address), &[], Type::Ptr));
             }
             self.missing.extend((name != "__dso_handle").then_some((self.builder.loc, name)));
             return Ok(self.builder.int(Type::Ptr, 0));
         };
         let address = self.builder.value(Op::GlobalAddress(global), &[], Type::Ptr);
-        self.memory.pointees.insert(address, syntax.ty.clone());
+        self.note_object(address, &syntax.ty);
         Ok(address)
     }
 
