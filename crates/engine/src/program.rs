@@ -73,6 +73,18 @@ fn fingerprint(module: &Module) -> u64 {
     hasher.finish()
 }
 
+/// Fills in the pointers among the variables' initial values.
+fn relocate(module: &Module, variables: &SecondaryMap<Global, Option<Object>>) {
+    for (global, data) in &module.globals {
+        let Some(Object { storage: Some(storage), offset, .. }) = &variables[global] else { continue };
+        for relocation in &data.relocations {
+            let Some(target) = &variables[relocation.target] else { continue };
+            let address = target.address.wrapping_add_signed(relocation.addend);
+            storage.write(offset + relocation.offset, &address.to_le_bytes());
+        }
+    }
+}
+
 impl Program {
     /// Takes a valid, instrumented module. The findings are the same whether or not it is optimised.
     pub fn new(module: Module, optimise: bool) -> Result<Arc<Self>, OutOfMemory> {
@@ -90,12 +102,10 @@ impl Program {
             let object = match place(global, data) {
                 Some(object) => object,
                 None => {
-                    addresses.push(Addresses::reserve(data.size)?);
-                    Object::whole(
-                        addresses[addresses.len() - 1].start(),
-                        Storage::new(data.size)?,
-                        data.space == Space::Global,
-                    )
+                    let reserved = Addresses::reserve(data.size)?;
+                    let object = Object::whole(reserved.start(), Storage::new(data.size)?, data.space == Space::Global);
+                    addresses.push(reserved);
+                    object
                 }
             };
             if let Some(storage) = &object.storage {
@@ -104,15 +114,7 @@ impl Program {
             }
             variables[global] = Some(object);
         }
-        for (global, data) in &module.globals {
-            let storage = variables[global].as_ref().and_then(|object| object.storage.as_ref());
-            for relocation in &data.relocations {
-                if let (Some(storage), Some(target)) = (storage, &variables[relocation.target]) {
-                    storage
-                        .write(relocation.offset, &target.address.wrapping_add_signed(relocation.addend).to_le_bytes());
-                }
-            }
-        }
+        relocate(&module, &variables);
         let kernels = module.kernels.iter().map(|_| Prepared::default()).collect();
         let (reported, fingerprint) = (Mutex::default(), fingerprint(&module));
         Ok(Arc::new(Self {
@@ -184,7 +186,7 @@ impl Kernel {
         self.plain_code().routines.iter().any(|routine| routine.func == function)
     }
 
-    /// Takes the device's own.
+    /// `usual` is the device's own, for a kernel that requires none.
     pub fn sub_group_size(&self, usual: u64) -> u64 {
         self.signature().required_sub_group_size.unwrap_or(usual)
     }

@@ -145,7 +145,7 @@ impl Cursor<'_, '_> {
             let lane = probe.item.wrapping_sub(self.wave.first_item) as usize;
             if (probe.key, probe.group) == (key, self.group.position) && lane < LANES && mask >> lane & 1 != 0 {
                 let slots = self.plan.code.frames.slots(frame.routine, frame.level);
-                let read = |offset, size| self.wave.private.get(lane, offset, size);
+                let read = |offset, size| self.wave.private.try_get(lane, offset, size).unwrap_or((0, u64::MAX));
                 probe.values = Some(explain::variables_on_line(&self.plan.module.debug, loc, slots, read));
             }
         }

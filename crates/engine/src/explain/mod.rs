@@ -5,11 +5,13 @@ mod causes;
 pub(crate) mod observations;
 mod ordering;
 mod others;
+mod profile;
 mod replay;
 mod spirv;
 mod subject;
 mod terms;
 mod values;
+mod walk;
 
 pub(crate) use values::variables_on_line;
 

@@ -52,7 +52,7 @@ pub struct Addresses(u64);
 impl Addresses {
     pub fn reserve(size: u64) -> Result<Self, OutOfMemory> {
         let first = (ARENA.start + 4 * WINDOW_SIZE).next_multiple_of(SPACING);
-        let span = size.checked_add(2 * SPACING).ok_or(OutOfMemory)? / SPACING * SPACING + SPACING;
+        let span = size.checked_add(3 * SPACING).ok_or(OutOfMemory)? / SPACING * SPACING;
         let (next, taken) = &mut *ARENA.taken.lock().map_err(|_| OutOfMemory)?;
         for mut start in [first.max(*next), first] {
             for (&used, &end) in taken.range(start..) {
@@ -122,5 +122,15 @@ impl Provenance {
     #[inline(always)]
     pub fn member(self) -> Option<usize> {
         ((self.0 >> Self::ADDRESS_BITS) as usize).checked_sub(1)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_size_wraps_around() {
+        assert!((0..5).all(|short| Addresses::reserve(u64::MAX - short * SPACING).is_err()));
     }
 }

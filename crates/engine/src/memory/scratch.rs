@@ -65,6 +65,11 @@ impl<const COLUMNS: usize> Scratch<COLUMNS> {
         })
     }
 
+    /// The same, or None if the number does not lie within the memory.
+    pub fn try_get(&self, lane: usize, offset: u64, size: u32) -> Option<(u64, u64)> {
+        (offset.checked_add(size.into())? <= self.size()).then(|| self.get(lane, offset, size))
+    }
+
     #[inline(always)]
     pub fn set(&mut self, lane: usize, offset: u64, size: u32, bits: u64, undefined: u64) {
         let mut in_one_word = |offset: u64, size: u32, bits: u64, undefined: u64| {

@@ -203,13 +203,11 @@ pub(crate) struct Reader<'a> {
 impl Reader<'_> {
     /// A number of 1, 2, 4 or 8 bytes, and its undefined bits.
     pub fn get(&self, lane: usize, address: u64, size: u32) -> Option<(u64, u64)> {
-        let fits = |offset: &u64, room: u64| offset + u64::from(size) <= room;
         if let Some(offset) = Window::Private.offset_of(address) {
-            let private = &self.wave.state.private;
-            return fits(&offset, private.size()).then(|| private.get(lane, offset, size));
+            return self.wave.state.private.try_get(lane, offset, size);
         }
         if let Some(offset) = Window::Local.offset_of(address) {
-            return fits(&offset, self.machine.plan.local_size).then(|| self.group.state.local.get(0, offset, size));
+            return self.group.state.local.try_get(0, offset, size);
         }
         let (storage, offset) = self.machine.backing(address, size.into())?;
         Some((storage.get(offset, size), storage.undefined(offset, size)))
