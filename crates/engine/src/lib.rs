@@ -12,6 +12,7 @@ mod format;
 mod image;
 mod lanes;
 mod launch;
+mod locks;
 mod memory;
 mod platform;
 mod program;

@@ -59,8 +59,7 @@ impl<'a> Addressing<'a> {
             is_needed: SecondaryMap::new(),
             slots: SecondaryMap::new(),
         };
-        let blocks = || order.iter().map(|&block| &function.blocks[block]);
-        for inst in blocks().flat_map(|block| &block.insts) {
+        for inst in order.iter().flat_map(|&block| &function.blocks[block].insts) {
             if let Op::SlotAddress(slot) = inst.op {
                 this.slots[inst.results[0]] = Some(slot);
             }
@@ -72,24 +71,29 @@ impl<'a> Addressing<'a> {
                 this.definitions[inst.results[0]] = Some(inst);
             }
         }
+        this.find_needed(order);
+        this
+    }
+
+    /// Finds the values that are used other than as part of an address that is taken apart.
+    fn find_needed(&mut self, order: &[Block]) {
+        let function = self.function;
+        let blocks = || order.iter().map(|&block| &function.blocks[block]);
         for exit in blocks().map(|block| &block.exit) {
             let passed = exit.edges.iter().flat_map(|edge| &edge.args);
-            exit.args.iter().chain(passed).for_each(|&value| this.is_needed[value] = true);
+            exit.args.iter().chain(passed).for_each(|&value| self.is_needed[value] = true);
         }
         for inst in blocks().flat_map(|block| &block.insts).rev() {
-            let mut is_access = false;
+            let mut used = &inst.args[..];
             if let Op::Load(access) | Op::Store(access) = &inst.op {
-                this.take_apart(inst.args[0], access.size)
-                    .terms
-                    .iter()
-                    .for_each(|term| this.is_needed[term.index] = true);
-                is_access = true;
+                let address = self.take_apart(used[0], access.size);
+                address.terms.iter().for_each(|term| self.is_needed[term.index] = true);
+                used = &used[1..];
             }
-            if !this.is_absorbed(inst) {
-                inst.args[usize::from(is_access)..].iter().for_each(|&value| this.is_needed[value] = true);
+            if !self.is_absorbed(inst) {
+                used.iter().for_each(|&value| self.is_needed[value] = true);
             }
         }
-        this
     }
 
     pub fn slot_behind(&self, pointer: Value) -> Option<Slot> {

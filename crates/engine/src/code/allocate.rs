@@ -4,7 +4,7 @@
 //! have a value in them, so they are written without regard to the mask.
 
 use super::lower::Draft;
-use super::{Block, Exit, Rendezvous, Routine, Step, Watching, steering};
+use super::{Block, Exit, Rendezvous, Routine, Step, Transfer, Watching, steering};
 use crate::lanes::{Head, Operand, Reg};
 use gridstep_ir::Func;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -14,6 +14,15 @@ use std::sync::Arc;
 enum Role {
     Use,
     Definition,
+}
+
+/// `role` is that of the values that it moves.
+fn visit_transfer(transfer: &mut Transfer, role: Role, visit: &mut impl FnMut(&mut Operand, Role)) {
+    transfer.address.terms.iter_mut().for_each(|term| visit(&mut term.index, Role::Use));
+    visit(&mut transfer.address.provenance, Role::Use);
+    for part in &mut transfer.parts {
+        [&mut part.value].into_iter().chain(&mut part.provenance).for_each(|operand| visit(operand, role));
+    }
 }
 
 /// Visits a step's operands and then its results.
@@ -27,15 +36,8 @@ fn visit_step(step: &mut Step, visit: &mut impl FnMut(&mut Operand, Role)) {
             visit(from, Role::Use);
             visit(to, Role::Definition);
         }
-        Step::Load(_) | Step::Store(_) => {
-            let role = if matches!(step, Step::Load(_)) { Role::Definition } else { Role::Use };
-            let (Step::Load(transfer) | Step::Store(transfer)) = step else { return };
-            transfer.address.terms.iter_mut().for_each(|term| visit(&mut term.index, Role::Use));
-            visit(&mut transfer.address.provenance, Role::Use);
-            for part in &mut transfer.parts {
-                [&mut part.value].into_iter().chain(&mut part.provenance).for_each(|operand| visit(operand, role));
-            }
-        }
+        Step::Load(transfer) => visit_transfer(transfer, Role::Definition, visit),
+        Step::Store(transfer) => visit_transfer(transfer, Role::Use, visit),
         Step::Watch(watching) => match &mut **watching {
             Watching::Arrival(_) => {}
             Watching::Decision(_, value) => visit(value, Role::Use),
@@ -116,7 +118,7 @@ fn find_live(draft: &mut Draft, is_kernel: bool) -> FxHashSet<Reg> {
     shared
 }
 
-/// Looks among the copies that pass values to the next block.
+/// Of the copies that pass values to the next block, makes moves of those whose source is not needed again.
 fn find_moves(blocks: &mut [Block], settled: &FxHashSet<Reg>) {
     for index in 0..blocks.len() {
         let (Exit::Jump(target), Some(Step::Copy { .. })) = (&blocks[index].exit, blocks[index].steps.last()) else {
@@ -132,37 +134,38 @@ fn find_moves(blocks: &mut [Block], settled: &FxHashSet<Reg>) {
     }
 }
 
+/// Numbers the registers that live within this block alone, reusing those that are done with.
+fn number_within(block: &mut Block, shared: &FxHashSet<Reg>) -> FxHashMap<Reg, Reg> {
+    let mut last_use: FxHashMap<Reg, usize> = FxHashMap::default();
+    visit_block(block, |step, operand, _| {
+        last_use.extend((!shared.contains(&operand.reg)).then_some((operand.reg, step)))
+    });
+    let mut ending: Vec<(usize, Reg)> = last_use.iter().map(|(&reg, &step)| (step, reg)).collect();
+    ending.sort_by(|a, b| b.cmp(a));
+    let (mut numbers, mut free, mut count) = (FxHashMap::default(), Vec::new(), 0);
+    visit_block(block, |step, operand, _| {
+        // A register is freed only after its last step, so that no result overwrites an operand.
+        while let Some((_, reg)) = ending.pop_if(|(last, _)| *last < step) {
+            free.push(numbers[&reg]);
+        }
+        if last_use.contains_key(&operand.reg) {
+            numbers.entry(operand.reg).or_insert_with(|| {
+                count += Reg::from(free.is_empty());
+                free.pop().unwrap_or(count - 1)
+            });
+        }
+    });
+    numbers
+}
+
 pub(super) fn allocate(mut draft: Draft, func: Func, is_kernel: bool, is_recursive: bool) -> Routine {
     let shared = find_live(&mut draft, is_kernel);
     let loops = steering::outermost_loops(&draft.blocks).into_iter();
     let loops: Vec<_> =
         loops.map(|range| (steering::steering_registers(&draft.blocks[range.clone()]), range)).collect();
-    let mut first_shared = 0;
     // The numbers are kept aside until all are known, since virtual and final ones would be confused.
-    let mut numbers: Vec<FxHashMap<Reg, Reg>> = Vec::new();
-    for block in &mut draft.blocks {
-        let mut last_use: FxHashMap<Reg, usize> = FxHashMap::default();
-        visit_block(block, |step, operand, _| {
-            last_use.extend((!shared.contains(&operand.reg)).then_some((operand.reg, step)))
-        });
-        let mut ending: Vec<(usize, Reg)> = last_use.iter().map(|(&reg, &step)| (step, reg)).collect();
-        ending.sort_by(|a, b| b.cmp(a));
-        let (mut assigned, mut free, mut count) = (FxHashMap::default(), Vec::new(), 0);
-        visit_block(block, |step, operand, _| {
-            // A register is freed only after its last step, so that no result overwrites an operand.
-            while let Some((_, reg)) = ending.pop_if(|(last, _)| *last < step) {
-                free.push(assigned[&reg]);
-            }
-            if last_use.contains_key(&operand.reg) {
-                assigned.entry(operand.reg).or_insert_with(|| {
-                    count += Reg::from(free.is_empty());
-                    free.pop().unwrap_or(count - 1)
-                });
-            }
-        });
-        first_shared = first_shared.max(count);
-        numbers.push(assigned);
-    }
+    let numbers: Vec<_> = draft.blocks.iter_mut().map(|block| number_within(block, &shared)).collect();
+    let first_shared = numbers.iter().flat_map(FxHashMap::values).max().map_or(0, |highest| highest + 1);
 
     let mut initial = vec![Head::default(); first_shared as usize];
     let mut shared_numbers: FxHashMap<Reg, Reg> = FxHashMap::default();

@@ -1,14 +1,13 @@
 //! Turns a function's instructions into steps on virtual registers.
 
 use super::addresses::Addressing;
-use super::observation::{Stretch, Watching, is_counted, is_on_a_line};
 use super::values::Registry;
-use super::{Action, Address, Block, Exit, Other, Part, Rendezvous, Site, SiteData, Step, Tables, Transfer, layout};
+use super::{Action, Block, Exit, Other, Part, Rendezvous, Site, SiteData, Step, Tables, Transfer, layout};
 use crate::lanes::{Compute, Operand, kernel_for};
 use crate::memory::Provenance;
 use gridstep_ir::{
-    self as ir, Access, AtomicOp, Conversion, DebugInfo, Func, Function, ImageOp, Inst, Loc, Meeting, Mode, Op, Reach,
-    Team, Type, Value,
+    self as ir, Access, AtomicOp, Conversion, DebugInfo, Func, Function, ImageOp, Inst, Loc, Meeting, Member, Mode, Op,
+    Reach, Team, Type, Value,
 };
 use rustc_hash::FxHashMap;
 
@@ -20,14 +19,19 @@ pub(super) struct Draft {
     pub constants: Vec<Option<u64>>,
 }
 
-struct Lowerer<'a> {
-    function: &'a Function,
-    registry: Registry<'a>,
-    addressing: Addressing<'a>,
-    tables: &'a mut Tables,
-    steps: Vec<Step>,
+/// Where each of the function's blocks starts among the routine's.
+type Starts = FxHashMap<ir::Block, u32>;
+
+pub(super) struct Lowerer<'a> {
+    pub function: &'a Function,
+    pub registry: Registry<'a>,
+    pub addressing: Addressing<'a>,
+    pub tables: &'a mut Tables,
+    blocks: Vec<Block>,
+    /// Those of the block that is being filled.
+    pub steps: Vec<Step>,
     /// The present one of this block, in code that is observed.
-    stretch: Option<u32>,
+    pub stretch: Option<u32>,
 }
 
 /// `routines` lists the functions in the order of their routines. Code that is to be observed needs the debug info.
@@ -35,65 +39,59 @@ pub(super) fn lower(function: &Function, routines: &[Func], tables: &mut Tables,
     let mut function = function.clone();
     let order = layout::lay_out(&mut function);
     let function = &function;
-    // A split can wait only at the start of a block, so calls and barriers end theirs.
-    let mut starts: FxHashMap<ir::Block, u32> = FxHashMap::default();
-    order.iter().fold(0, |start, &block| {
-        starts.insert(block, start);
-        let waits = function.blocks[block].insts.iter().filter(|inst| matches!(inst.op, Op::Call(_) | Op::Barrier(_)));
-        start + 1 + waits.count() as u32
-    });
-
     let (registry, addressing) = (Registry::new(function, &order), Addressing::new(function, &order));
-    let mut lowerer = Lowerer { function, registry, addressing, tables, steps: Vec::new(), stretch: None };
-    let mut blocks = Vec::new();
-    let mut end_block = |lowerer: &mut Lowerer, exit, exit_loc| {
-        lowerer.stretch = None;
-        blocks.push(Block {
-            steps: std::mem::take(&mut lowerer.steps),
-            exit,
-            live: Vec::new(),
-            exit_loc,
-            origin: None,
-            steering: None,
-        });
-    };
-    for data in order.iter().map(|&block| &function.blocks[block]) {
-        for inst in &data.insts {
-            debug.inspect(|debug| lowerer.observe(debug, inst));
-            let registry = &lowerer.registry;
-            let exit = match inst.op {
-                _ if lowerer.addressing.is_absorbed(inst) => continue,
-                Op::Barrier(meeting) => lowerer.barrier(meeting, inst),
-                Op::Call(callee) => {
-                    let routine = routines.iter().position(|&func| func == callee).unwrap_or_default() as u32;
-                    Exit::Call { routine, args: registry.list(&inst.args), results: registry.list(&inst.results) }
-                }
-                _ => {
-                    lowerer.instruction(inst);
-                    continue;
-                }
-            };
-            end_block(&mut lowerer, exit, inst.loc);
-            if let (Op::Barrier(_), [_]) = (&inst.op, &inst.results[..]) {
-                lowerer.other(Action::Receive, Vec::new(), lowerer.registry.list(&inst.results), inst.loc);
-            }
-        }
-        if let (Some(stretch), ir::ExitKind::Branch | ir::ExitKind::Switch(_)) = (lowerer.stretch, &data.exit.kind) {
-            lowerer
-                .steps
-                .push(Step::Watch(Watching::Decision(stretch, lowerer.registry.value(data.exit.args[0])).into()));
-        }
-        let exit = lowerer.exit(&data.exit, &starts);
-        end_block(&mut lowerer, exit, data.exit.loc);
+    let (blocks, steps, starts) = (Vec::new(), Vec::new(), block_starts(function, &order));
+    let mut lowerer = Lowerer { function, registry, addressing, tables, blocks, steps, stretch: None };
+    for &block in &order {
+        lowerer.block(block, routines, &starts, debug);
     }
+    let Lowerer { registry, mut blocks, .. } = lowerer;
     starts.iter().for_each(|(&origin, &start)| blocks[start as usize].origin = Some(origin));
-    let registry = &lowerer.registry;
     let constants = (0..registry.count()).map(|reg| registry.constant(reg)).collect();
     Draft { blocks, params: registry.list(function.params()), constants }
 }
 
+/// A split can wait only at the start of a block, so calls and barriers end theirs.
+fn block_starts(function: &Function, order: &[ir::Block]) -> Starts {
+    let (mut starts, mut next) = (Starts::default(), 0);
+    for &block in order {
+        starts.insert(block, next);
+        let waits = function.blocks[block].insts.iter().filter(|inst| matches!(inst.op, Op::Call(_) | Op::Barrier(_)));
+        next += 1 + waits.count() as u32;
+    }
+    starts
+}
+
 impl Lowerer<'_> {
-    fn exit(&mut self, exit: &ir::Exit, starts: &FxHashMap<ir::Block, u32>) -> Exit {
+    fn block(&mut self, block: ir::Block, routines: &[Func], starts: &Starts, debug: Option<&DebugInfo>) {
+        let data = &self.function.blocks[block];
+        for inst in &data.insts {
+            if let Some(debug) = debug {
+                self.observe(debug, inst);
+            }
+            match inst.op {
+                _ if self.addressing.is_absorbed(inst) => {}
+                Op::Barrier(meeting) => self.barrier(meeting, inst),
+                Op::Call(callee) => {
+                    let routine = routines.iter().position(|&func| func == callee).unwrap_or_default() as u32;
+                    let (args, results) = (self.registry.list(&inst.args), self.registry.list(&inst.results));
+                    self.end_block(Exit::Call { routine, args, results }, inst.loc);
+                }
+                _ => self.instruction(inst),
+            }
+        }
+        self.observe_exit(&data.exit);
+        let exit = self.exit(&data.exit, starts);
+        self.end_block(exit, data.exit.loc);
+    }
+
+    fn end_block(&mut self, exit: Exit, exit_loc: Loc) {
+        let steps = std::mem::take(&mut self.steps);
+        self.blocks.push(Block { steps, exit, live: Vec::new(), exit_loc, origin: None, steering: None });
+        self.stretch = None;
+    }
+
+    fn exit(&mut self, exit: &ir::Exit, starts: &Starts) -> Exit {
         let target = |index: usize| starts[&exit.edges[index].target];
         match &exit.kind {
             ir::ExitKind::Branch => {
@@ -115,49 +113,7 @@ impl Lowerer<'_> {
         }
     }
 
-    fn observe(&mut self, debug: &DebugInfo, inst: &Inst) {
-        // clang ends scopes through a variable of its own, and a switch on that.
-        let is_hidden = |slot| self.function.slots[slot].variable.is_none();
-        let uses_hidden = || self.addressing.slot_behind(inst.args[0]).is_some_and(is_hidden);
-        if !is_on_a_line(debug, inst)
-            || (matches!(inst.op, Op::Load(_) | Op::Store(_)) && uses_hidden())
-            || matches!(inst.op, Op::Check(_))
-        {
-            return;
-        }
-        let (stretches, line_of) =
-            (&mut self.tables.stretches, |loc| (debug.position(loc).file, debug.position(loc).line));
-        let stretch = self
-            .stretch
-            .filter(|&stretch| line_of(stretches[stretch as usize].loc) == line_of(inst.loc))
-            .unwrap_or_else(|| {
-                stretches.push(Stretch { loc: inst.loc, instructions: 0 });
-                self.steps.push(Step::Watch(Watching::Arrival(stretches.len() as u32 - 1).into()));
-                stretches.len() as u32 - 1
-            });
-        (self.stretch, stretches[stretch as usize].instructions) =
-            (Some(stretch), stretches[stretch as usize].instructions + u64::from(is_counted(&inst.op)));
-        let length =
-            |index: usize| self.function.as_constant(inst.args[index]).unwrap_or(1).min(u32::MAX.into()) as u32;
-        let accesses = match &inst.op {
-            Op::Load(access) => vec![(0, access.size, true, false, Vec::new())],
-            Op::Store(access) => vec![(0, access.size, false, true, self.parts(access, &inst.args[1..]))],
-            Op::Atomic(..) => vec![(0, self.function.type_of(inst.args[1]).bytes(), true, true, Vec::new())],
-            Op::Copy(_) => vec![(1, length(2), true, false, Vec::new()), (0, length(2), false, true, Vec::new())],
-            Op::Fill => vec![(0, length(2), false, true, Vec::new())],
-            _ => Vec::new(),
-        };
-        for (index, size, reads, writes, parts) in accesses {
-            let pointer = inst.args[index];
-            let is_transfer = matches!(inst.op, Op::Load(_) | Op::Store(_));
-            let address =
-                if is_transfer { self.addressing.take_apart(pointer, size) } else { Address::plain(pointer, pointer) };
-            let address = self.registry.address(&address);
-            self.steps.push(Step::Watch(Watching::Access { stretch, address, size, reads, writes, parts }.into()));
-        }
-    }
-
-    fn barrier(&mut self, meeting: Meeting, inst: &Inst) -> Exit {
+    fn barrier(&mut self, meeting: Meeting, inst: &Inst) {
         let (args, count) = (self.registry.list(&inst.args), meeting.operand_count());
         let mut ty = Type::Bool;
         if meeting.collective.is_some() {
@@ -165,7 +121,10 @@ impl Lowerer<'_> {
             ty = self.function.type_of(inst.args[count - 2]);
         }
         let members = (meeting.team == Team::Masked).then(|| args[0]);
-        Exit::Barrier(Rendezvous { meeting, ty, members, token: args.get(count).copied() })
+        self.end_block(Exit::Barrier(Rendezvous { meeting, ty, members, token: args.get(count).copied() }), inst.loc);
+        if inst.results.len() == 1 {
+            self.other(Action::Receive, Vec::new(), self.registry.list(&inst.results), inst.loc);
+        }
     }
 
     fn other(&mut self, action: Action, args: Vec<Operand>, results: Vec<Operand>, loc: Loc) {
@@ -234,22 +193,11 @@ impl Lowerer<'_> {
                 self.tables.globals.insert(global);
                 Action::GlobalAddress(global)
             }
-            Op::Narrow(ref member) => {
-                let known = self.tables.members.iter().position(|known| known == member);
-                self.tables.members.extend(known.is_none().then(|| member.clone()));
-                let index = known.unwrap_or(self.tables.members.len() - 1);
-                // Past the limit, pointers keep the bounds that they have.
-                if index < Provenance::MOST_MEMBERS { Action::Narrow(index as u32) } else { Action::Enclose(0) }
-            }
+            Op::Narrow(ref member) => self.narrow(member),
             Op::Enclose(size) => Action::Enclose(size),
             Op::Copy(align) => Action::CopyBytes(self.site(inst.loc), align),
             Op::Fill => Action::Fill(self.site(inst.loc)),
-            Op::Atomic(op, reach) => {
-                self.tables.can_acquire |= !results.is_empty();
-                let (kind, ty) = (if op == AtomicOp::Sub { AtomicOp::Add } else { op }, type_of(&inst.args[1]));
-                let commutes_as = (results.is_empty() && op.combiner().is_some() && ty.is_int()).then_some(kind);
-                Action::Atomic(self.atomic_site(inst.loc, reach, commutes_as), op, ty)
-            }
+            Op::Atomic(op, reach) => self.atomic(inst, op, reach),
             Op::SpaceOf => Action::SpaceOf,
             Op::Clock => Action::Clock,
             Op::Allocate | Op::Free => {
@@ -288,6 +236,24 @@ impl Lowerer<'_> {
         self.other(action, args, results, inst.loc);
     }
 
+    fn narrow(&mut self, member: &Member) -> Action {
+        let members = &mut self.tables.members;
+        let index = members.iter().position(|known| known == member).unwrap_or_else(|| {
+            members.push(member.clone());
+            members.len() - 1
+        });
+        // Past the limit, pointers keep the bounds that they have.
+        if index < Provenance::MOST_MEMBERS { Action::Narrow(index as u32) } else { Action::Enclose(0) }
+    }
+
+    fn atomic(&mut self, inst: &Inst, op: AtomicOp, reach: Reach) -> Action {
+        let (ty, is_used) = (self.function.type_of(inst.args[1]), !inst.results.is_empty());
+        self.tables.can_acquire |= is_used;
+        let kind = if op == AtomicOp::Sub { AtomicOp::Add } else { op };
+        let commutes_as = (!is_used && op.combiner().is_some() && ty.is_int()).then_some(kind);
+        Action::Atomic(self.atomic_site(inst.loc, reach, commutes_as), op, ty)
+    }
+
     fn arithmetic(&mut self, inst: &Inst) {
         let result = inst.results[0];
         let (from, to) = (self.function.type_of(inst.args[inst.args.len() - 1]), self.function.type_of(result));
@@ -315,7 +281,7 @@ impl Lowerer<'_> {
         }
     }
 
-    fn parts(&self, access: &Access, values: &[Value]) -> Vec<Part> {
+    pub fn parts(&self, access: &Access, values: &[Value]) -> Vec<Part> {
         let part = |(&(offset, ty), &value)| Part {
             offset,
             ty,

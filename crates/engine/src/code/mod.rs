@@ -198,6 +198,13 @@ pub(crate) enum Exit {
     Trap,
 }
 
+impl Tables {
+    #[inline]
+    pub fn loc_of(&self, site: Site) -> Loc {
+        self.sites[site as usize].loc
+    }
+}
+
 impl Exit {
     /// Where it leads from the block at `index`, within its routine.
     fn targets(&self, index: usize) -> Vec<u32> {

@@ -93,7 +93,7 @@ impl Debuggee<'_> {
         let line = crate::fault::line_of(&self.points.module.debug, fault.trail[0]);
         let before = before.max(self.timeline.start());
         self.timeline.seek(before);
-        let is_there = self.machine().whereabouts(item).is_some_and(|(mark, _)| self.points.line(mark.point) == line);
+        let is_there = self.machine().whereabouts(item).is_some_and(|mark| self.points.line(mark.point) == line);
         let is_moving = self.machine().upcoming().is_some_and(|visit| visit.lane_of(item) != 0);
         let earlier = if is_there || is_moving { None } else { self.last_visit(item, line) };
         self.timeline.return_to(earlier.unwrap_or(before));

@@ -5,7 +5,7 @@
 use super::forward::Goal;
 use super::timeline::Advance;
 use super::{Debuggee, Halt, Item};
-use crate::exec::{Event, Progress};
+use crate::exec::{Event, Progress, Visit};
 use crate::lanes;
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
@@ -56,7 +56,7 @@ impl Debuggee<'_> {
 
     /// The point of the work-item in focus, and which visit this is, from 1.
     fn present_visit(&mut self) -> (usize, u64) {
-        let Some((mark, _)) = self.machine().whereabouts(self.focus) else { return (0, 1) };
+        let Some(mark) = self.machine().whereabouts(self.focus) else { return (0, 1) };
         (mark.point, (self.visits(self.focus, mark.point).0.len() as u64 + u64::from(mark.is_start)).max(1))
     }
 
@@ -77,27 +77,24 @@ impl Debuggee<'_> {
             self.land_on(item);
             return Arrival::Replayed;
         }
+        let arrival = self.without_watches(|this| this.start(item, point, count));
+        self.timeline.show_output();
+        arrival
+    }
+
+    /// Runs a work-item to this visit of a point, or else to the first, or else to its first line.
+    fn start(&mut self, item: Item, point: usize, count: u64) -> Arrival {
         let (origin, shown) = (self.timeline.tick, self.shown.clone());
-        let watches = (std::mem::take(&mut self.watches), std::mem::take(&mut self.timeline.machine.spots));
-        let mut arrival = None;
         for count in if count == 1 { vec![1] } else { vec![count, 1] } {
             self.focus = item;
             match self.pursue(Goal::Visits { point, count, limit: Instant::now() + TIME_TO_ARRIVE }, None) {
                 Halt::Finished | Halt::End => self.timeline.return_to(origin),
-                halt => {
-                    arrival = Some(Arrival::Started(halt));
-                    break;
-                }
+                halt => return Arrival::Started(halt),
             }
             self.shown.clone_from(&shown);
         }
-        let arrival = arrival.unwrap_or_else(|| {
-            self.pursue(Goal::NextPoint, None);
-            Arrival::Elsewhere
-        });
-        (self.watches, self.timeline.machine.spots) = watches;
-        self.timeline.show_output();
-        arrival
+        self.pursue(Goal::NextPoint, None);
+        Arrival::Elsewhere
     }
 
     /// Until [`Self::end_survey`], the launch may only be looked at.
@@ -119,7 +116,7 @@ impl Debuggee<'_> {
     /// Puts the focus on the next work-item that gets there. False if no other does.
     pub fn survey_next(&mut self, survey: &mut Survey) -> bool {
         let limit = Instant::now() + TIME_TO_ARRIVE;
-        let is_there = |visit: &crate::exec::Visit| visit.mark.is_start && visit.mark.point == survey.point;
+        let is_there = |visit: &Visit| visit.mark.is_start && visit.mark.point == survey.point;
         while let Some(&first) = survey.left.keys().next() {
             if let Some(visit) = self.machine().upcoming().filter(is_there) {
                 let mut items = lanes::each(visit.lanes).map(|lane| visit.item(lane));

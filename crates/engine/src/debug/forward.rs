@@ -9,7 +9,7 @@ use gridstep_ir::debug::File;
 use std::time::{Duration, Instant};
 
 /// Output is shown, and the debugger asked whether it wants to stop, after so many ticks.
-pub(super) const TICKS_BETWEEN_CHORES: u64 = 256;
+const TICKS_BETWEEN_CHORES: u64 = 256;
 /// A work-item that is interrupted gets this many ticks to come to a point.
 const MOST_TICKS_TO_A_POINT: u32 = 64;
 
@@ -83,14 +83,8 @@ impl Debuggee<'_> {
                     self.show(visit.item(lanes::first(lane)));
                     return halt;
                 }
-                if let Some(left) = &mut patience {
-                    let has_begun = self.machine().progress(visit.item(lanes::first(visit.lanes))) == Progress::Running;
-                    if has_begun && (visit.mark.is_start || *left == 0) {
-                        let own = visit.lane_of(self.focus);
-                        self.show(visit.item(lanes::first(if own != 0 { own } else { visit.lanes })));
-                        return Halt::Interrupted;
-                    }
-                    *left -= u32::from(*left != 0);
+                if patience.as_mut().is_some_and(|ticks_left| self.stop_for_interrupt(&visit, ticks_left)) {
+                    return Halt::Interrupted;
                 }
             }
             if self.machine().has_ended() {
@@ -110,23 +104,37 @@ impl Debuggee<'_> {
                 }
                 _ => {}
             }
-            let Some(visit) = self.make_move(!is_trial) else { return Halt::Finished };
+            let Advance::Moved(visit) = self.make_move(!is_trial) else { return Halt::Finished };
             if let Some(halt) = self.stop_at_error().or_else(|| self.stop_at_watch(visit?, solo)) {
                 return halt;
             }
         }
     }
 
-    /// None if it would have to wait.
-    pub(super) fn make_move(&mut self, may_wait: bool) -> Option<Option<Visit>> {
-        let Advance::Moved(visit) = self.timeline.advance(may_wait) else { return None };
-        if let Some(visit) = visit.filter(|_| !self.shown.is_empty()) {
+    /// Whether an interrupted run stops before this move. It waits a little for one that starts a point.
+    fn stop_for_interrupt(&mut self, visit: &Visit, ticks_left: &mut u32) -> bool {
+        let has_begun = self.machine().progress(visit.item(lanes::first(visit.lanes))) == Progress::Running;
+        let stops = has_begun && (visit.mark.is_start || *ticks_left == 0);
+        if stops {
+            let own = visit.lane_of(self.focus);
+            self.show(visit.item(lanes::first(if own != 0 { own } else { visit.lanes })));
+        }
+        *ticks_left = ticks_left.saturating_sub(1);
+        stops
+    }
+
+    /// Advances, and forgets that the lanes which moved have been shown.
+    pub(super) fn make_move(&mut self, may_wait: bool) -> Advance {
+        let advance = self.timeline.advance(may_wait);
+        if let Advance::Moved(Some(visit)) = advance
+            && !self.shown.is_empty()
+        {
             self.shown.retain_mut(|(first, lanes)| {
                 *lanes &= if *first == visit.first { !visit.lanes } else { Mask::MAX };
                 *lanes != 0
             });
         }
-        Some(visit)
+        advance
     }
 
     /// The lanes that stop before this move.

@@ -4,21 +4,23 @@
 
 mod backward;
 mod calls;
+mod changes;
 mod conditions;
 mod errors;
 mod focus;
 mod forward;
 mod points;
 mod timeline;
+mod transcript;
 mod views;
 mod watches;
 
 pub use calls::CallError;
+pub use changes::Changes;
 pub use conditions::Condition;
 pub use focus::{Arrival, Survey};
 pub(crate) use points::Mark;
 pub use points::{Point, Points, return_type};
-pub use timeline::Changes;
 pub use views::{Area, Census, Standing};
 pub use watches::{Trigger, Watchpoint};
 
@@ -98,7 +100,7 @@ pub struct Debuggee<'w> {
     shown: Vec<(Item, Mask)>,
     /// For each point. A work-item stops if any of them may hold.
     breakpoints: Vec<Vec<conditions::Bound>>,
-    /// The only work-item that stops at breakpoints.
+    /// The only work-item that stops at breakpoints, if one was chosen. This launch may not have it.
     chosen: Option<Option<Item>>,
     watches: Vec<watches::Armed>,
     errors: errors::Errors,

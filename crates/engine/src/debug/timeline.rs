@@ -1,11 +1,10 @@
 //! A launch's past. Going back is restoring a checkpoint and running forwards again.
 
-use super::Item;
-use crate::exec::{Event, Machine, Snapshot, Verdict, Visit};
-use crate::memory::{Storage, UndoLog};
+use super::transcript::Transcript;
+use super::{Changes, Item};
+use crate::exec::{Event, Machine, Progress, Snapshot, Verdict, Visit};
+use crate::memory::UndoLog;
 use crate::race::Journal;
-use rustc_hash::FxHashMap;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 /// The running time between checkpoints, which is about what a step backwards costs.
@@ -27,12 +26,8 @@ pub(super) struct Timeline<'w> {
     work: Duration,
     spacing: Duration,
     last_look: Instant,
-    pub changes: Changes,
-    /// By the tick that printed it.
-    unshown: Vec<(u64, Vec<u8>)>,
-    shown_lines: Vec<(u64, u64)>,
-    /// How often each line has been shown in a future that was then undone.
-    shown_ahead: FxHashMap<u64, u32>,
+    changes: Changes,
+    transcript: Transcript,
 }
 
 struct Checkpoint {
@@ -43,39 +38,10 @@ struct Checkpoint {
     journals: Vec<Journal>,
 }
 
-/// The chunks of global memory that have changed since the debugger last looked.
-#[derive(Default)]
-pub struct Changes {
-    pub is_everything: bool,
-    /// One bit for each.
-    chunks: Vec<(Arc<Storage>, Vec<u64>)>,
-}
-
 pub(super) enum Advance {
     /// With the lanes that ran, if any did.
     Moved(Option<Visit>),
     NeedsOutside,
-}
-
-impl Changes {
-    fn add(&mut self, log: &UndoLog) {
-        for (storage, chunk) in log.chunks() {
-            let known = self.chunks.iter().position(|(known, _)| Arc::ptr_eq(known, storage));
-            self.chunks.extend(known.is_none().then(|| (Arc::clone(storage), Vec::new())));
-            let index = known.unwrap_or(self.chunks.len() - 1);
-            let bits = &mut self.chunks[index].1;
-            bits.resize(bits.len().max(chunk as usize / 64 + 1), 0);
-            bits[chunk as usize / 64] |= 1 << (chunk % 64);
-        }
-    }
-
-    /// As offsets.
-    pub fn in_storage(&self, storage: &Arc<Storage>) -> impl Iterator<Item = std::ops::Range<u64>> {
-        let words = self.chunks.iter().filter(move |(known, _)| Arc::ptr_eq(known, storage)).flat_map(|(_, bits)| bits);
-        let chunks =
-            words.enumerate().flat_map(|(word, &bits)| crate::lanes::each(bits).map(move |bit| 64 * word + bit));
-        chunks.map(|chunk| chunk as u64 * Storage::CHUNK..(chunk as u64 + 1) * Storage::CHUNK)
-    }
 }
 
 impl Checkpoint {
@@ -88,21 +54,17 @@ impl Checkpoint {
 
 impl<'w> Timeline<'w> {
     pub fn new(machine: Machine<'w>) -> Self {
-        let (events, checkpoints, work, unshown, shown_lines, shown_ahead) = Default::default();
-        let changes = Changes { is_everything: true, chunks: Vec::new() };
         let mut timeline = Self {
             machine,
             tick: 0,
-            events,
+            events: Vec::new(),
             applied: 0,
-            checkpoints,
-            work,
+            checkpoints: Vec::new(),
+            work: Duration::ZERO,
             spacing: SPACING,
             last_look: Instant::now(),
-            changes,
-            unshown,
-            shown_lines,
-            shown_ahead,
+            changes: Changes::everything(),
+            transcript: Transcript::default(),
         };
         timeline.add_checkpoint();
         timeline
@@ -143,7 +105,7 @@ impl<'w> Timeline<'w> {
         }
         let visit = self.go_on();
         if !self.machine.worker.printed.is_empty() {
-            self.unshown.push((self.tick - 1, std::mem::take(&mut self.machine.worker.printed)));
+            self.transcript.add(self.tick - 1, std::mem::take(&mut self.machine.worker.printed));
         }
         Advance::Moved(visit)
     }
@@ -239,7 +201,7 @@ impl<'w> Timeline<'w> {
 
     /// Goes back as far as it can, or until none of these has started.
     pub fn rewind_to_start_of(&mut self, items: impl Iterator<Item = Item> + Clone) {
-        if items.clone().any(|item| self.machine.progress(item) != crate::exec::Progress::Unstarted) {
+        if items.clone().any(|item| self.machine.progress(item) != Progress::Unstarted) {
             let is_early = |checkpoint: &Checkpoint| !items.clone().any(|item| checkpoint.snapshot.has_started(item));
             self.restore(self.checkpoints.iter().rposition(is_early).unwrap_or(0));
         }
@@ -259,24 +221,11 @@ impl<'w> Timeline<'w> {
     pub fn return_to(&mut self, tick: u64) {
         self.seek(tick);
         self.events.truncate(self.applied);
-        self.unshown.retain(|(printed, _)| *printed < tick);
-        let past = self.shown_lines.partition_point(|(printed, _)| *printed < tick);
-        self.shown_lines.drain(past..).for_each(|(_, line)| *self.shown_ahead.entry(line).or_default() += 1);
+        self.transcript.return_to(tick);
     }
 
-    /// Prints what the kernel has, leaving out lines that came out before the user went back.
     pub fn show_output(&mut self) {
-        let mut new = Vec::new();
-        for (tick, text) in self.unshown.drain(..) {
-            for line in text.split_inclusive(|&byte| byte == b'\n') {
-                let hash = xxhash_rust::xxh3::xxh3_64(line);
-                self.shown_lines.push((tick, hash));
-                match self.shown_ahead.get_mut(&hash).filter(|count| **count != 0) {
-                    Some(count) => *count -= 1,
-                    None => new.extend(line),
-                }
-            }
-        }
+        let new = self.transcript.take_new();
         if !new.is_empty() {
             self.machine.worker.attempt.host.print(&new);
         }

@@ -36,6 +36,13 @@ impl Debuggee<'_> {
         (self.timeline.machine.spots, self.watches) = watchpoints.iter().enumerate().filter_map(arm).unzip();
     }
 
+    pub(super) fn without_watches<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> T {
+        let watches = (std::mem::take(&mut self.watches), std::mem::take(&mut self.timeline.machine.spots));
+        let outcome = run(self);
+        (self.watches, self.timeline.machine.spots) = watches;
+        outcome
+    }
+
     /// Reads the watched memory anew, after a jump in time or an edit.
     pub(super) fn refresh_watches(&mut self) {
         for armed in &mut self.watches {
@@ -89,9 +96,7 @@ impl Debuggee<'_> {
             halt = own;
         }
         self.focus = items[0];
-        let watches = (std::mem::take(&mut self.watches), std::mem::take(&mut self.timeline.machine.spots));
-        let end = self.pursue(Goal::NextPoint, None);
-        (self.watches, self.timeline.machine.spots) = watches;
+        let end = self.without_watches(|this| this.pursue(Goal::NextPoint, None));
         Some(if matches!(end, Halt::Arrived) { halt } else { end })
     }
 }

@@ -1,12 +1,12 @@
-//! The steps that touch no shared memory: ids, addresses, scopes and checks.
+//! Hands out the rarer steps, and carries out those that touch no shared memory: ids, addresses and scopes.
 
 use super::Cursor;
 use super::target::Target;
 use crate::code::{Action, Other};
-use crate::fault::{Detail, Purpose};
-use crate::lanes::{self, LANES, Mask, Operand};
+use crate::fault::Detail;
+use crate::lanes::{self, LANES, Operand};
 use crate::memory::{Origin, Provenance, Source, Window};
-use gridstep_ir::{Check, Loc, Query, Slot, Type};
+use gridstep_ir::{Query, Slot, Type};
 
 /// Large, so that a kernel which waits for some cycles to pass soon goes on.
 const CLOCK_STEP: u64 = 1000;
@@ -25,41 +25,10 @@ impl Cursor<'_, '_> {
                 self.regs.set_head(step.results[0], Window::Private.start() + offset);
             }
             Action::GlobalAddress(global) => self.regs.set_head(step.results[0], self.plan.global_addresses[global]),
-            Action::Narrow(member) => {
-                let (size, mut last) =
-                    (self.plan.code.tables.members[member as usize].size, (Provenance::NULL, Target::NOWHERE));
-                self.rebound(step, |this, address, old| {
-                    last = if last.0 == old { last } else { (old, this.resolve(old)) };
-                    if last.1.holds(address, size) { Provenance::of_member(address, member) } else { old }
-                });
-            }
-            Action::Enclose(size)
-                if self
-                    .regs
-                    .uniform(step.args[1])
-                    .is_some_and(|old| size == 0 || Provenance(old).member().is_none()) =>
-            {
-                self.regs.copy(step.results[0], step.args[1]);
-            }
-            Action::Enclose(size) => self.rebound(step, |this, address, old| {
-                let Some(member) = old.member().map(|member| this.plan.code.tables.members[member].size) else {
-                    return old;
-                };
-                let encloses = size > member && old.start().wrapping_sub(address) <= size - member;
-                if encloses { this.without_member(old) } else { old }
-            }),
+            Action::Narrow(member) => self.narrow(step, member),
+            Action::Enclose(size) => self.enclose(step, size),
             Action::LookUp => self.rebound(step, |this, address, _| this.look_up(address)),
-            Action::SpaceOf => {
-                let space = |address: u64| match (Window::Local.offset_of(address), Window::Private.offset_of(address))
-                {
-                    (Some(_), _) => 1,
-                    (_, Some(_)) => 2,
-                    _ if self.plan.is_constant(address) => 3,
-                    _ => 0,
-                };
-                self.regs.set_each(step.results[0], |regs, lane| space(regs.get(step.args[0], lane)));
-                self.pass_on_doubt(step.args[0], step.results[0], Type::I32);
-            }
+            Action::SpaceOf => self.space_of(step.args[0], step.results[0]),
             Action::Offer => self.offer(&step.args),
             Action::Receive => self.receive(step.results[0]),
             Action::Allocate => self.allocate(step),
@@ -80,12 +49,7 @@ impl Cursor<'_, '_> {
                 self.group.order.fence(lanes::each(mask).map(|lane| self.wave.first_item + lane as u32), spaces);
             }
             Action::Fence(_) => {}
-            Action::Warn(hazard) => {
-                match self.regs.lanes_equal_to(step.args[0], 1) & !self.regs.undefined(step.args[0]) {
-                    0 => {}
-                    lanes => self.fault(step.loc, lanes, Detail::Hazard(hazard)),
-                }
-            }
+            Action::Warn(hazard) => self.warn(hazard, step.args[0], step.loc),
             Action::Print(site, ref arguments) => self.print(step, site, arguments),
             Action::Unsupported(ref name, ref types) => {
                 self.fault(step.loc, mask, Detail::Unsupported(name.clone()));
@@ -107,6 +71,43 @@ impl Cursor<'_, '_> {
                 self.regs.set_head(provenance, Provenance::WILD.0);
             }
         }
+    }
+
+    /// Bounds a pointer by an array member, if that lies within the bounds that it has.
+    fn narrow(&mut self, step: &Other, member: u32) {
+        let size = self.plan.code.tables.members[member as usize].size;
+        let (mut known, mut target) = (Provenance::NULL, Target::NOWHERE);
+        self.rebound(step, |this, address, old| {
+            if old != known {
+                (known, target) = (old, this.resolve(old));
+            }
+            if target.holds(address, size) { Provenance::of_member(address, member) } else { old }
+        });
+    }
+
+    /// Drops the bounds of a member that lies within the `size` bytes at the pointer.
+    fn enclose(&mut self, step: &Other, size: u64) {
+        if self.regs.uniform(step.args[1]).is_some_and(|old| size == 0 || Provenance(old).member().is_none()) {
+            return self.regs.copy(step.results[0], step.args[1]);
+        }
+        self.rebound(step, |this, address, old| {
+            let Some(member) = old.member().map(|member| this.plan.code.tables.members[member].size) else {
+                return old;
+            };
+            let encloses = size > member && old.start().wrapping_sub(address) <= size - member;
+            if encloses { this.without_member(old) } else { old }
+        });
+    }
+
+    /// The numbers are those of [`gridstep_ir::Op::SpaceOf`].
+    fn space_of(&mut self, pointer: Operand, result: Operand) {
+        self.regs.set_each(result, |regs, lane| match regs.get(pointer, lane) {
+            address if Window::Local.offset_of(address).is_some() => 1,
+            address if Window::Private.offset_of(address).is_some() => 2,
+            address if self.plan.is_constant(address) => 3,
+            _ => 0,
+        });
+        self.pass_on_doubt(pointer, result, Type::I32);
     }
 
     /// Gives a pointer a new provenance, from its address and its old one.
@@ -167,55 +168,6 @@ impl Cursor<'_, '_> {
     fn pass_on_doubt(&mut self, from: Operand, to: Operand, ty: Type) {
         for lane in lanes::each(self.regs.undefined(from)) {
             self.regs.set_doubt(to, lane, ty.ones(), self.regs.doubt(from, lane).1.computed());
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn check(&mut self, check: Check, to: Operand, from: Operand, ty: Type, loc: Loc) {
-        self.regs.copy(to, from);
-        let undefined = self.regs.undefined(from);
-        if check == Check::Divisor {
-            return self.check_divisor(to, from, ty, loc);
-        }
-        if undefined != 0 {
-            self.require_defined(from, undefined, loc, Purpose::Branch);
-            self.regs.heads[to.reg as usize].undefined = 0;
-            self.count_skipped(undefined);
-        }
-    }
-
-    /// A bad divisor becomes undefined without an origin, and so does the quotient.
-    fn check_divisor(&mut self, to: Operand, from: Operand, ty: Type, loc: Loc) {
-        let undefined = self.regs.undefined(from);
-        let zero = self.regs.lanes_equal_to(from, 0) & !undefined;
-        if zero != 0 {
-            self.fault(loc, zero, Detail::DivisionByZero);
-        }
-        if zero | undefined != 0 {
-            self.require_defined(from, undefined, loc, Purpose::Divisor);
-            self.count_skipped(zero | undefined);
-            self.regs.set_doubts(to, zero | undefined, ty.ones(), Origin::EXCUSED);
-        }
-    }
-
-    /// Reports these lanes of an operand, which have undefined bits.
-    #[inline(always)]
-    pub(super) fn require_defined(&mut self, operand: Operand, mut mask: Mask, loc: Loc, purpose: Purpose) {
-        while mask != 0 {
-            let origin = self.regs.doubt(operand, lanes::first(mask)).1;
-            let alike = lanes::each(mask)
-                .filter(|&lane| self.regs.doubt(operand, lane).1 == origin)
-                .fold(0, |alike, lane| alike | 1 << lane);
-            self.use_undefined(loc, alike, origin, purpose);
-            mask &= !alike;
-        }
-    }
-
-    #[cold]
-    pub(super) fn use_undefined(&mut self, loc: Loc, mask: Mask, origin: Origin, purpose: Purpose) {
-        if origin.computed() != Origin::EXCUSED {
-            let (source, read_at) = self.worker.origins.get(origin);
-            self.fault(loc, mask, Detail::Uninitialized { purpose, source, read_at });
         }
     }
 }

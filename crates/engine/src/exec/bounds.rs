@@ -1,16 +1,13 @@
-//! Decides which lanes of an access may go ahead, and reports the rest.
+//! Decides which lanes of an access may go ahead.
 
 use super::Cursor;
 use super::locate::locate;
 use super::target::{Datum, Place, Target};
 use crate::code::{Address, Site, Term};
-use crate::fault::{BadAccess, Detail, Problem, Purpose};
+use crate::fault::Purpose;
 use crate::lanes::{self, LANES, Mask, Offsets, Spread};
 use crate::memory::{Addresses, Object, Origin, Provenance};
-use gridstep_ir::{Dialect, Loc};
-
-/// A wave that has had this many accesses skipped is running on garbage, perhaps for ever.
-const MOST_SKIPPED: u32 = 1 << 18;
+use gridstep_ir::Loc;
 
 /// One access of the source program.
 #[derive(Clone, Copy)]
@@ -24,18 +21,36 @@ pub(super) struct Request {
     pub copies_struct: bool,
 }
 
-fn is_mapped(object: &Object, offset: u64, request: &Request) -> bool {
-    let mut mappings = object.mappings.iter().filter(|mapping| request.writes || mapping.for_writing);
-    mappings.any(|mapping| offset < mapping.range.end && mapping.range.start < offset + request.size)
-}
+impl Request {
+    pub fn read(site: Site, size: u64, align: u32) -> Self {
+        Self { site, size, align, reads: true, writes: false, copies_struct: false }
+    }
 
-fn is_forbidden(object: &Object, request: &Request) -> bool {
-    (request.writes && !object.writable) || (request.reads && !object.readable)
+    /// The other half of a copy.
+    pub fn to_write(self) -> Self {
+        Self { reads: false, writes: true, ..self }
+    }
+
+    #[inline(always)]
+    pub fn is_aligned_at(&self, address: u64) -> bool {
+        address & (u64::from(self.align) - 1) == 0
+    }
+
+    #[inline]
+    pub fn is_forbidden(&self, object: &Object) -> bool {
+        (self.writes && !object.writable) || (self.reads && !object.readable)
+    }
+
+    #[inline]
+    pub fn meets_mapping(&self, object: &Object, offset: u64) -> bool {
+        let mut mappings = object.mappings.iter().filter(|mapping| self.writes || mapping.for_writing);
+        mappings.any(|mapping| offset < mapping.range.end && mapping.range.start < offset + self.size)
+    }
 }
 
 impl<'w> Cursor<'_, 'w> {
     pub(super) fn loc_of(&self, site: Site) -> Loc {
-        self.plan.code.tables.sites[site as usize].loc
+        self.plan.code.tables.loc_of(site)
     }
 
     /// Calls `perform` for each target with the lanes that may access it. Gives the lanes that were skipped.
@@ -69,6 +84,7 @@ impl<'w> Cursor<'_, 'w> {
         })
     }
 
+    /// The slow way of [`Self::reach`], for lanes that differ in their targets or may be at fault.
     #[inline(never)]
     fn reach_each(
         &mut self,
@@ -95,30 +111,27 @@ impl<'w> Cursor<'_, 'w> {
                 provenance = Provenance(target.object);
                 target = self.resolve(provenance);
             }
+            // A spread has 32 bits for each offset, so here only lanes with one address go together.
             let is_huge = target.start.wrapping_sub(target.base).saturating_add(target.size) > u32::MAX.into();
             if is_huge {
                 mask &= lanes::equal_to(&addresses, addresses[lanes::first(mask)]);
             }
             left &= !mask;
             let offset = |lane: usize| addresses[lane].wrapping_sub(target.base);
-            let is_good = |&lane: &usize| {
+            let is_good = |lane: usize| {
                 target.holds(addresses[lane], request.size)
-                    && addresses[lane] & (u64::from(request.align) - 1) == 0
+                    && request.is_aligned_at(addresses[lane])
                     && self.permitted(&target, request, 1 << lane, Offsets::Same(offset(lane))) != 0
             };
-            let mut good = lanes::each(mask).filter(is_good).fold(0, |good, lane| good | 1 << lane);
+            let mut good = lanes::those(mask, is_good);
             if good != mask {
                 good |= self.refuse(&addresses, request, (provenance, &target), mask & !good);
             }
             if good != 0 {
                 let (leader, spread) = (lanes::first(good), Spread::of(good, |lane| offset(lane) as u32));
                 let are_same = good & !lanes::equal_to(&addresses, addresses[leader]) == 0;
-                perform(
-                    self,
-                    &target,
-                    good,
-                    if are_same { Offsets::Same(offset(leader)) } else { Offsets::Each(&spread) },
-                );
+                let offsets = if are_same { Offsets::Same(offset(leader)) } else { Offsets::Each(&spread) };
+                perform(self, &target, good, offsets);
                 done |= good;
             }
         }
@@ -140,7 +153,7 @@ impl<'w> Cursor<'_, 'w> {
             own.member() == leader.member()
                 && whole.holds(own.start(), size)
                 && addresses[lane].wrapping_sub(own.start()) <= last
-                && addresses[lane] & (u64::from(request.align) - 1) == 0
+                && request.is_aligned_at(addresses[lane])
                 && addresses[lane].wrapping_sub(whole.base) <= (u32::MAX / 2).into()
         };
         let spread =
@@ -158,7 +171,7 @@ impl<'w> Cursor<'_, 'w> {
         }
     }
 
-    /// The same for one lane, whose access has a size of its own. Gives the offset too.
+    /// Checks one lane, whose access has a size of its own. Gives the target and the offset, if it may go ahead.
     pub(super) fn reach_one(
         &mut self,
         lane: usize,
@@ -185,109 +198,16 @@ impl<'w> Cursor<'_, 'w> {
     }
 
     #[inline(always)]
-    fn permitted(&self, target: &Target, request: &Request, mask: Mask, offsets: Offsets) -> Mask {
+    pub(super) fn permitted(&self, target: &Target, request: &Request, mask: Mask, offsets: Offsets) -> Mask {
         match target.place {
             Place::Private => mask & !self.wave.out_of_scope[(target.object - target.base) as usize / 4],
             Place::Local => mask,
-            Place::Global(region, _) if is_forbidden(&region.object, request) => 0,
+            Place::Global(region, _) if request.is_forbidden(&region.object) => 0,
             Place::Global(region, _) if region.object.mappings.is_empty() => mask,
-            Place::Global(region, _) => lanes::each(mask)
-                .filter(|&lane| !is_mapped(&region.object, offsets.of(lane), request))
-                .fold(0, |mask, lane| mask | 1 << lane),
+            Place::Global(region, _) => {
+                lanes::those(mask, |lane| !request.meets_mapping(&region.object, offsets.of(lane)))
+            }
             Place::Released | Place::Nowhere => 0,
         }
-    }
-
-    /// Gives the lanes that it has refused.
-    fn refuse_undefined(&mut self, address: &Address, site: Site) -> Mask {
-        let undefined = address.terms.iter().fold(0, |mask, term| mask | self.regs.undefined(term.index));
-        let refused = undefined & !self.regs.lanes_equal_to(address.provenance, Provenance::NULL.0);
-        let mut left = refused;
-        while left != 0 {
-            let origin = |lane| self.address_in(address, lane).origin;
-            let leading = origin(lanes::first(left));
-            let alike =
-                lanes::each(left).filter(|&lane| origin(lane) == leading).fold(0, |mask, lane| mask | 1 << lane);
-            self.use_undefined(self.loc_of(site), alike, leading, Purpose::Address);
-            left &= !alike;
-        }
-        if undefined != 0 {
-            self.count_skipped(refused);
-        }
-        refused
-    }
-
-    /// Gives the lanes that go ahead all the same.
-    #[cold]
-    fn refuse(
-        &mut self,
-        addresses: &[u64; LANES],
-        request: &Request,
-        reached: (Provenance, &Target),
-        mut mask: Mask,
-    ) -> Mask {
-        let mut allowed = 0;
-        while mask != 0 {
-            let diagnose = |lane: usize| self.diagnose(lane, addresses[lane], request, reached);
-            let Some(access) = diagnose(lanes::first(mask)) else { break };
-            let alike =
-                lanes::each(mask).filter(|&lane| diagnose(lane).is_some_and(|other| other.problem == access.problem));
-            let alike = alike.fold(0, |alike, lane| alike | 1 << lane);
-            allowed |= if self.object_to(request, alike, access) { alike } else { 0 };
-            mask &= !alike;
-        }
-        allowed
-    }
-
-    /// Reports an access, and tells whether it goes ahead all the same.
-    fn object_to(&mut self, request: &Request, mask: Mask, access: BadAccess) -> bool {
-        self.fault(self.loc_of(request.site), mask, Detail::Access(access));
-        if !access.goes_ahead() {
-            self.count_skipped(mask);
-        }
-        access.goes_ahead()
-    }
-
-    pub(super) fn count_skipped(&mut self, mask: Mask) {
-        self.wave.skipped_accesses += 1;
-        if self.wave.skipped_accesses >= MOST_SKIPPED {
-            self.wave.doomed |= mask;
-            self.group.log.excuse_barriers();
-        }
-    }
-
-    fn diagnose(
-        &self,
-        lane: usize,
-        address: u64,
-        request: &Request,
-        (provenance, target): (Provenance, &Target),
-    ) -> Option<BadAccess> {
-        let offset = address.wrapping_sub(target.base);
-        let problem = match target.place {
-            Place::Nowhere if provenance == Provenance::NULL => Problem::Null,
-            Place::Nowhere if self.plan.module.dialect() == Dialect::Cuda && Addresses::may_be_hosts(address) => {
-                Problem::Foreign
-            }
-            Place::Nowhere => Problem::Wild,
-            Place::Released => Problem::Released,
-            Place::Private if self.permitted(target, request, 1 << lane, Offsets::Same(offset)) == 0 => {
-                Problem::ScopeEnded
-            }
-            _ if !target.holds(address, request.size) => Problem::OutOfBounds,
-            _ if !address.is_multiple_of(request.align.into()) => Problem::Misaligned(request.align),
-            Place::Global(region, _) if is_forbidden(&region.object, request) => Problem::Forbidden,
-            Place::Global(region, _) if is_mapped(&region.object, offset, request) => Problem::Mapped,
-            _ => return None,
-        };
-        let is_read_forbidden =
-            matches!(target.place, Place::Global(region, _) if problem == Problem::Forbidden && region.object.writable);
-        Some(BadAccess {
-            problem,
-            writes: request.writes && !is_read_forbidden,
-            size: request.size,
-            address,
-            provenance,
-        })
     }
 }

@@ -6,7 +6,7 @@ use super::target::{Datum, Place, Target};
 use crate::code::{Other, Site};
 use crate::fault::Purpose;
 use crate::lanes::{self, LANES, Operand};
-use crate::memory::{Origin, Provenance};
+use crate::memory::{NotedPointer, Origin, Provenance};
 use crate::race::{AccessKind, Record};
 use smallvec::SmallVec;
 
@@ -15,7 +15,7 @@ use smallvec::SmallVec;
 pub(super) struct Content {
     /// Words, and then the bytes that are left over.
     pieces: SmallVec<[Datum; 16]>,
-    pointers: Vec<(u64, (u64, Provenance))>,
+    pointers: Vec<(u64, NotedPointer)>,
 }
 
 /// The offset and size of each piece.
@@ -42,12 +42,10 @@ impl<'w> Cursor<'_, 'w> {
         let &[to, to_provenance, from, from_provenance, size] = &step.args[..] else { return };
         for lane in self.lanes_with_size(step, size) {
             let (size, record) = (self.regs.get(size, lane), self.record_of(site, lane));
-            let request = Request { site, size, align, reads: true, writes: false, copies_struct: true };
+            let request = Request { copies_struct: true, ..Request::read(site, size, align) };
             let source = self.reach_lane(lane, [from, from_provenance], &request);
             let content = source.map(|(source, offset)| self.fetch(record, &source, lane, offset, size));
-            if let Some((target, offset)) =
-                self.reach_lane(lane, [to, to_provenance], &Request { reads: false, writes: true, ..request })
-            {
+            if let Some((target, offset)) = self.reach_lane(lane, [to, to_provenance], &request.to_write()) {
                 self.deposit(record, &target, (lane, offset, size), &content.unwrap_or_else(|| Content::excused(size)));
             }
         }
@@ -59,12 +57,8 @@ impl<'w> Cursor<'_, 'w> {
             let size = self.regs.get(size, lane);
             let request = Request { site, size, align: 1, reads: false, writes: true, copies_struct: true };
             if let Some((target, offset)) = self.reach_lane(lane, [to, provenance], &request) {
-                self.deposit(
-                    self.record_of(site, lane),
-                    &target,
-                    (lane, offset, size),
-                    &Content::filled(size, self.datum(byte, lane)),
-                );
+                let content = Content::filled(size, self.datum(byte, lane));
+                self.deposit(self.record_of(site, lane), &target, (lane, offset, size), &content);
             }
         }
     }
@@ -130,9 +124,8 @@ impl<'w> Cursor<'_, 'w> {
             self.write(target, lane % LANES, offset + start, size, piece);
             self.note_pointer(target, lane, offset + start, None);
         }
-        content
-            .pointers
-            .iter()
-            .for_each(|&(start, entry)| self.note_pointer(target, lane, offset + start, Some(entry)));
+        for &(start, entry) in &content.pointers {
+            self.note_pointer(target, lane, offset + start, Some(entry));
+        }
     }
 }

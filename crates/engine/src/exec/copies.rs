@@ -121,7 +121,7 @@ impl Cursor<'_, '_> {
         let (record, element) = (self.plan.layout.pack_copy(self.group.position, number, site), u64::from(element));
         let is_dense = to_stride == 1 && from_stride == 1;
         let (count, size) = if is_dense { (count.min(1), count.saturating_mul(element)) } else { (count, element) };
-        let request = Request { site, size, align: element as u32, reads: true, writes: false, copies_struct: false };
+        let request = Request::read(site, size, element as u32);
         for index in 0..count {
             let at = |start: Datum, stride: u64| Datum {
                 bits: start.bits.wrapping_add(index.wrapping_mul(stride).wrapping_mul(element)),
@@ -131,8 +131,10 @@ impl Cursor<'_, '_> {
                 (at(self.datum(step.args[0], lane), to_stride), at(self.datum(step.args[2], lane), from_stride));
             let source = self.reach_one(lane, from, Provenance(from_provenance), &request);
             let content = source.map(|(source, offset)| self.fetch(record, &source, lane, offset, size));
-            let request = Request { reads: false, writes: true, ..request };
-            let Some((target, offset)) = self.reach_one(lane, to, Provenance(to_provenance), &request) else { return };
+            let Some((target, offset)) = self.reach_one(lane, to, Provenance(to_provenance), &request.to_write())
+            else {
+                return;
+            };
             self.deposit(record, &target, (lane, offset, size), &content.unwrap_or_else(|| Content::excused(size)));
             if self.wave.doomed != 0 {
                 return;
@@ -144,14 +146,7 @@ impl Cursor<'_, '_> {
         let &[events, provenance, count] = &step.args[..] else { return };
         self.require_defined(count, self.regs.undefined(count), step.loc, Purpose::Address);
         for lane in lanes::each(self.regs.mask & !self.regs.lanes_equal_to(count, 0)) {
-            let request = Request {
-                site,
-                size: 8 * self.regs.get(count, lane),
-                align: 8,
-                reads: true,
-                writes: false,
-                copies_struct: false,
-            };
+            let request = Request::read(site, 8 * self.regs.get(count, lane), 8);
             let Some((list, start)) = self.reach_lane(lane, [events, provenance], &request) else { continue };
             for offset in (start..start + request.size).step_by(8) {
                 let event = self.read(&list, lane, offset, 8, step.loc);

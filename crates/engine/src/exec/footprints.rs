@@ -4,6 +4,7 @@ use crate::code::Site;
 use crate::launch::{Attempt, Footprint, Launch};
 use crate::race::{AccessKind, Run};
 use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -56,24 +57,16 @@ impl Touched {
     }
 
     pub fn footprints(workers: Vec<Self>, attempt: &Attempt) -> Vec<Footprint> {
-        let mut all = std::collections::BTreeMap::<_, Vec<_>>::new();
+        let mut all = BTreeMap::<_, Vec<_>>::new();
         for ((region, site, kind), ranges) in workers.into_iter().flat_map(|touched| touched.ranges) {
-            let is_atomic = kind.is_atomic();
-            all.entry((site, kind.writes(), is_atomic, attempt.region(region).map(|region| region.object.address)))
-                .or_default()
-                .extend(ranges);
+            let Some(region) = attempt.region(region) else { continue };
+            all.entry((site, kind.writes(), kind.is_atomic(), region.object.address)).or_default().extend(ranges);
         }
-        let footprint = |((site, writes, is_atomic, address), mut ranges): ((Site, bool, bool, Option<u64>), _)| {
+        let footprints = all.into_iter().filter_map(|((site, writes, is_atomic, address), mut ranges)| {
             tidy(&mut ranges);
-            let storage = Arc::clone(attempt.region_at(address?)?.object.storage.as_ref()?);
-            Some(Footprint {
-                storage,
-                writes,
-                is_atomic,
-                ranges,
-                site: attempt.plan.code.tables.sites[site as usize].loc.as_u32(),
-            })
-        };
-        all.into_iter().filter_map(footprint).collect()
+            let storage = Arc::clone(attempt.region_at(address)?.object.storage.as_ref()?);
+            Some(Footprint { storage, writes, is_atomic, ranges, site: attempt.plan.code.tables.loc_of(site).as_u32() })
+        });
+        footprints.collect()
     }
 }

@@ -23,7 +23,7 @@ pub(super) fn locate<'a>(
         common = common.wrapping_add(if head.varies { 0 } else { term.distance(head.bits) });
     }
     if !varies {
-        let is_good = target.holds(common, request.size) && common & (u64::from(request.align) - 1) == 0;
+        let is_good = target.holds(common, request.size) && request.is_aligned_at(common);
         return is_good.then_some(Offsets::Same(common.wrapping_sub(target.base)));
     }
     let are_apart = match regs.mask {
@@ -84,7 +84,7 @@ simd! {
         }
         // Distances are from the first lane, which is at `common`.
         let end = u32::try_from(target.start.wrapping_sub(target.base).saturating_add(target.size)).ok()?;
-        if !target.holds(common, request.size) || common & (u64::from(request.align) - 1) != 0 {
+        if !target.holds(common, request.size) || !request.is_aligned_at(common) {
             return None;
         }
         let (first, offset) = (lanes::first(regs.mask), common.wrapping_sub(target.base) as u32);

@@ -55,7 +55,7 @@ fn key_of(plan: &Plan, trail: &[Loc], detail: &Detail) -> Key {
     let (line, tie) = match detail {
         Detail::Uninitialized { source, .. } => (line, Tie::Source(*source)),
         Detail::Race(race) => {
-            let earlier = plan.code.tables.sites[plan.layout.site(race.earlier) as usize].loc;
+            let earlier = plan.code.tables.loc_of(plan.layout.site(race.earlier));
             let other = line_of(debug, explain::leading(debug, &[earlier]).1);
             (line.min(other), Tie::Line(line.max(other)))
         }

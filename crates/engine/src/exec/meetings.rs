@@ -8,10 +8,11 @@ use super::group::GroupState;
 use super::wave::{self, Frame, Split, Stack, Wave};
 use super::{Cursor, Worker};
 use crate::code::{Code, Rendezvous};
-use crate::fault::{Absence, Detail, Divergence, Trail};
+use crate::fault::{Absence, Detail, Divergence, Purpose, Trail};
 use crate::lanes::{self, LANES, Mask};
 use crate::launch::Plan;
 use gridstep_ir::{Loc, Meeting, Team, Type};
+use smallvec::SmallVec;
 
 #[derive(Clone)]
 pub(super) struct Party {
@@ -25,6 +26,15 @@ pub(super) struct Party {
     place: Stack,
 }
 
+impl Party {
+    /// Lanes that name no members meet only those at the same place.
+    #[inline]
+    fn takes_in(&self, new: &Self) -> bool {
+        (self.expected, self.token, self.meeting, self.ty) == (new.expected, new.token, new.meeting, new.ty)
+            && (new.meeting.team != Team::Active || self.place == new.place)
+    }
+}
+
 /// The lanes of the sub-group that holds this one.
 fn team_of(plan: &Plan, lane: usize) -> Mask {
     lanes::span(lane - lane % plan.sub_group_size, plan.sub_group_size)
@@ -32,9 +42,9 @@ fn team_of(plan: &Plan, lane: usize) -> Mask {
 
 impl Cursor<'_, '_> {
     /// Sorts the split's lanes into parties.
-    fn parties(&mut self, rendezvous: &Rendezvous, loc: Loc) -> smallvec::SmallVec<[Party; 2]> {
+    fn parties(&mut self, rendezvous: &Rendezvous, loc: Loc) -> SmallVec<[Party; 2]> {
         let &Rendezvous { meeting, ty, members, token, .. } = rendezvous;
-        let (mut left, mut parties) = (self.regs.mask, smallvec::SmallVec::new());
+        let (mut left, mut parties) = (self.regs.mask, SmallVec::new());
         let (plan, trail) = (self.plan, wave::trail(self.plan.code, loc, self.callers));
         let place: Stack =
             self.callers.iter().copied().chain([Frame { block: self.frame.block + 1, ..self.frame }]).collect();
@@ -48,7 +58,7 @@ impl Cursor<'_, '_> {
             place: place.clone(),
         };
         if let Some(members) = members {
-            self.require_defined(members, self.regs.undefined(members), loc, crate::fault::Purpose::Branch);
+            self.require_defined(members, self.regs.undefined(members), loc, Purpose::Branch);
         }
         while left != 0 {
             let lane = lanes::first(left);
@@ -87,12 +97,7 @@ impl Wave {
     ) -> Option<u32> {
         let (code, next) = (worker.attempt.plan.code, split.frame.block + 1);
         for new in self.cursor(worker, group, split).parties(rendezvous, loc) {
-            let key = |party: &Party| (party.expected, party.token, party.meeting, party.ty);
-            match self
-                .parties
-                .iter_mut()
-                .find(|party| key(party) == key(&new) && (new.meeting.team != Team::Active || party.place == new.place))
-            {
+            match self.parties.iter_mut().find(|party| party.takes_in(&new)) {
                 Some(party) => party.mask |= new.mask,
                 None => self.parties.push(new),
             }
@@ -142,14 +147,9 @@ impl Wave {
             let (team, state) = (team_of(plan, lanes::first(party.mask)), &mut self.state);
             if let Some(collective) = party.meeting.collective {
                 let offers = &mut state.offers[lanes::first(team)..][..plan.sub_group_size];
-                let members = lanes::each(party.mask >> lanes::first(team));
+                let members: SmallVec<[_; LANES]> = lanes::each(party.mask >> lanes::first(team)).collect();
                 let absent = collectives::absent_origin(worker, party.trail[0], is_forced);
-                collectives::combine(
-                    (collective, party.ty),
-                    offers,
-                    &members.collect::<smallvec::SmallVec<[_; LANES]>>(),
-                    absent,
-                );
+                collectives::combine((collective, party.ty), offers, &members, absent);
             }
             let (spaces, is_whole) = (party.meeting.spaces, team & eligible == party.mask);
             // Nothing new is ordered by a meeting that follows another.

@@ -5,8 +5,10 @@
 
 mod actions;
 mod atomics;
+mod barriers;
 mod bounds;
 mod bulk;
+mod checks;
 mod collectives;
 mod control;
 mod copies;
@@ -22,6 +24,8 @@ mod meetings;
 mod observe;
 mod pixels;
 mod print;
+mod races;
+mod refusals;
 mod schedule;
 mod stall;
 mod stepping;

@@ -1,7 +1,7 @@
 //! Counts for the profile, by a model of a GPU's warps and memory, and follows one work-item.
 
 use super::Cursor;
-use super::target::{Datum, Place};
+use super::target::{Datum, Place, Target};
 use crate::code::{Address, Code, Part, Watching};
 use crate::lanes::{self, LANES, Mask};
 use crate::memory::{Provenance, Window};
@@ -29,7 +29,7 @@ pub(crate) struct Written {
     /// The start of the object.
     pub object: u64,
     pub address: u64,
-    /// None for what an atomic or a copy leaves.
+    /// Its type, its bits, and whether all are defined. None for what an atomic or a copy leaves.
     pub value: Option<(Type, u64, bool)>,
 }
 
@@ -61,7 +61,12 @@ fn count_of(spans: &Spans, size: u64) -> u64 {
     units(spans, size).map(|range| range.end - range.start).sum()
 }
 
-impl Cursor<'_, '_> {
+impl<'w> Cursor<'_, 'w> {
+    /// A lane's address, and what it may reach.
+    fn aim(&mut self, address: &Address, lane: usize) -> (u64, Target<'w>) {
+        (self.address_in(address, lane).bits, self.resolve(Provenance(self.regs.get(address.provenance, lane))))
+    }
+
     /// The lanes of the split in each warp that has any.
     fn warps(&self) -> impl Iterator<Item = Mask> + use<> {
         let (size, mask) = (self.plan.sub_group_size, self.regs.mask);
@@ -105,10 +110,7 @@ impl Cursor<'_, '_> {
     fn count_access(&mut self, stretch: u32, (address, size): (&Address, u64), warp: Mask, [reads, writes]: [bool; 2]) {
         let (mut global, mut local) = (Spans::new(), Spans::new());
         for lane in lanes::each(warp) {
-            let (start, target) = (
-                self.address_in(address, lane).bits,
-                self.resolve(Provenance(self.regs.get(address.provenance, lane))),
-            );
+            let (start, target) = self.aim(address, lane);
             match target.place {
                 _ if !target.holds(start, size) || Window::Arguments.offset_of(start).is_some() => {}
                 Place::Local => local.push((start - target.base, start - target.base + size)),
@@ -153,10 +155,7 @@ impl Cursor<'_, '_> {
             }
             Watching::Arrival(stretch) => self.worker.observed.steps.push((stretch, Vec::new())),
             Watching::Access { ref address, ref parts, size, writes: true, .. } => {
-                let (start, target) = (
-                    self.address_in(address, lane).bits,
-                    self.resolve(Provenance(self.regs.get(address.provenance, lane))),
-                );
+                let (start, target) = self.aim(address, lane);
                 let written = |part: &Part| {
                     let Datum { bits, undefined, .. } = self.datum(part.value, lane);
                     Written {

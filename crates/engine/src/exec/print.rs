@@ -60,17 +60,12 @@ impl Cursor<'_, '_> {
             let printed = if spec.wants_string() && types[..] == [Type::Ptr] {
                 spec.string(&self.read_string(site, lane, operands, spec.most_bytes()).unwrap_or_default())
             } else {
-                let shown = &operands[..types.len().min(spec.components())];
-                shown.iter().for_each(|&operand| {
-                    self.require_defined(operand, self.regs.undefined(operand) & 1 << lane, step.loc, Purpose::Print)
-                });
-                spec.numbers(
-                    &shown
-                        .iter()
-                        .zip(types)
-                        .map(|(&operand, &ty)| (self.regs.get(operand, lane), ty))
-                        .collect::<Vec<_>>(),
-                )
+                let mut components = Vec::new();
+                for (&operand, &ty) in operands.iter().zip(types).take(spec.components()) {
+                    self.require_defined(operand, self.regs.undefined(operand) & 1 << lane, step.loc, Purpose::Print);
+                    components.push((self.regs.get(operand, lane), ty));
+                }
+                spec.numbers(&components)
             };
             self.worker.printed.extend(printed);
         }
@@ -79,8 +74,7 @@ impl Cursor<'_, '_> {
     /// Up to the first zero byte, or as far as is in bounds.
     fn read_string(&mut self, site: Site, lane: usize, pointer: &[Operand], most: usize) -> Option<Vec<u8>> {
         let (mut address, provenance) = (self.datum(pointer[0], lane), Provenance(self.regs.get(pointer[1], lane)));
-        let (request, loc) =
-            (Request { site, size: 1, align: 1, reads: true, writes: false, copies_struct: false }, self.loc_of(site));
+        let (request, loc) = (Request::read(site, 1, 1), self.loc_of(site));
         let (mut text, (target, _)) = (Vec::new(), self.reach_one(lane, address, provenance, &request)?);
         while text.len() < most
             && (target.holds(address.bits, 1) || self.reach_one(lane, address, provenance, &request).is_some())

@@ -49,6 +49,18 @@ impl Orbit {
     pub fn look_again(&mut self) {
         self.circle = None;
     }
+
+    fn follow(&mut self, mark: Mark) {
+        self.turns += 1;
+        match self.anchor {
+            Some(anchor) if anchor.state == mark.state => {
+                (self.anchor, self.circle) = (Some(mark), Some((anchor, mark)))
+            }
+            _ if self.turns.is_power_of_two() => (self.anchor, self.circle) = (Some(mark), None),
+            // After a change, the old circle proves nothing.
+            _ => self.circle = self.circle.filter(|(_, end)| end.changes == mark.changes),
+        }
+    }
 }
 
 impl Group {
@@ -60,17 +72,7 @@ impl Group {
             }
         }
         hasher.write(bytemuck::cast_slice(&self.state.local.data));
-        let (mark, orbit) =
-            (Mark { state: hasher.finish(), changes: worker.changes, reads: self.state.reads }, &mut self.orbit);
-        orbit.turns += 1;
-        match orbit.anchor {
-            Some(anchor) if anchor.state == mark.state => {
-                (orbit.anchor, orbit.circle) = (Some(mark), Some((anchor, mark)))
-            }
-            _ if orbit.turns.is_power_of_two() => (orbit.anchor, orbit.circle) = (Some(mark), None),
-            // After a change, the old circle proves nothing.
-            _ => orbit.circle = orbit.circle.filter(|(_, end)| end.changes == mark.changes),
-        }
+        self.orbit.follow(Mark { state: hasher.finish(), changes: worker.changes, reads: self.state.reads });
     }
 
     pub(super) fn report_hang(&mut self, plan: &Plan, hang: Hang) {
@@ -78,8 +80,7 @@ impl Group {
         let stuck = self.running().flat_map(|wave| wave.resting.iter().map(move |split| (wave, split)));
         let stuck = stuck.filter_map(|(wave, split)| {
             let (frame, callers) = split.stack.split_last()?;
-            let read =
-                wave.state.last_read.filter(|_| polls).map(|(site, _)| plan.code.tables.sites[site as usize].loc);
+            let read = wave.state.last_read.filter(|_| polls).map(|(site, _)| plan.code.tables.loc_of(site));
             let loc = read.unwrap_or_else(|| loop_position(plan, *frame));
             Some(((wave.state.first_item, split.mask), wave::trail(plan.code, loc, callers)))
         });

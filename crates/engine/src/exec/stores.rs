@@ -28,8 +28,8 @@ simd! {
 /// Calls `consume` with the value in each lane.
 #[inline(always)]
 fn with_lanes<T: Lane>(regs: &Registers, from: Operand, consume: impl FnOnce(&[T; LANES])) {
-    let (head, filled);
-    head = regs.head(from);
+    let head = regs.head(from);
+    let filled;
     consume(if head.varies {
         regs.lanes(from)
     } else {
@@ -82,8 +82,8 @@ impl<'w> Cursor<'_, 'w> {
     pub(super) fn check_stored(&mut self, values: impl Iterator<Item = Operand> + Clone, mask: Mask, loc: Loc) {
         let wholly = values.clone().fold(mask, |mask, value| mask & self.regs.undefined(value));
         let Some(value) = values.into_iter().next().filter(|_| wholly != 0) else { return };
-        let computed = lanes::each(wholly).filter(|&lane| !self.regs.doubt(value, lane).1.is_copied());
-        self.require_defined(value, computed.fold(0, |mask, lane| mask | 1 << lane), loc, Purpose::Store);
+        let computed = lanes::those(wholly, |lane| !self.regs.doubt(value, lane).1.is_copied());
+        self.require_defined(value, computed, loc, Purpose::Store);
     }
 
     /// Lane by lane, since whether two writes race depends on what the earlier one left.

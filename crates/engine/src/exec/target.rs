@@ -3,7 +3,8 @@
 use super::Cursor;
 use crate::code::Site;
 use crate::launch::Region;
-use crate::memory::{Origin, Provenance, Source, Storage, Window};
+use crate::memory::{NotedPointer, Origin, Provenance, Source, Storage, Window};
+use crate::race::Realm;
 use gridstep_ir::Loc;
 use std::sync::Arc;
 
@@ -51,6 +52,11 @@ impl Target<'_> {
 
     fn whole(place: Place<'_>, start: u64, size: u64, base: u64) -> Target<'_> {
         Target { place, start, size, object: start, base }
+    }
+
+    #[inline]
+    pub fn realm(&self) -> Realm {
+        if matches!(self.place, Place::Local) { Realm::Local } else { Realm::Global }
     }
 
     #[inline(always)]
@@ -169,7 +175,7 @@ impl<'w> Cursor<'_, 'w> {
         }
     }
 
-    pub(super) fn noted_pointer(&self, target: &Target, lane: usize, offset: u64) -> Option<(u64, Provenance)> {
+    pub(super) fn noted_pointer(&self, target: &Target, lane: usize, offset: u64) -> Option<NotedPointer> {
         match target.place {
             Place::Private => self.wave.private.noted_pointer(lane, offset),
             Place::Local => self.group.local.noted_pointer(0, offset),
@@ -178,7 +184,7 @@ impl<'w> Cursor<'_, 'w> {
         }
     }
 
-    pub(super) fn note_pointer(&mut self, target: &Target, lane: usize, offset: u64, entry: Option<(u64, Provenance)>) {
+    pub(super) fn note_pointer(&mut self, target: &Target, lane: usize, offset: u64, entry: Option<NotedPointer>) {
         match target.place {
             Place::Private => self.wave.private.note_pointer(lane, offset, entry),
             Place::Local => self.group.local.note_pointer(0, offset, entry),

@@ -1,16 +1,14 @@
-//! Enters accesses to shared memory in the race shadows, and judges the suspects that come back.
+//! Enters accesses to shared memory in the race shadows, and collects the suspects that come back.
 
 use super::Cursor;
 use super::target::{Place, Target};
 use crate::code::Site;
-use crate::fault::{Detail, Race};
 use crate::lanes::{self, LANES, Mask, Offsets, mask_where, simd};
 use crate::launch::{Region, Stop};
 use crate::memory::{CHUNK, Storage};
-use crate::race::{Access, AccessKind, Judge, Realm, Record, Run, Suspect};
-use gridstep_ir::{Mode, Reach};
+use crate::race::{Access, AccessKind, Judge, Realm, Record, Run};
+use gridstep_ir::Mode;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
 simd! {
     /// The lanes whose offset is `stride` past that of the lane before.
@@ -34,10 +32,6 @@ fn find_runs(mask: Mask, offsets: Offsets, len: u32) -> (u32, Mask) {
         _ => followers(&spread.lanes, stride),
     };
     (stride, following & mask & mask << 1)
-}
-
-fn realm_of(target: &Target) -> Realm {
-    if matches!(target.place, Place::Local) { Realm::Local } else { Realm::Global }
 }
 
 impl<'w> Cursor<'_, 'w> {
@@ -118,7 +112,7 @@ impl<'w> Cursor<'_, 'w> {
         size: u64,
     ) -> bool {
         (self.worker.represented, self.wave.in_step) = (0, 0);
-        let (judge, site) = (self.judge_for(kind, realm_of(target)), self.plan.layout.site(record));
+        let (judge, site) = (self.judge_for(kind, target.realm()), self.plan.layout.site(record));
         match target.place {
             Place::Local if self.group.is_sampled => {
                 self.group.shadow.record_one(&judge, record, offset, size as u32, &mut self.worker.suspects)
@@ -162,29 +156,30 @@ impl<'w> Cursor<'_, 'w> {
         &mut self,
         site: Site,
         kind: AccessKind,
-        memory: (&Region, &Arc<Storage>, bool),
+        (region, storage, is_watched): (&Region, &Arc<Storage>, bool),
         (mask, offsets): (Mask, Offsets),
         spans: &[(u32, u32)],
     ) {
-        let (judge, (region, storage, is_watched)) = (self.judge_for(kind, Realm::Global), memory);
+        let judge = self.judge_for(kind, Realm::Global);
         for &(distance, len) in spans {
-            let ((stride, following), mut memory) = (find_runs(mask, offsets, len), memory);
+            let (stride, following) = find_runs(mask, offsets, len);
             let is_scattered = following.count_ones() < mask.count_ones() / 2;
+            let mut is_unrecorded = is_watched;
             if let (Offsets::Each(spread), true) = (offsets, is_scattered && is_watched && self.records(kind)) {
                 let (record, first_item, worker) = (self.record_of(site, 0), self.wave.first_item, &mut *self.worker);
-                let (access, save) = (Access { kind, record, first_item, mask, distance, len }, |chunk| {
-                    worker.undo.save(storage, chunk)
-                });
+                let access = Access { kind, record, first_item, mask, distance, len };
+                let save = |chunk| worker.undo.save(storage, chunk);
                 region.watch.record_each(&judge, (&access, spread), save, &mut worker.suspects);
-                memory.2 = false;
+                is_unrecorded = false;
             }
             for lane in lanes::each(mask & !following) {
-                if !memory.2 && !self.worker.touched.wants(kind) {
+                if !is_unrecorded && !self.worker.touched.wants(kind) {
                     break;
                 }
-                let (start, count) =
-                    (offsets.of(lane) + u64::from(distance), 1 + (following >> lane >> 1).trailing_ones());
-                self.enter_run(&judge, memory, Run { record: self.record_of(site, lane), start, stride, len, count });
+                let start = offsets.of(lane) + u64::from(distance);
+                let count = 1 + (following >> lane >> 1).trailing_ones();
+                let run = Run { record: self.record_of(site, lane), start, stride, len, count };
+                self.enter_run(&judge, (region, storage, is_unrecorded), run);
             }
         }
     }
@@ -202,87 +197,4 @@ impl<'w> Cursor<'_, 'w> {
             worker.touched.add(region.index, judge.layout.site(run.record), judge.kind, &run);
         }
     }
-
-    #[inline(always)]
-    pub(super) fn judge_suspects(&mut self, site: Site, kind: AccessKind, target: &Target) {
-        if !self.worker.suspects.is_empty() {
-            let mut suspects = std::mem::take(&mut self.worker.suspects);
-            suspects.drain(..).for_each(|suspect| self.judge(site, kind, target, &suspect, false));
-            self.worker.suspects = suspects;
-        }
-    }
-
-    /// Reports a race, unless something orders the two accesses after all or they are of a tolerated sort.
-    pub(super) fn judge(
-        &mut self,
-        site: Site,
-        kind: AccessKind,
-        target: &Target,
-        suspect: &Suspect,
-        is_unchanged: bool,
-    ) {
-        let (layout, attempt, realm) = (self.plan.layout, self.worker.attempt, realm_of(target));
-        let Suspect { earlier, earlier_kind, later, offset, len } = *suspect;
-        let is_same_group = layout.same_group(earlier, later);
-        if !is_same_group {
-            attempt.groups_met.store(true, Ordering::Relaxed);
-            if attempt.is_parallel {
-                return self.halt(Stop::GroupsCommunicate);
-            }
-        }
-        let item = if layout.is_copy(later) { self.group.copies.issuer } else { layout.item(later) };
-        let atomic_at = earlier_kind.is_atomic().then(|| meeting_place(target, offset));
-        let writes_same_value = is_unchanged && earlier_kind.writes();
-        let reaches = |site: Site| is_same_group || self.plan.code.tables.sites[site as usize].reach == Reach::Device;
-        if (earlier_kind.is_atomic() && kind.is_atomic() && reaches(site) && reaches(layout.site(earlier)))
-            || (writes_same_value && !self.plan.launch.settings.strict_races)
-            || (is_same_group && layout.is_copy(earlier) && self.group.copies.is_awaited(layout.time(earlier), item))
-            || (!(is_same_group && layout.is_copy(earlier))
-                && self.group.order.was_handed(item, (earlier, atomic_at), layout, realm, &mut self.worker.handoffs))
-        {
-            return;
-        }
-        let crossed_barrier =
-            is_same_group && !layout.is_copy(earlier) && layout.time(earlier) < self.group.last_barrier;
-        let (object, address) = (target.object, target.base.wrapping_add(offset));
-        let race = Race {
-            earlier,
-            earlier_kind,
-            later,
-            later_kind: kind,
-            object,
-            address,
-            size: len,
-            crossed_barrier,
-            writes_same_value,
-            are_neighbours: is_same_group && (layout.item(earlier) ^ item) < self.plan.sub_group_size as u32,
-        };
-        for mask in [1 << (item as usize % LANES), std::mem::take(&mut self.worker.represented)] {
-            if mask != 0 {
-                self.fault(self.loc_of(site), mask, Detail::Race(race));
-            }
-        }
-    }
-
-    pub(super) fn acquire(&mut self, target: &Target, lane: usize, offset: u64) {
-        let (item, address) = (self.wave.first_item + lane as u32, meeting_place(target, offset));
-        self.group.order.acquire(item, realm_of(target), address, &mut self.worker.handoffs);
-    }
-
-    pub(super) fn release(&mut self, site: Site, target: &Target, lane: usize, (offset, size): (u64, u32)) {
-        if self.plan.code.tables.can_acquire {
-            let (item, address) = (self.wave.first_item + lane as u32, meeting_place(target, offset));
-            let reach = if realm_of(target) == Realm::Local {
-                Reach::Group
-            } else {
-                self.plan.code.tables.sites[site as usize].reach
-            };
-            self.group.order.release(item, reach, (address, size), &mut self.worker.handoffs);
-        }
-    }
-}
-
-/// The same for a byte, through whichever sub-buffer it is reached.
-fn meeting_place(target: &Target, offset: u64) -> u64 {
-    if let Place::Global(_, storage) = target.place { storage.host_address(offset).addr() as u64 } else { offset }
 }

@@ -29,6 +29,6 @@ pub(crate) fn describe(plan: &Plan, interest: Interest, observed: Observed) -> O
     let lines = &mut Lines { debug: &plan.module.debug, texts: BTreeMap::new() };
     match interest {
         Interest::WorkItem(id) => Observation::WorkItem(walk::describe(plan, lines, &observed, id)),
-        _ => Observation::Profile(profile::describe(plan, lines, &observed)),
+        Interest::Profile => Observation::Profile(profile::describe(plan, lines, &observed)),
     }
 }

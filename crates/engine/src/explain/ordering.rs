@@ -1,11 +1,12 @@
 //! Words for races, divergent barriers and hangs.
 
+use super::positions::call_stack;
 use super::terms::Terms;
-use super::{Scene, Wording, call_stack};
+use super::{Scene, Wording};
 use crate::fault::{Absence, Divergence, Hang, Race, line_of};
 use crate::memory::Window;
 use crate::race::{AccessKind, Record};
-use gridstep_ir::Team;
+use gridstep_ir::{Loc, Team};
 use gridstep_report::Role;
 use gridstep_report::words::counted;
 
@@ -27,11 +28,10 @@ impl Scene<'_> {
                 format!("{} by {}", done(kind), self.work_item(layout.group(record), layout.item(record)))
             }
         };
-        let earlier = self.plan.code.tables.sites[layout.site(race.earlier) as usize].loc;
+        let earlier = self.plan.code.tables.loc_of(layout.site(race.earlier));
         let mut locations = call_stack(debug, &[earlier], Role::Other);
         let mut label = by(race.later_kind, race.later);
-        if (&locations[0].file, locations[0].line, locations[0].column) == (&self.at.file, self.at.line, self.at.column)
-        {
+        if self.is_at(&locations[0]) {
             label = format!("{label}, and {}", by(race.earlier_kind, race.earlier));
         } else {
             locations[0].label = Some(by(race.earlier_kind, race.earlier));
@@ -92,97 +92,87 @@ impl Scene<'_> {
     }
 
     pub(super) fn divergence(&self, divergence: &Divergence) -> Wording {
-        let (debug, Terms { item, group, sub_group, .. }) = (&self.plan.module.debug, self.terms);
         let absent = self.work_item(self.fault.group, divergence.absent);
-        let (arrived, expected) = (divergence.arrived, counted(divergence.expected, item));
-        let (message, help) = match divergence.team {
-            Team::Masked => (
-                format!("only {arrived} of the {expected} in the mask take part in this warp operation"),
-                "every thread in the mask must make the same call with the same mask, unless it has exited".to_owned(),
-            ),
-            team => {
-                let team = if team == Team::Group { group } else { sub_group };
-                let proviso =
-                    if self.is_cuda { "unless it has exited" } else { "in the same turn of any loop around it" };
-                (
-                    format!("only {arrived} of the {expected} in a {team} reach this barrier together"),
-                    format!("every {item} of a {team} must reach the same barrier, {proviso}"),
-                )
-            }
-        };
-        let label = format!("{} waits here", self.work_item(self.fault.group, self.fault.item));
-        let wording = Wording::brief(message, label).helped(help);
         match &divergence.reason {
             Absence::Finished => {
-                Wording { notes: vec![format!("{absent} has finished the kernel without reaching it")], ..wording }
+                self.shortfall(divergence).noted(format!("{absent} has finished the kernel without reaching it"))
             }
-            Absence::WaitsAt(trail) => {
-                let mut locations = call_stack(debug, trail, Role::Other);
-                let is_same_place = (&locations[0].file, locations[0].line, locations[0].column)
-                    == (&self.at.file, self.at.line, self.at.column);
-                let note = match locations.get(1) {
-                    Some(caller) if call_stack(debug, &self.fault.trail, Role::Other) != locations => {
-                        format!("came to it by the call at {caller}")
-                    }
-                    _ if divergence.team == Team::Masked => "came to it with another mask".to_owned(),
-                    _ => "reached it in another turn of the loop".to_owned(),
-                };
-                locations[0].label = (!is_same_place).then(|| format!("{absent} waits here"));
-                Wording {
-                    locations,
-                    notes: is_same_place.then(|| format!("{absent} {note}")).into_iter().collect(),
-                    ..wording
-                }
+            Absence::WaitsAt(trail) => self.waiting_apart(divergence, &absent, trail),
+            Absence::Unnamed(mask) => {
+                let lane = divergence.absent as usize % self.plan.sub_group_size;
+                let label = format!("{absent} is lane {lane}, and the mask is {mask:#010x}");
+                Wording::brief("a thread takes part in a warp operation whose mask leaves it out", label)
+                    .helped("the mask must have the bit of every thread that makes the call")
             }
-            Absence::Unnamed(mask) => Wording::brief(
-                "a thread takes part in a warp operation whose mask leaves it out",
-                format!(
-                    "{absent} is lane {}, and the mask is {mask:#010x}",
-                    divergence.absent as usize % self.plan.sub_group_size
-                ),
-            )
-            .helped("the mask must have the bit of every thread that makes the call"),
-            Absence::CopiesOtherwise => Wording::brief(
-                "the work-items of a group disagree about this copy",
-                format!("{absent} does not ask for the same"),
-            )
-            .helped("every work-item of a group must make the same call, with the same arguments"),
+            Absence::CopiesOtherwise => {
+                let label = format!("{absent} does not ask for the same");
+                Wording::brief("the work-items of a group disagree about this copy", label)
+                    .helped("every work-item of a group must make the same call, with the same arguments")
+            }
         }
     }
 
-    pub(super) fn hang(&self, hang: Hang) -> Wording {
-        let notes = vec!["the launch was abandoned".to_owned()];
-        if matches!(hang, Hang::Flood) {
-            let message = format!("the launch has printed more than the limit of {} MiB", Hang::MOST_PRINTED >> 20);
-            let wording = Wording::brief(message, "still running here");
-            return Wording { notes, ..wording.helped("end the loop, or print from fewer work-items") };
+    /// How many came, of how many should have.
+    fn shortfall(&self, divergence: &Divergence) -> Wording {
+        let Terms { item, group, sub_group, .. } = self.terms;
+        let only = format!("only {} of the {}", divergence.arrived, counted(divergence.expected, item));
+        let label = format!("{} waits here", self.work_item(self.fault.group, self.fault.item));
+        if divergence.team == Team::Masked {
+            return Wording::brief(format!("{only} in the mask take part in this warp operation"), label)
+                .helped("every thread in the mask must make the same call with the same mask, unless it has exited");
         }
-        let Hang::Stalled { polled, unstarted } = hang else {
-            let limit = self.plan.launch.settings.timeout.unwrap_or_default();
-            return Wording {
-                notes,
-                ..Wording::brief(format!("the launch outlasted its time limit of {limit:?}"), "still running here")
-            };
+        let team = if divergence.team == Team::Group { group } else { sub_group };
+        let proviso = if self.is_cuda { "unless it has exited" } else { "in the same turn of any loop around it" };
+        Wording::brief(format!("{only} in a {team} reach this barrier together"), label)
+            .helped(format!("every {item} of a {team} must reach the same barrier, {proviso}"))
+    }
+
+    /// The absent work-item waits at the end of `trail`, which may be the very same barrier.
+    fn waiting_apart(&self, divergence: &Divergence, absent: &str, trail: &[Loc]) -> Wording {
+        let debug = &self.plan.module.debug;
+        let mut locations = call_stack(debug, trail, Role::Other);
+        if !self.is_at(&locations[0]) {
+            locations[0].label = Some(format!("{absent} waits here"));
+            return Wording { locations, ..self.shortfall(divergence) };
+        }
+        let note = match locations.get(1) {
+            Some(caller) if call_stack(debug, &self.fault.trail, Role::Other) != locations => {
+                format!("{absent} came to it by the call at {caller}")
+            }
+            _ if divergence.team == Team::Masked => format!("{absent} came to it with another mask"),
+            _ => format!("{absent} reached it in another turn of the loop"),
         };
-        let Some(subject) = polled.map(|address| self.object(address)) else {
-            return Wording {
-                notes,
-                ..Wording::brief("this loop never ends", "its state repeats, and nothing else can change it")
-            };
+        Wording { locations, ..self.shortfall(divergence) }.noted(note)
+    }
+
+    pub(super) fn hang(&self, hang: Hang) -> Wording {
+        let wording = match hang {
+            Hang::Flood => {
+                let message = format!("the launch has printed more than the limit of {} MiB", Hang::MOST_PRINTED >> 20);
+                Wording::brief(message, "still running here").helped("end the loop, or print from fewer work-items")
+            }
+            Hang::Timeout => {
+                let limit = self.plan.launch.settings.timeout.unwrap_or_default();
+                Wording::brief(format!("the launch outlasted its time limit of {limit:?}"), "still running here")
+            }
+            Hang::Stalled { polled: None, .. } => {
+                Wording::brief("this loop never ends", "its state repeats, and nothing else can change it")
+            }
+            Hang::Stalled { polled: Some(address), unstarted } => self.endless_wait(address, unstarted),
         };
+        wording.noted("the launch was abandoned")
+    }
+
+    fn endless_wait(&self, polled: u64, unstarted: u64) -> Wording {
+        let (Terms { item, group, work_group, .. }, subject) = (self.terms, self.object(polled));
         let help = match unstarted {
             0 => "if a later command is meant to write there, it cannot start before this launch ends".to_owned(),
             _ => format!(
-                "{} had no room to start, as on a real device: a {} must not wait for a later one",
-                counted(unstarted, self.terms.work_group),
-                self.terms.group
+                "{} had no room to start, as on a real device: a {group} must not wait for a later one",
+                counted(unstarted, work_group)
             ),
         };
-        let wording = Wording::brief(
-            format!("{}s wait for ever on {}", self.terms.item, subject.name),
-            "nothing that can still run changes this",
-        )
-        .helped(help);
-        subject.add_to(Wording { notes, ..wording })
+        let message = format!("{item}s wait for ever on {}", subject.name);
+        subject.add_to(Wording::brief(message, "nothing that can still run changes this").helped(help))
     }
 }

@@ -28,13 +28,9 @@ impl Scene<'_> {
                     .labelled("declared here, and not given a value on every path");
                 Wording { locations: vec![declared], ..about(&name) }
             }
-            Source::Temporary => Wording {
-                notes: vec![
-                    "a function that ends without `return` gives such a value, and so does a vector's unset component"
-                        .to_owned(),
-                ],
-                ..about("an unnamed temporary")
-            },
+            Source::Temporary => about("an unnamed temporary").noted(
+                "a function that ends without `return` gives such a value, and so does a vector's unset component",
+            ),
             Source::Absent => {
                 let origin = Location { role: Role::Origin, ..location(debug, read_at) };
                 let label = format!("this reads from a {} that does not take part", self.terms.item);
@@ -77,6 +73,6 @@ pub(super) fn hazard(hazard: Hazard) -> Wording {
 }
 
 pub(super) fn unsupported(feature: &str) -> Wording {
-    let notes = vec!["it was skipped, so the kernel's results are not to be trusted".to_owned()];
-    Wording { notes, ..Wording::brief(format!("gridstep cannot run {feature}"), "") }
+    Wording::brief(format!("gridstep cannot run {feature}"), "")
+        .noted("it was skipped, so the kernel's results are not to be trusted")
 }

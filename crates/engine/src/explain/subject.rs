@@ -112,18 +112,9 @@ impl Scene<'_> {
                     self.variable(self.plan.module.globals[global].variable, self.terms.local, start, local.size)
                 }
                 LocalOwner::Parameter(index) => {
-                    let subject = Subject {
-                        shared_by: Some(self.plan.launch.geometry.group_size()),
-                        ..self.parameter(index, start, local.size)
-                    };
-                    Subject {
-                        introduction: Some(format!(
-                            "{} was given {} of local memory",
-                            subject.name,
-                            counted(local.size, "byte")
-                        )),
-                        ..subject
-                    }
+                    let (subject, size) = (self.parameter(index, start, local.size), counted(local.size, "byte"));
+                    let introduction = Some(format!("{} was given {size} of local memory", subject.name));
+                    Subject { shared_by: Some(self.plan.launch.geometry.group_size()), introduction, ..subject }
                 }
             };
         }

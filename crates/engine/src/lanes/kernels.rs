@@ -189,12 +189,17 @@ fn on_masks(regs: &mut Registers, step: &Compute, f: impl Fn(u64, u64, u64) -> u
 
 /// No CPU divides integers in SIMD, but a divisor that is a power of two needs only shifts.
 fn divide<T: Lane, const SIGNED: bool, const REMAINDER: bool>(regs: &mut Registers, step: &Compute) {
-    let ty = const { if size_of::<T>() == 4 { Type::I32 } else { Type::I64 } };
-    let op = [[BinaryOp::Udiv, BinaryOp::Urem], [BinaryOp::Sdiv, BinaryOp::Srem]][usize::from(SIGNED)]
-        [usize::from(REMAINDER)];
+    let ty = T::INT;
+    let op = match (SIGNED, REMAINDER) {
+        (false, false) => BinaryOp::Udiv,
+        (false, true) => BinaryOp::Urem,
+        (true, false) => BinaryOp::Sdiv,
+        (true, true) => BinaryOp::Srem,
+    };
     match regs.uniform(step.args[1]).filter(|divisor| divisor.is_power_of_two() && *divisor < ty.sign_bit()) {
         Some(divisor) => map1::<T, T, _>(regs, step, move |a| {
-            let ty = const { if size_of::<T>() == 4 { Type::I32 } else { Type::I64 } };
+            // Not the captured one, so that it is a constant in the loop.
+            let ty = T::INT;
             let towards_zero = if SIGNED && ty.signed(a) < 0 { a.wrapping_add(divisor - 1) & ty.ones() } else { a };
             let shift = if SIGNED { BinaryOp::Ashr } else { BinaryOp::Lshr };
             let quotient = eval::binary(shift, ty, towards_zero, divisor.trailing_zeros().into());
@@ -208,7 +213,7 @@ fn divide<T: Lane, const SIGNED: bool, const REMAINDER: bool>(regs: &mut Registe
 /// Addresses are computed for most accesses, and their scale is nearly always a power of two.
 fn offset<T: Lane>(regs: &mut Registers, step: &Compute) {
     let Op::Offset(scale) = *step.op else { return };
-    let widen = |index: u64| const { if size_of::<T>() == 4 { Type::I32 } else { Type::I64 } }.signed(index);
+    let widen = |index: u64| T::INT.signed(index);
     if scale > 0 && scale.count_ones() == 1 {
         let shift = scale.trailing_zeros();
         map2::<u64, T, _>(regs, step, move |address, index| address.wrapping_add_signed(widen(index) << shift));

@@ -12,6 +12,7 @@ pub(crate) use offsets::{Offsets, RUN, Spread, is_run, stretch, stretches};
 pub(crate) use registers::{Class, Head, Operand, Reg, Registers};
 
 use bytemuck::{Pod, Zeroable};
+use gridstep_ir::Type;
 
 pub(crate) const LANES: usize = 64;
 
@@ -35,10 +36,15 @@ pub(crate) struct Lanes([u64; LANES]);
 
 /// How a lane is held. Narrower types are zero-extended to 32 bits.
 pub(crate) trait Lane: Pod + Eq + Into<u64> {
+    /// The integer that fills it.
+    const INT: Type;
+
     fn cut(bits: u64) -> Self;
 }
 
 impl Lane for u32 {
+    const INT: Type = Type::I32;
+
     #[inline(always)]
     fn cut(bits: u64) -> Self {
         bits as Self
@@ -46,6 +52,8 @@ impl Lane for u32 {
 }
 
 impl Lane for u64 {
+    const INT: Type = Type::I64;
+
     #[inline(always)]
     fn cut(bits: u64) -> Self {
         bits
@@ -72,6 +80,12 @@ pub(crate) fn each(mut mask: Mask) -> impl Iterator<Item = usize> {
         mask &= mask - 1;
         Some(lane)
     })
+}
+
+/// The lanes of a mask for which `holds` is true. It is asked of no others.
+#[inline(always)]
+pub(crate) fn those(mask: Mask, holds: impl Fn(usize) -> bool) -> Mask {
+    each(mask).filter(|&lane| holds(lane)).fold(0, |found, lane| found | 1 << lane)
 }
 
 #[inline(always)]

@@ -1,6 +1,7 @@
 //! Device addresses. They come from one inaccessible arena, so none can be mistaken for the host's.
 
 use super::OutOfMemory;
+use crate::locks::lock;
 use crate::platform;
 use std::collections::BTreeMap;
 use std::sync::{LazyLock, Mutex};
@@ -14,8 +15,15 @@ const SPACING: u64 = 1 << 16;
 struct Arena {
     start: u64,
     end: u64,
-    /// Where to look for room next, and the end of each range in use.
-    taken: Mutex<(u64, BTreeMap<u64, u64>)>,
+    taken: Mutex<Taken>,
+}
+
+#[derive(Default)]
+struct Taken {
+    /// Where to look for room next.
+    next: u64,
+    /// Of each range in use, by its start.
+    ends: BTreeMap<u64, u64>,
 }
 
 static ARENA: LazyLock<Arena> = LazyLock::new(|| {
@@ -53,9 +61,9 @@ impl Addresses {
     pub fn reserve(size: u64) -> Result<Self, OutOfMemory> {
         let first = (ARENA.start + 4 * WINDOW_SIZE).next_multiple_of(SPACING);
         let span = size.checked_add(3 * SPACING).ok_or(OutOfMemory)? / SPACING * SPACING;
-        let (next, taken) = &mut *ARENA.taken.lock().map_err(|_| OutOfMemory)?;
+        let Taken { next, ends } = &mut *lock(&ARENA.taken);
         for mut start in [first.max(*next), first] {
-            for (&used, &end) in taken.range(start..) {
+            for (&used, &end) in ends.range(start..) {
                 if used - start >= span {
                     break;
                 }
@@ -63,7 +71,7 @@ impl Addresses {
             }
             if ARENA.end.saturating_sub(start) >= span {
                 *next = start + span;
-                taken.insert(start, *next);
+                ends.insert(start, *next);
                 return Ok(Self(start));
             }
         }
@@ -86,15 +94,16 @@ impl Addresses {
 
 impl Drop for Addresses {
     fn drop(&mut self) {
-        if let Ok(mut guard) = ARENA.taken.lock() {
-            guard.1.remove(&self.0);
-        }
+        lock(&ARENA.taken).ends.remove(&self.0);
     }
 }
 
 /// What a pointer may reach: the address where its bounds start, and the array member, if any, that they belong to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Provenance(pub u64);
+
+/// The bits and provenance of a stored pointer whose address alone would mislead.
+pub(crate) type NotedPointer = (u64, Provenance);
 
 impl Provenance {
     const ADDRESS_BITS: u32 = 47;

@@ -1,10 +1,11 @@
 //! Memory that kernels allocate. What an attempt does to the heap takes effect only if the attempt stands.
 
 use super::{Addresses, History, Object, Storage};
+use crate::locks::lock;
 use gridstep_report::{Location, Role};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, VecDeque};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 /// Past this, allocations give null. Each counts as at least a chunk.
 const MOST_BYTES: u64 = 256 << 20;
@@ -45,7 +46,7 @@ pub(crate) struct HeapJournal {
 pub(crate) struct HeapState {
     allocated: usize,
     growth: i64,
-    freed: rustc_hash::FxHashSet<u64>,
+    freed: FxHashSet<u64>,
 }
 
 /// Why a pointer cannot be freed.
@@ -53,10 +54,6 @@ pub(crate) struct HeapState {
 pub(crate) enum BadFree {
     Twice,
     NotAllocated,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn cost(size: u64) -> i64 {
@@ -95,7 +92,9 @@ pub fn clear_heap() -> Vec<(Location, u64)> {
 
 impl HeapJournal {
     pub fn allocate(&mut self, size: u64, at: &Location) -> Option<&Object> {
-        (lock(&HEAP).used as i64 + self.state.growth + cost(size) <= MOST_BYTES as i64).then_some(())?;
+        if lock(&HEAP).used as i64 + self.state.growth + cost(size) > MOST_BYTES as i64 {
+            return None;
+        }
         let index = self.state.allocated;
         if self.blocks.get(index).is_none_or(|block| block.object.size != size) {
             let (addresses, storage) = (Addresses::reserve(size).ok()?, Storage::new(size).ok()?);

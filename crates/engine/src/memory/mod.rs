@@ -10,7 +10,7 @@ mod storage;
 mod undo;
 
 pub use addresses::Addresses;
-pub(crate) use addresses::{Provenance, Window};
+pub(crate) use addresses::{NotedPointer, Provenance, Window};
 pub use bytes::OutOfMemory;
 pub use heap::clear_heap;
 pub(crate) use heap::{BadFree, HeapJournal, HeapState, heap_object_at};

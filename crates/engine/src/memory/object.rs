@@ -1,3 +1,5 @@
+//! Buffers, images and variables, as the host describes them to a launch.
+
 use super::Storage;
 use crate::ImageShape;
 use gridstep_report::Location;

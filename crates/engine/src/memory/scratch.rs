@@ -1,6 +1,6 @@
 //! Memory that one worker owns: a group's local memory, or the private memory of a wave.
 
-use super::{Origin, Provenance};
+use super::{NotedPointer, Origin};
 use crate::lanes::{self, LANES, Mask};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
@@ -13,8 +13,8 @@ pub(crate) struct Scratch<const COLUMNS: usize> {
     pub undefined: Vec<u32>,
     /// For each word. Empty until undefined bits are first stored.
     origins: Vec<Origin>,
-    /// The bits and provenance of stored pointers whose address alone would mislead, by lane and offset.
-    pointers: FxHashMap<(usize, u64), (u64, Provenance)>,
+    /// By lane and offset.
+    pointers: FxHashMap<(usize, u64), NotedPointer>,
 }
 
 impl<const COLUMNS: usize> Scratch<COLUMNS> {
@@ -109,11 +109,11 @@ impl<const COLUMNS: usize> Scratch<COLUMNS> {
         !self.pointers.is_empty()
     }
 
-    pub fn noted_pointer(&self, lane: usize, offset: u64) -> Option<(u64, Provenance)> {
+    pub fn noted_pointer(&self, lane: usize, offset: u64) -> Option<NotedPointer> {
         if self.pointers.is_empty() { None } else { self.pointers.get(&(lane % COLUMNS, offset)).copied() }
     }
 
-    pub fn note_pointer(&mut self, lane: usize, offset: u64, entry: Option<(u64, Provenance)>) {
+    pub fn note_pointer(&mut self, lane: usize, offset: u64, entry: Option<NotedPointer>) {
         if let Some(entry) = entry {
             self.pointers.insert((lane % COLUMNS, offset), entry);
         } else if !self.pointers.is_empty() {

@@ -1,12 +1,13 @@
 //! The backing of global and constant objects.
 
-use super::Provenance;
+use super::NotedPointer;
 use super::bytes::{Bytes, OutOfMemory};
+use crate::locks::lock;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::ptr::NonNull;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// The bytes that share one definedness state, race summary and undo entry.
 pub(crate) const CHUNK: u64 = 256;
@@ -26,8 +27,8 @@ pub struct Storage {
     pub(super) defined: Bytes,
     /// Spares a look at the states.
     pub(super) all_defined: AtomicBool,
-    /// The bits and provenance of stored pointers whose address alone would mislead.
-    pointers: Mutex<BTreeMap<u64, (u64, Provenance)>>,
+    /// By offset.
+    pointers: Mutex<BTreeMap<u64, NotedPointer>>,
     has_pointers: AtomicBool,
     is_live: bool,
 }
@@ -146,7 +147,7 @@ impl Storage {
                 }
             }
         }
-        let noted: Vec<_> = source.lock_pointers().range(from..from + len).map(|(&at, &entry)| (at, entry)).collect();
+        let noted: Vec<_> = lock(&source.pointers).range(from..from + len).map(|(&at, &entry)| (at, entry)).collect();
         noted.into_iter().for_each(|(at, entry)| self.note_pointer(at - from + offset, Some(entry)));
     }
 
@@ -232,7 +233,7 @@ impl Storage {
 
     /// Makes a complete chunk able to hold undefined bits. Another worker may be doing the same to its own bytes.
     fn demote(&self, chunk: u64) {
-        let _alone = self.lock_pointers();
+        let _alone = lock(&self.pointers);
         if self.states.get(chunk, 1) == COMPLETE {
             let span = self.span(chunk);
             self.defined.fill(span.start, (span.end - span.start) as usize, 0xff);
@@ -247,20 +248,16 @@ impl Storage {
         self.data.update(offset, size, change)
     }
 
-    fn lock_pointers(&self) -> MutexGuard<'_, BTreeMap<u64, (u64, Provenance)>> {
-        self.pointers.lock().unwrap_or_else(PoisonError::into_inner)
+    pub(crate) fn noted_pointer(&self, offset: u64) -> Option<NotedPointer> {
+        self.has_pointers.load(Ordering::Relaxed).then(|| lock(&self.pointers).get(&offset).copied()).flatten()
     }
 
-    pub(crate) fn noted_pointer(&self, offset: u64) -> Option<(u64, Provenance)> {
-        self.has_pointers.load(Ordering::Relaxed).then(|| self.lock_pointers().get(&offset).copied()).flatten()
-    }
-
-    pub(crate) fn note_pointer(&self, offset: u64, entry: Option<(u64, Provenance)>) {
+    pub(crate) fn note_pointer(&self, offset: u64, entry: Option<NotedPointer>) {
         if let Some(entry) = entry {
             self.has_pointers.store(true, Ordering::Relaxed);
-            self.lock_pointers().insert(offset, entry);
+            lock(&self.pointers).insert(offset, entry);
         } else if self.has_pointers.load(Ordering::Relaxed) {
-            self.lock_pointers().remove(&offset);
+            lock(&self.pointers).remove(&offset);
         }
     }
 }

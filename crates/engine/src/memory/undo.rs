@@ -23,6 +23,16 @@ struct Entry {
     state: u8,
 }
 
+impl Entry {
+    fn block_count(&self) -> usize {
+        match u64::from(self.state) {
+            BLANK => 0,
+            MIXED => 2,
+            _ => 1,
+        }
+    }
+}
+
 impl UndoLog {
     #[inline]
     fn enrol(&mut self, storage: &Arc<Storage>) -> u32 {
@@ -50,10 +60,8 @@ impl UndoLog {
         let known: FxHashSet<(u32, u64)> = self.entries.iter().map(|entry| (entry.storage, entry.chunk)).collect();
         let mut blocks = &later.blocks[..];
         for entry in &later.entries {
-            let (storage, own);
-            storage = self.enrol(&later.storages[entry.storage as usize]);
-            (own, blocks) = blocks
-                .split_at(usize::from(u64::from(entry.state) != BLANK) + usize::from(u64::from(entry.state) == MIXED));
+            let storage = self.enrol(&later.storages[entry.storage as usize]);
+            let own = blocks.split_off(..entry.block_count()).unwrap_or_default();
             if !known.contains(&(storage, entry.chunk)) {
                 self.entries.push(Entry { storage, ..*entry });
                 self.blocks.extend(own);

@@ -9,6 +9,7 @@
 //! byte and only the later two hand off to its writer. A race is never invented.
 
 mod cells;
+mod chunk;
 mod claims;
 mod global;
 mod handoffs;

@@ -1,3 +1,5 @@
+//! How an access is written down, and how two of them compare.
+
 use crate::code::{Site, SiteData};
 use crate::lanes::Mask;
 use gridstep_ir::Reach;

@@ -11,12 +11,19 @@ pub(super) struct Binder<'a> {
     pub point: &'a Point,
 }
 
-/// A value, its type, and whether that is signed.
 #[derive(Clone)]
-struct Number(Term, Type, bool);
+struct Number {
+    term: Term,
+    ty: Type,
+    is_signed: bool,
+}
 
-/// An address and the type of what lies there, with how many of an array's dimensions have been indexed.
-struct Place(Term, SourceType, usize);
+struct Place {
+    address: Term,
+    ty: SourceType,
+    /// How many of an array's dimensions have been indexed.
+    indexed: usize,
+}
 
 fn query_named(name: &str) -> Option<Query> {
     Some(match name {
@@ -37,7 +44,11 @@ fn component(name: &str) -> Option<u64> {
 }
 
 fn int(term: Term) -> Number {
-    Number(term, Type::I32, true)
+    Number { term, ty: Type::I32, is_signed: true }
+}
+
+fn unsigned(term: Term, ty: Type) -> Number {
+    Number { term, ty, is_signed: false }
 }
 
 fn offset(address: Term, index: Term, scale: u64) -> Term {
@@ -45,9 +56,15 @@ fn offset(address: Term, index: Term, scale: u64) -> Term {
     Term::Arithmetic(BinaryOp::Add, Type::I64, Box::new([address, distance]))
 }
 
+impl Place {
+    fn whole(address: Term, ty: SourceType) -> Self {
+        Self { address, ty, indexed: 0 }
+    }
+}
+
 impl Number {
     fn to(self, to: Type) -> Term {
-        let Self(term, from, is_signed) = self;
+        let Self { term, ty: from, is_signed } = self;
         let conversion = match (from.is_float(), to.is_float()) {
             _ if from == to => return term,
             (true, _) => Conversion::Float(Rounding::Nearest),
@@ -65,12 +82,12 @@ impl Number {
 
 fn arithmetic(operator: &str, a: Number, b: Number) -> Option<Number> {
     // Debuggers do not agree with C on how narrow integers are promoted, except that small signed ones keep their value.
-    let ty = a.1.max(b.1);
+    let ty = a.ty.max(b.ty);
     if ty < Type::I32 {
         return None;
     }
-    let is_signed = [&a, &b].iter().all(|operand| operand.2 || operand.1 < ty);
-    if matches!(operator, "<<" | ">>") && (a.1, a.2) != (ty, is_signed) {
+    let is_signed = [&a, &b].iter().all(|operand| operand.is_signed || operand.ty < ty);
+    if matches!(operator, "<<" | ">>") && (a.ty, a.is_signed) != (ty, is_signed) {
         return None;
     }
     let (a, b) = (a.to(ty), b.to(ty));
@@ -105,31 +122,31 @@ fn arithmetic(operator: &str, a: Number, b: Number) -> Option<Number> {
         "<<" => pick(None, Shl, Shl),
         _ => pick(None, Ashr, Lshr),
     };
-    Some(Number(Term::Arithmetic(op?, ty, Box::new([a, b])), ty, is_signed))
+    Some(Number { term: Term::Arithmetic(op?, ty, Box::new([a, b])), ty, is_signed })
 }
 
 impl Binder<'_> {
     /// 1 or 0.
     pub fn truth(&self, expression: &Expression) -> Term {
         match self.number(expression) {
-            Some(Number(term @ (Term::Compare(..) | Term::Either(..)), ..)) => term,
-            Some(number) => arithmetic("!=", number, int(Term::Constant(0))).map_or(Term::Unknown, |truth| truth.0),
+            Some(Number { term: term @ (Term::Compare(..) | Term::Either(..)), .. }) => term,
+            Some(number) => arithmetic("!=", number, int(Term::Constant(0))).map_or(Term::Unknown, |truth| truth.term),
             None => Term::Unknown,
         }
     }
 
     fn number(&self, expression: &Expression) -> Option<Number> {
         if let Some((query, axis)) = self.cuda_query(expression) {
-            return Some(Number(Term::Query(query, axis), Type::I32, false));
+            return Some(unsigned(Term::Query(query, axis), Type::I32));
         }
         if let Some(id) = self.sycl_id(expression) {
-            return Some(Number(id, Type::I64, false));
+            return Some(unsigned(id, Type::I64));
         }
         if let Some((query, axis)) = Self::query(expression) {
-            return (axis < 3).then_some(Number(Term::Query(query, axis as usize), Type::I64, false));
+            return (axis < 3).then_some(unsigned(Term::Query(query, axis as usize), Type::I64));
         }
         match expression {
-            &Expression::Number(bits, ty, is_signed) => Some(Number(Term::Constant(bits), ty, is_signed)),
+            &Expression::Number(bits, ty, is_signed) => Some(Number { term: Term::Constant(bits), ty, is_signed }),
             Expression::Binary(operator @ ("&&" | "||"), operands) => Some(int(Term::Either(
                 u64::from(*operator == "||"),
                 Box::new(operands.each_ref().map(|one| self.truth(one))),
@@ -168,7 +185,7 @@ impl Binder<'_> {
         }) else {
             return None;
         };
-        let Place(address, ty, _) = self.place(object)?;
+        let Place { address, ty, .. } = self.place(object)?;
         let TypeData::Record { name, .. } = self.module.debug.underlying(ty)? else { return None };
         let (template, arguments) = name.split_once('<')?;
         let count = u64::from(arguments.chars().next()?.to_digit(4)?);
@@ -202,7 +219,7 @@ impl Binder<'_> {
         }
     }
 
-    fn load(&self, Place(address, ty, _): Place) -> Option<Number> {
+    fn load(&self, Place { address, ty, .. }: Place) -> Option<Number> {
         let (size, encoding) = match *self.module.debug.underlying(ty)? {
             TypeData::Basic { size, encoding, .. } => (size, encoding),
             _ => return None,
@@ -213,7 +230,7 @@ impl Binder<'_> {
             (Encoding::Float, _) => return None,
             _ => Type::int_with_bits(8 * size as u32)?,
         };
-        Some(Number(Term::Load(size as u32, Box::new(address)), ty, encoding != Encoding::Unsigned))
+        Some(Number { term: Term::Load(size as u32, Box::new(address)), ty, is_signed: encoding != Encoding::Unsigned })
     }
 
     fn place(&self, expression: &Expression) -> Option<Place> {
@@ -222,27 +239,27 @@ impl Binder<'_> {
             Expression::Name(name) => self.variable(name),
             Expression::Unary('*', pointer) => self.element(self.place(pointer)?, Term::Constant(0)),
             Expression::Index(operands) => {
-                let index = self.number(&operands[1]).filter(|index| index.1.is_int())?;
+                let index = self.number(&operands[1]).filter(|index| index.ty.is_int())?;
                 self.element(self.place(&operands[0])?, index.to(Type::I64))
             }
             Expression::Member(base, name) => {
                 let mut base = self.place(base)?;
-                if matches!(debug.underlying(base.1)?, TypeData::Pointer { .. }) {
+                if matches!(debug.underlying(base.ty)?, TypeData::Pointer { .. }) {
                     base = self.element(base, Term::Constant(0))?;
                 }
-                let TypeData::Record { fields, .. } = debug.underlying(base.1)? else {
+                let TypeData::Record { fields, .. } = debug.underlying(base.ty)? else {
                     return self.element(base, Term::Constant(component(name)?));
                 };
                 let field = fields.iter().find(|field| field.name == *name)?;
                 let is_whole =
                     field.bit_offset % 8 == 0 && Some(field.bit_size) == debug.size_of(field.ty).map(|size| 8 * size);
-                is_whole.then(|| Place(offset(base.0, Term::Constant(field.bit_offset / 8), 1), field.ty, 0))
+                is_whole.then(|| Place::whole(offset(base.address, Term::Constant(field.bit_offset / 8), 1), field.ty))
             }
             _ => None,
         }
     }
 
-    fn element(&self, Place(address, ty, indexed): Place, index: Term) -> Option<Place> {
+    fn element(&self, Place { address, ty, indexed }: Place, index: Term) -> Option<Place> {
         let debug = &self.module.debug;
         let (address, of, inner): (_, _, &[u64]) = match debug.underlying(ty)? {
             TypeData::Pointer { to, is_reference: false, .. } => (Term::Load(8, Box::new(address)), (*to)?, &[]),
@@ -251,7 +268,7 @@ impl Binder<'_> {
             _ => return None,
         };
         let address = offset(address, index, debug.size_of(of)? * inner.iter().product::<u64>());
-        Some(if inner.is_empty() { Place(address, of, 0) } else { Place(address, ty, indexed + 1) })
+        Some(if inner.is_empty() { Place::whole(address, of) } else { Place { address, ty, indexed: indexed + 1 } })
     }
 
     fn variable(&self, name: &str) -> Option<Place> {
@@ -266,6 +283,6 @@ impl Binder<'_> {
         let mut scopes = debug.scopes_around(self.point.loc).map(Some).chain([None]);
         let (address, variable) =
             scopes.find_map(|scope| named.iter().find(|(_, variable)| variable.scope == scope))?.clone();
-        Some(Place(if variable.indirect { Term::Load(8, Box::new(address)) } else { address }, variable.ty?, 0))
+        Some(Place::whole(if variable.indirect { Term::Load(8, Box::new(address)) } else { address }, variable.ty?))
     }
 }

@@ -3,13 +3,14 @@
 use super::{Event, Machine};
 use crate::code::Code;
 use crate::debug::{CallError, Item};
-use crate::exec::Worker;
-use crate::exec::wave::{Split, Wave};
+use crate::exec::wave::{Wave, WaveState};
+use crate::exec::{Group, Worker};
 use crate::lanes;
 use crate::launch::{Attempt, Plan};
 use crate::memory::{CHUNK, Scratch, Window};
 use crate::program::Habits;
 use gridstep_ir::{EntityRef, Func, Module, Slot};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 const TIME_LIMIT: Duration = Duration::from_secs(5);
@@ -28,16 +29,38 @@ fn differences<const COLUMNS: usize>(
     (window, size): (Window, u64),
 ) -> impl Iterator<Item = Event> {
     let lane = lanes::first(item.lane());
-    (0..size).step_by(4).filter(move |&offset| old.get(lane, offset, 4) != new.get(lane, offset, 4)).map(
-        move |offset| {
-            let bytes = (offset..offset + 4).map(|at| new.get(lane, at, 1));
-            Event::Edit(
-                item,
-                window.start() + offset,
-                bytes.map(|(bits, undefined)| (bits as u8, undefined as u8)).collect(),
-            )
-        },
-    )
+    let changed = (0..size).step_by(4).filter(move |&offset| old.get(lane, offset, 4) != new.get(lane, offset, 4));
+    changed.map(move |offset| {
+        let bytes = (offset..offset + 4).map(|at| new.get(lane, at, 1));
+        let bytes = bytes.map(|(bits, undefined)| (bits as u8, undefined as u8));
+        Event::Edit(item, window.start() + offset, bytes.collect())
+    })
+}
+
+/// An edit for each chunk that the worker has written, through each object that it is part of.
+fn global_edits(worker: &Worker, item: Item) -> Vec<Event> {
+    let mut edits = Vec::new();
+    for (storage, chunk) in worker.undo.chunks() {
+        let objects = worker.attempt.regions().map(|region| &region.object);
+        for object in objects.filter(|object| object.storage.as_ref().is_some_and(|own| Arc::ptr_eq(own, storage))) {
+            let span = (chunk * CHUNK).max(object.offset)..((chunk + 1) * CHUNK).min(object.offset + object.size);
+            let bytes = span.clone().map(|at| (storage.get(at, 1) as u8, storage.undefined(at, 1) as u8));
+            edits.push(Event::Edit(item, object.address + (span.start - object.offset), bytes.collect()));
+        }
+    }
+    edits
+}
+
+/// A wave of this work-item alone, which sees the first `outer` bytes of the caller's private memory.
+fn lone_wave(plan: &Plan, group: &Group, item: Item, caller: &WaveState, outer: u64) -> Wave {
+    let mut wave = Wave::default();
+    wave.start(plan, caller.first_item, plan.shapes[group.state.shape].size);
+    (wave.state.private, wave.state.out_of_scope) = (caller.private.clone(), caller.out_of_scope.clone());
+    wave.state.out_of_scope.truncate(outer as usize / 4);
+    wave.state.reserve_private(plan.code.frames.size(0));
+    wave.state.alive = item.lane();
+    wave.ready.iter_mut().for_each(|split| split.mask = item.lane());
+    wave
 }
 
 impl Machine<'_> {
@@ -56,32 +79,15 @@ impl Machine<'_> {
         let mut group = worker.start_group(item.position);
         group.state.local = home.state.local.clone();
         group.state.local.reserve(plan.local_size);
-        let mut wave = Wave::default();
-        wave.start(&plan, caller.state.first_item, plan.shapes[group.state.shape].size);
-        (wave.state.private, wave.state.out_of_scope) =
-            (caller.state.private.clone(), caller.state.out_of_scope.clone());
         let outer = self.plan.code.frames.size(level);
-        wave.state.out_of_scope.truncate(outer as usize / 4);
-        wave.state.reserve_private(code.frames.size(0));
-        wave.state.alive = item.lane();
-        wave.ready.iter_mut().for_each(|split: &mut Split| split.mask = item.lane());
+        let mut wave = lone_wave(&plan, &group, item, &caller.state, outer);
 
         let started = Instant::now();
         while wave.state.alive != 0 && wave.waiting.is_empty() && started.elapsed() < TIME_LIMIT {
             wave.wake(&code);
             wave.run(&mut worker, &mut group.state);
         }
-        let mut edits = Vec::new();
-        for (storage, chunk) in worker.undo.chunks() {
-            let objects = attempt.regions().map(|region| &region.object);
-            for object in
-                objects.filter(|object| object.storage.as_ref().is_some_and(|own| std::sync::Arc::ptr_eq(own, storage)))
-            {
-                let span = (chunk * CHUNK).max(object.offset)..((chunk + 1) * CHUNK).min(object.offset + object.size);
-                let bytes = span.clone().map(|at| (storage.get(at, 1) as u8, storage.undefined(at, 1) as u8));
-                edits.push(Event::Edit(item, object.address + (span.start - object.offset), bytes.collect()));
-            }
-        }
+        let mut edits = global_edits(&worker, item);
         worker.undo.restore();
         if let Some(fault) = group.state.log.faults().0.iter().find(|fault| fault.detail.skips_work()) {
             let at = crate::explain::location(&module.debug, fault.trail[0]);

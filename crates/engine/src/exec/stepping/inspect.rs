@@ -2,7 +2,7 @@
 
 use super::{Machine, Spot, Stage};
 use crate::code::SlotPlace;
-use crate::debug::{Call, Item};
+use crate::debug::{Call, Item, Mark};
 use crate::exec::group::{Group, Seat};
 use crate::exec::wave::{Frame, Split, Wave};
 use crate::lanes::{self, LANES, Mask};
@@ -68,13 +68,10 @@ impl Machine<'_> {
         (resident, finished)
     }
 
-    /// The point that a running work-item is at or has last passed, whether it is right at it, and whether it waits
-    /// at a barrier.
-    pub fn whereabouts(&self, item: Item) -> Option<(crate::debug::Mark, bool)> {
-        let (split, is_waiting) =
-            splits(self.stage.home_of(item)?.1).find(|(split, _)| split.mask & item.lane() != 0)?;
-        let frame = split.stack.last().filter(|_| has_begun(split))?;
-        Some((self.marks[frame.routine as usize][frame.block as usize], is_waiting))
+    /// The point that a running work-item is at or has last passed.
+    pub fn whereabouts(&self, item: Item) -> Option<Mark> {
+        let frame = self.stage.split_of(item).filter(|split| has_begun(split))?.stack.last()?;
+        Some(self.marks[frame.routine as usize][frame.block as usize])
     }
 
     fn slots_of(&self, frame: Frame) -> impl Iterator<Item = SlotPlace> {
@@ -162,25 +159,26 @@ impl Machine<'_> {
                 (_, Some(offset), Some(group)) if offset < self.plan.local_size => {
                     group.state.local.set(0, offset, 1, bits, undefined);
                 }
-                _ => {
-                    let attempt = self.worker.attempt;
-                    let Some(object) = attempt.region_at(address).map(|region| &region.object) else { continue };
-                    let may_write = |storage: &&Arc<Storage>| object.writable || !storage.is_host_memory();
-                    let Some(storage) = object.storage.as_ref().filter(may_write) else { continue };
-                    let offset = object.offset + (address - object.address);
-                    if address - object.address < object.size {
-                        if saved.replace((object.address, offset / CHUNK)) != Some((object.address, offset / CHUNK)) {
-                            self.worker.undo.save(storage, offset / CHUNK);
-                        }
-                        storage.set(offset, 1, bits, undefined);
-                        self.worker.changes += 1;
-                    }
-                }
+                _ => self.write_global(address, (bits, undefined), &mut saved),
             }
         }
     }
 
-    /// The lanes of each place in a resident group: its point, and whether they wait at a barrier.
+    /// `saved` is the object and chunk that went into the undo log last.
+    fn write_global(&mut self, address: u64, (bits, undefined): (u64, u64), saved: &mut Option<(u64, u64)>) {
+        let region = self.worker.attempt.region_at(address);
+        let Some(object) = region.map(|region| &region.object).filter(|object| object.holds(address)) else { return };
+        let may_write = |storage: &&Arc<Storage>| object.writable || !storage.is_host_memory();
+        let Some(storage) = object.storage.as_ref().filter(may_write) else { return };
+        let offset = object.offset + (address - object.address);
+        if saved.replace((object.address, offset / CHUNK)) != Some((object.address, offset / CHUNK)) {
+            self.worker.undo.save(storage, offset / CHUNK);
+        }
+        storage.set(offset, 1, bits, undefined);
+        self.worker.changes += 1;
+    }
+
+    /// For each split of a resident group: its wave's first item, its lanes, its point, and whether it waits there.
     pub fn places(&self, position: u64) -> impl Iterator<Item = (u32, Mask, usize, bool)> {
         let waves = self.stage.find(position).into_iter().flat_map(|group| self.stage.resident[group].running());
         waves.flat_map(move |wave| {

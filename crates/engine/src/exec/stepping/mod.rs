@@ -6,17 +6,17 @@
 mod accesses;
 mod call;
 mod inspect;
+mod moves;
 
 pub(crate) use accesses::{Spot, Touch};
 pub(crate) use inspect::{Progress, Reader};
 
 use super::group::{Group, Seat};
 use super::schedule::{Lull, Relief};
-use super::wave::Wave;
 use super::{Worker, control::Running};
 use crate::debug::{Item, Mark};
 use crate::fault::{Fault, Faults, Hang};
-use crate::lanes::{LANES, Mask};
+use crate::lanes::Mask;
 use crate::launch::Plan;
 use crate::memory::HeapState;
 use crate::race::Handoffs;
@@ -41,8 +41,7 @@ struct Stage {
     /// Groups before this place in the schedule have started, and so have those in `early`.
     frontier: u64,
     early: BTreeSet<u64>,
-    /// The resident group whose turn it is, and how many of its waves have had theirs.
-    turn: (usize, Option<usize>),
+    turn: Turn,
     has_retired: bool,
     /// The work-item that runs alone whenever it can.
     solo: Option<Item>,
@@ -50,14 +49,35 @@ struct Stage {
     next: Move,
 }
 
+#[derive(Clone, Copy, Default)]
+struct Turn {
+    /// Among the resident ones.
+    group: usize,
+    /// How many of its waves have had theirs, once it has begun.
+    visited: Option<usize>,
+}
+
 /// All of a machine's state but global memory.
 #[derive(Clone)]
-pub(crate) struct Snapshot(Stage, Faults, Handoffs, u64, HeapState);
+pub(crate) struct Snapshot {
+    stage: Stage,
+    faults: Faults,
+    handoffs: Handoffs,
+    changes: u64,
+    heap: HeapState,
+}
+
+/// A resident group, one of its waves, and one of the splits that are ready in that.
+#[derive(Clone, Copy)]
+struct SplitIndex {
+    group: usize,
+    wave: usize,
+    split: usize,
+}
 
 #[derive(Clone, Copy, Default)]
 enum Move {
-    /// Of a group and one of its waves and splits.
-    Block([usize; 3], Visit),
+    Block(SplitIndex, Visit),
     Barrier(usize),
     Retire(usize),
     /// Every resident group has had a turn.
@@ -107,6 +127,12 @@ impl Visit {
     }
 }
 
+impl Turn {
+    fn of(group: usize) -> Self {
+        Self { group, visited: None }
+    }
+}
+
 impl Stage {
     fn has_started(&self, position: u64) -> bool {
         position < self.frontier || self.early.contains(&position)
@@ -119,7 +145,7 @@ impl Stage {
 
 impl Snapshot {
     pub fn has_started(&self, item: Item) -> bool {
-        self.0.progress(item) != Progress::Unstarted
+        self.stage.progress(item) != Progress::Unstarted
     }
 }
 
@@ -134,23 +160,20 @@ impl<'w> Machine<'w> {
     pub fn snapshot(&mut self) -> Snapshot {
         // A lull compares the memory in the undo log, which starts anew at a snapshot.
         self.lull.forget_content();
-        Snapshot(
-            self.stage.clone(),
-            self.worker.faults.clone(),
-            self.worker.handoffs.clone(),
-            self.worker.changes,
-            self.worker.attempt.heap().state.clone(),
-        )
+        Snapshot {
+            stage: self.stage.clone(),
+            faults: self.worker.faults.clone(),
+            handoffs: self.worker.handoffs.clone(),
+            changes: self.worker.changes,
+            heap: self.worker.attempt.heap().state.clone(),
+        }
     }
 
     pub fn restore(&mut self, snapshot: &Snapshot) {
-        Snapshot(
-            self.stage,
-            self.worker.faults,
-            self.worker.handoffs,
-            self.worker.changes,
-            self.worker.attempt.heap().state,
-        ) = snapshot.clone();
+        let Snapshot { stage, faults, handoffs, changes, heap } = snapshot.clone();
+        (self.stage, self.worker.faults, self.worker.handoffs, self.worker.changes) =
+            (stage, faults, handoffs, changes);
+        self.worker.attempt.heap().state = heap;
         self.worker.forget_targets();
         self.lull = Lull::default();
     }
@@ -220,7 +243,7 @@ impl<'w> Machine<'w> {
             }
             Event::Admit(count) => {
                 (0..count).for_each(|_| self.admit(self.stage.frontier));
-                self.stage.turn = (0, None);
+                self.stage.turn = Turn::of(0);
             }
             Event::Abandon(stuck, hang) => {
                 self.stage.resident[stuck].report_hang(self.plan, hang);
@@ -237,7 +260,7 @@ impl<'w> Machine<'w> {
         match self.stage.next {
             Move::Block(place, visit) => {
                 self.run_block(place, visit.lanes);
-                self.gather_news(place[0]);
+                self.gather_news(place.group);
             }
             Move::Barrier(group) => {
                 self.stage.resident[group].pass_barrier(&mut self.worker);
@@ -247,9 +270,9 @@ impl<'w> Machine<'w> {
                 self.stage.resident[group].state.check_copies_were_shared(&self.worker);
                 self.gather_news(group);
                 self.worker.retire(self.stage.resident.remove(group));
-                (self.stage.turn, self.stage.has_retired) = ((group, None), true);
+                (self.stage.turn, self.stage.has_retired) = (Turn::of(group), true);
             }
-            Move::Rest => (self.stage.turn, self.stage.has_retired) = ((0, None), false),
+            Move::Rest => (self.stage.turn, self.stage.has_retired) = (Turn::of(0), false),
             Move::End => {}
         }
         self.prepare();
@@ -280,13 +303,13 @@ impl<'w> Machine<'w> {
 
     fn favour(&mut self, position: u64) {
         self.admit(position);
-        if let Some(group) = self.stage.find(position).filter(|&group| group != self.stage.turn.0) {
+        if let Some(group) = self.stage.find(position).filter(|&group| group != self.stage.turn.group) {
             // Groups that have missed a turn cannot be judged to be stuck.
-            (self.stage.turn, self.stage.has_retired) = ((group, None), true);
+            (self.stage.turn, self.stage.has_retired) = (Turn::of(group), true);
         }
     }
 
-    fn run_block(&mut self, [group, wave, split]: [usize; 3], lanes: Mask) {
+    fn run_block(&mut self, SplitIndex { group, wave, split }: SplitIndex, lanes: Mask) {
         let (code, Group { state, waves, .. }) = (self.plan.code, &mut self.stage.resident[group]);
         let Seat::Running(running) = &mut waves[wave] else { return };
         let split = running.ready.remove(split);
@@ -312,97 +335,6 @@ impl<'w> Machine<'w> {
             && let Seat::Running(done) = std::mem::replace(&mut waves[wave], Seat::Finished)
         {
             self.worker.spare_waves.push(done);
-        }
-    }
-
-    fn prepare(&mut self) {
-        self.stage.next = match self.stage.is_abandoned {
-            true => Move::End,
-            false => self.solo_move().unwrap_or_else(|| self.free_move()),
-        };
-    }
-
-    /// The wave, started if need be, unless it has finished.
-    fn seat(&mut self, group: usize, wave: usize) -> Option<&mut Wave> {
-        let group = &mut self.stage.resident[group];
-        if matches!(group.waves[wave], Seat::Unstarted) {
-            group.waves[wave] = Seat::Running(group.take_wave(&mut self.worker, wave)?);
-        }
-        if let Seat::Running(running) = &mut group.waves[wave] { Some(running) } else { None }
-    }
-
-    fn block_move(&self, [group, wave, split]: [usize; 3], only: Mask) -> Option<Move> {
-        let resident = &self.stage.resident[group];
-        let Seat::Running(running) = &resident.waves[wave] else { return None };
-        let ready = &running.ready[split];
-        let (frame, callers) = ready.stack.split_last()?;
-        // The whole wave runs a kernel's first block.
-        let lanes = if callers.is_empty() && frame.block == 0 { ready.mask } else { ready.mask & only };
-        let first = Item { position: resident.position(), index: running.state.first_item };
-        let mark = self.marks[frame.routine as usize][frame.block as usize];
-        Some(Move::Block([group, wave, split], Visit { first, lanes, mark, depth: callers.len() }))
-    }
-
-    /// None if the work-item must wait for others.
-    fn solo_move(&mut self) -> Option<Move> {
-        let (item, code) = (self.stage.solo?, self.plan.code);
-        if self.stage.progress(item) == Progress::Finished {
-            self.stage.solo = None;
-            return None;
-        }
-        let (group, wave) = (self.stage.find(item.position)?, item.index as usize / LANES);
-        let has_polled = self.stage.resident[group].state.has_polled;
-        let running = self.seat(group, wave)?;
-        if !has_polled && running.resting.iter().any(|split| split.mask & item.lane() != 0) {
-            running.wake(code);
-        }
-        let split = running.ready.iter().position(|split| split.mask & item.lane() != 0)?;
-        self.block_move([group, wave, split], item.lane())
-    }
-
-    /// Follows [`Group::take_turn`].
-    fn free_move(&mut self) -> Move {
-        loop {
-            if self.stage.resident.is_empty() {
-                self.admit(self.stage.frontier);
-                (self.stage.turn, self.lull) = ((0, None), Lull::default());
-            }
-            let (group, visited) = self.stage.turn;
-            let Some(resident) = self.stage.resident.get_mut(group) else {
-                return if self.stage.resident.is_empty() { Move::End } else { Move::Rest };
-            };
-            let count = resident.waves.len();
-            let Some(visited) = visited else {
-                resident.state.has_polled = false;
-                for seat in &mut resident.waves {
-                    if let Seat::Running(wave) = seat {
-                        wave.wake(self.plan.code);
-                    }
-                }
-                self.stage.turn.1 = Some(0);
-                if self.stage.solo.is_some()
-                    && let Some(solo) = self.solo_move()
-                {
-                    return solo;
-                }
-                continue;
-            };
-            if visited < count {
-                let wave = if self.plan.schedule.reverses_waves { count - 1 - visited } else { visited };
-                let lowest = self.seat(group, wave).and_then(|running| running.ready.len().checked_sub(1));
-                match lowest.and_then(|split| self.block_move([group, wave, split], Mask::MAX)) {
-                    Some(next) => return next,
-                    None => self.stage.turn.1 = Some(visited + 1),
-                }
-            } else if resident.running().any(|wave| !wave.ready.is_empty()) {
-                self.stage.turn.1 = Some(0);
-            } else if resident.running().any(|wave| !wave.resting.is_empty()) {
-                self.stage.turn = (group + 1, None);
-            } else if resident.running().any(|wave| !wave.waiting.is_empty()) {
-                return Move::Barrier(group);
-            } else {
-                return Move::Retire(group);
-            }
         }
     }
 }
