@@ -1,4 +1,4 @@
-//! Hands out the rarer steps, and carries out those that touch no shared memory: ids, addresses and scopes.
+//! Dispatches the rarer steps, and carries out those that touch no shared memory: ids, addresses and scopes.
 
 use super::Cursor;
 use super::target::Target;

@@ -148,7 +148,8 @@ simd! {
     /// Tells whether all is defined. Lanes outside the mask get any value.
     pub(super) fn gather<M: Source, T: Lane, const SIZE: u32>(memory: M, places: Places, out: &mut [T; LANES]) -> bool {
         let ((mask, spread, distance), mut undefined) = (places, 0);
-        let (has_runs, at) = (M::IS_SHARED && SIZE as usize == size_of::<T>(), |offset: u32| u64::from(offset) + distance);
+        let has_runs = M::IS_SHARED && SIZE as usize == size_of::<T>();
+        let at = |offset: u32| u64::from(offset) + distance;
         let is_packed = has_runs && mask == Mask::MAX && spread.stride == SIZE;
         if is_packed && memory.read(at(spread.lanes[0]), bytemuck::cast_slice_mut(out)) {
             return true;
@@ -158,7 +159,10 @@ simd! {
             if M::IS_SHARED && is_run(offsets, 0) {
                 let (bits, doubts) = memory.get(first, at(offsets[0]), SIZE);
                 (*out, undefined) = ([T::cut(bits); RUN], undefined | doubts);
-            } else if !(has_runs && is_run(offsets, SIZE) && memory.read(at(offsets[0]), bytemuck::cast_slice_mut(out))) {
+            } else if !(has_runs
+                && is_run(offsets, SIZE)
+                && memory.read(at(offsets[0]), bytemuck::cast_slice_mut(out)))
+            {
                 for index in 0..RUN {
                     let (bits, doubts) = memory.get(first + index, at(offsets[index]), SIZE);
                     let counts = M::IS_SHARED || mask >> (first + index) & 1 != 0;
@@ -172,7 +176,8 @@ simd! {
     /// Of lanes that share a place, the last one's value stays.
     pub(super) fn scatter<M: Sink, T: Lane, const SIZE: u32>(mut memory: M, places: Places, values: &[T; LANES]) {
         let (mask, spread, distance) = places;
-        let (has_runs, at) = (M::IS_SHARED && SIZE as usize == size_of::<T>(), |offset: u32| u64::from(offset) + distance);
+        let has_runs = M::IS_SHARED && SIZE as usize == size_of::<T>();
+        let at = |offset: u32| u64::from(offset) + distance;
         match spread.packed(mask, SIZE).filter(|_| has_runs) {
             Some(_) if mask == Mask::MAX => return memory.write(at(spread.lanes[0]), bytemuck::cast_slice(values)),
             Some(lanes) => return memory.write(at(spread.lanes[lanes.start]), bytemuck::cast_slice(&values[lanes])),

@@ -37,9 +37,12 @@ simd! {
                 (0..LANES).for_each(|lane| out[lane] = u64::from(high[lane]) << 32 | u64::from(low[lane]));
             });
         } else {
-            regs.compute(to, #[inline(always)] |out, _| (0..LANES).for_each(|lane| out[lane] = low[lane] >> shift & ones));
+            regs.compute(to, #[inline(always)] |out, _| {
+                (0..LANES).for_each(|lane| out[lane] = low[lane] >> shift & ones);
+            });
         }
-        undefined.iter().fold(0, |all, word| all | word) == 0 || mask_where(|lane| undefined[lane] != 0) & regs.mask == 0
+        undefined.iter().fold(0, |all, word| all | word) == 0
+            || mask_where(|lane| undefined[lane] != 0) & regs.mask == 0
     }
 }
 

@@ -91,7 +91,8 @@ simd! {
         let before = (common - target.start).min(1 << 31) as u32;
         let range = before + (end - offset - request.size as u32).min(i32::MAX as u32);
         let stride = spread.lanes[(first + 1) % LANES];
-        let (mut highest, mut irregular, mut apart, mut expected) = (0, 0, 0, stride.wrapping_mul(first as u32).wrapping_neg());
+        let (mut highest, mut irregular, mut apart) = (0, 0, 0);
+        let mut expected = stride.wrapping_mul(first as u32).wrapping_neg();
         for (lane, place) in spread.lanes.iter_mut().enumerate() {
             (highest, apart) = (place.wrapping_add(before).max(highest), apart | *place);
             irregular |= (*place ^ expected) & keep(lane);

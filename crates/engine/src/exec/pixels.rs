@@ -74,7 +74,8 @@ simd! {
             match shape.cell_of(component) {
                 Some(cell) => {
                     for lane in lanes::each(corner.inside) {
-                        add(lane, shape.decode(component, image.storage.get(u64::from(corner.offsets[lane]) + cell, size)));
+                        let bits = image.storage.get(u64::from(corner.offsets[lane]) + cell, size);
+                        add(lane, shape.decode(component, bits));
                     }
                 }
                 None => lanes::each(corner.inside).for_each(|lane| add(lane, inside)),

@@ -106,7 +106,9 @@ simd! {
         regs.compute::<T>(step.result, #[inline(always)] |out, inputs| {
             let mut filled: [Option<[T; LANES]>; 3] = [None; 3];
             let [a, b, c] = &mut filled;
-            let (a, b, c) = (spread(inputs, step, heads, 0, a), spread(inputs, step, heads, 1, b), spread(inputs, step, heads, 2, c));
+            let a = spread(inputs, step, heads, 0, a);
+            let b = spread(inputs, step, heads, 1, b);
+            let c = spread(inputs, step, heads, 2, c);
             for (lane, out) in out.iter_mut().enumerate() {
                 *out = T::cut(f(a[lane].into(), b[lane].into(), c[lane].into()));
             }

@@ -34,7 +34,8 @@ simd! {
     /// `claim` is that of lane 0, and each further lane's is `step` more.
     fn add_each(words: &mut [u32], access: &Access, offsets: &[u32; LANES], claims: (u32, u32), epoch: u32) -> bool {
         let ((claim, step), mut clashes) = (claims, false);
-        let is_whole_words = access.len == 4 && offsets.iter().fold(access.distance, |all, offset| all | offset) % 4 == 0;
+        let is_whole_words =
+            access.len == 4 && offsets.iter().fold(access.distance, |all, offset| all | offset) % 4 == 0;
         for (first, lanes) in stretches(access.mask) {
             let (offsets, claim) = (stretch(offsets, first), claim + step * first as u32);
             let word = |index: usize| (offsets[index % RUN] + access.distance) as usize / 4;

@@ -158,7 +158,10 @@ impl Order {
             let Some(fenced @ &mut Fenced { release: Some(release), .. }) = own.or(is_wide.then_some(common)) else {
                 continue;
             };
-            let is_it = |node: &Node| matches!(*node, Node::Release { item: who, atomic: made, .. } if (who, made) == (item, atomic));
+            let is_it = |node: &Node| match *node {
+                Node::Release { item: who, atomic: made, .. } => (who, made) == (item, atomic),
+                _ => false,
+            };
             if !handoffs.node(fenced.node).is_some_and(is_it) {
                 fenced.node = handoffs.add(Node::Release { group: self.group, item, release, atomic });
             }

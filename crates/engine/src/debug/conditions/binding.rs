@@ -81,7 +81,7 @@ impl Number {
 }
 
 fn arithmetic(operator: &str, a: Number, b: Number) -> Option<Number> {
-    // Debuggers do not agree with C on how narrow integers are promoted, except that small signed ones keep their value.
+    // Debuggers do not promote narrow integers as C does, except that small signed ones keep their value.
     let ty = a.ty.max(b.ty);
     if ty < Type::I32 {
         return None;
