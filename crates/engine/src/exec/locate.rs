@@ -23,7 +23,7 @@ pub(super) fn locate<'a>(
         common = common.wrapping_add(if head.varies { 0 } else { term.distance(head.bits) });
     }
     if !varies {
-        let is_good = target.holds(common, request.size) && common & (u64::from(request.align) - 1) == 0;
+        let is_good = target.holds(common, request.size) && request.is_aligned_at(common);
         return is_good.then_some(Offsets::Same(common.wrapping_sub(target.base)));
     }
     let are_apart = match regs.mask {
@@ -84,14 +84,15 @@ simd! {
         }
         // Distances are from the first lane, which is at `common`.
         let end = u32::try_from(target.start.wrapping_sub(target.base).saturating_add(target.size)).ok()?;
-        if !target.holds(common, request.size) || common & (u64::from(request.align) - 1) != 0 {
+        if !target.holds(common, request.size) || !request.is_aligned_at(common) {
             return None;
         }
         let (first, offset) = (lanes::first(regs.mask), common.wrapping_sub(target.base) as u32);
         let before = (common - target.start).min(1 << 31) as u32;
         let range = before + (end - offset - request.size as u32).min(i32::MAX as u32);
         let stride = spread.lanes[(first + 1) % LANES];
-        let (mut highest, mut irregular, mut apart, mut expected) = (0, 0, 0, stride.wrapping_mul(first as u32).wrapping_neg());
+        let (mut highest, mut irregular, mut apart) = (0, 0, 0);
+        let mut expected = stride.wrapping_mul(first as u32).wrapping_neg();
         for (lane, place) in spread.lanes.iter_mut().enumerate() {
             (highest, apart) = (place.wrapping_add(before).max(highest), apart | *place);
             irregular |= (*place ^ expected) & keep(lane);

@@ -55,7 +55,7 @@ fn key_of(plan: &Plan, trail: &[Loc], detail: &Detail) -> Key {
     let (line, tie) = match detail {
         Detail::Uninitialized { source, .. } => (line, Tie::Source(*source)),
         Detail::Race(race) => {
-            let earlier = plan.code.tables.sites[plan.layout.site(race.earlier) as usize].loc;
+            let earlier = plan.code.tables.loc_of(plan.layout.site(race.earlier));
             let other = line_of(debug, explain::leading(debug, &[earlier]).1);
             (line.min(other), Tie::Line(line.max(other)))
         }
@@ -145,7 +145,7 @@ impl Cursor<'_, '_> {
             let lane = probe.item.wrapping_sub(self.wave.first_item) as usize;
             if (probe.key, probe.group) == (key, self.group.position) && lane < LANES && mask >> lane & 1 != 0 {
                 let slots = self.plan.code.frames.slots(frame.routine, frame.level);
-                let read = |offset, size| self.wave.private.get(lane, offset, size);
+                let read = |offset, size| self.wave.private.try_get(lane, offset, size).unwrap_or((0, u64::MAX));
                 probe.values = Some(explain::variables_on_line(&self.plan.module.debug, loc, slots, read));
             }
         }
