@@ -14,7 +14,18 @@ fn may_conflict(a: &Access, b: &Access, team: Spread) -> bool {
     (a.writes || b.writes) && !(is_enough(a) && is_enough(b))
 }
 
-fn twin_in(team: Spread) -> Rewriter {
+/// Leaves out each access that is just like an earlier one. An async copy is like no other, as waits order it too.
+fn distinct_accesses(accesses: &[Access], members: &[usize], team: Spread) -> Vec<usize> {
+    let mut seen = FxHashSet::default();
+    let is_distinct = |&index: &usize| {
+        let Access { at, object, offset, length, writes, atomic, phases, is_async, ref values, .. } = accesses[index];
+        let phases = Some(phases).filter(|_| team == Spread::Group);
+        is_async || seen.insert((at.guard, at.known, (object, offset, length), writes, atomic, phases, values))
+    };
+    members.iter().copied().filter(is_distinct).collect()
+}
+
+pub(super) fn twin_in(team: Spread) -> Rewriter {
     Rewriter::for_twin(Twin { team, is_in_step: false })
 }
 
@@ -48,16 +59,7 @@ impl Prover<'_> {
             return Continue(());
         }
         let mut steps_away = self.steps_away(&own, &other);
-        // An access adds nothing to an earlier one that is just like it.
-        let (mut seen, mut distinct) = (FxHashSet::default(), Vec::new());
-        for &index in members {
-            let Access { at, object, offset, length, writes, atomic, phases, is_async, ref values, .. } =
-                trace.accesses[index];
-            let phases = Some(phases).filter(|_| team == Spread::Group);
-            if seen.insert((at.guard, at.known, (object, offset, length), writes, atomic, phases, values)) || is_async {
-                distinct.push(index);
-            }
-        }
+        let distinct = distinct_accesses(&trace.accesses, members, team);
         for (place, &later) in distinct.iter().enumerate() {
             self.keep_time()?;
             for &earlier in &distinct[..=place] {

@@ -146,6 +146,11 @@ fn async_copies_are_in_flight_until_waited_for() {
                 "for (int k = 0; k < n; k++) { WAIT(async_work_group_copy(t, in + k, 64, 0)) g[i] += t[63 - l]; }",
             ),
             (Refuted, "WAIT(FETCH(t + l, 0))"),
+            (
+                Refuted,
+                "global int *own = g + 128 * get_group_id(0); event_t e = async_work_group_copy(t, own, 1, 0);
+                int seen = *own; wait_group_events(1, &e); if (l == 0) *own = 1; own[l + 1] = seen;",
+            ),
             (Refuted, "t[l] = i; barrier(1); WAIT(async_work_group_copy(g, t, 64, 0))"),
         ],
     );
