@@ -25,6 +25,8 @@ pub struct Trace {
     pub obstacles: Vec<(Point, String)>,
     pub vague_loops: Vec<VagueLoop>,
     pub written: BTreeSet<Area>,
+    /// The objects whose addresses are looked at, as in a test for null.
+    pub addressed: BTreeSet<usize>,
 }
 
 pub struct Ids {

@@ -56,6 +56,7 @@ impl Walker<'_> {
                 Home::Local => Spread::Group,
                 Home::Global | Home::Image => Spread::Launch,
             };
+            walker.trace.addressed.insert(object);
             Datum::Plain(walker.function(walker.base_key(object), (Role::Opaque, spread, ADDRESSES), &[]))
         });
         let base = self.plain(base);

@@ -27,6 +27,14 @@ fn a_proof_lists_its_assumptions() {
 }
 
 #[test]
+fn a_pointer_that_is_only_tested_is_among_the_assumptions() {
+    let source = "kernel void k(global int *g, global int *flag) { int i = get_global_id(0); g[flag ? i : 0] = i; }";
+    let (scratch, flags) = (Scratch::with(&[("k.cl", source)]), "--local 64 --groups 1");
+    verify(&scratch, "k.cl", flags).assert_clean().assert_says("`g` and `flag` are not null");
+    assert_eq!(verify(&scratch, "k.cl", &format!("{flags} --arg flag=null")).kinds(), [Kind::DataRace]);
+}
+
+#[test]
 fn a_counterexample_is_a_report_and_a_launch_file() {
     let scratch = shift();
     scratch.write("shift-counterexample.toml", "the user's own");
