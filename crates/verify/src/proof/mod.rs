@@ -4,6 +4,7 @@ mod divergence;
 mod doubts;
 mod duties;
 mod facts;
+mod leads;
 mod preconditions;
 mod races;
 mod search;

@@ -1,28 +1,20 @@
 //! Turns a case that may hold into inputs for the engine, the smallest first.
 
+use super::leads::Rung;
 use super::{Case, Concern, FIRST_TRY, Progress, Prover, Reason};
 use crate::Verdict;
 use crate::solver::Answer;
-use crate::terms::{Range, Rewriter, Role, Term, Twin};
+use crate::terms::Range;
 use crate::witness::{Lead, Quarry};
 use std::ops::ControlFlow::{self, Break, Continue};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-const MOST_CONTENTS: usize = 256;
 /// For one case.
 const MOST_HANGS: usize = 2;
 /// It leaves a partial group or tile, and is small enough for a counter of any type to reach.
 const RAGGED_SIZE: u64 = 201;
-/// The bits of 0.5 and of 64, as floats.
-const PLAIN_FLOATS: Range = Range { low: 0x3f00_0000, high: 0x4280_0000 };
-
-/// How small an input is asked to be.
-struct Rung {
-    arguments: Option<Range>,
-    /// What is known of a loop is exact for its first turns.
-    turns: Option<i128>,
-    offsets: Option<i128>,
-}
+/// Looking for a case's least input may take one in so many parts of the time limit.
+const SHRINKING_SHARE: u32 = 10;
 
 const RUNGS: [Rung; 5] = [
     Rung { arguments: Some(Range { low: 2, high: 256 }), turns: Some(1), offsets: Some(1 << 16) },
@@ -31,6 +23,23 @@ const RUNGS: [Rung; 5] = [
     Rung { arguments: None, turns: Some(1 << 10), offsets: Some(1 << 22) },
     Rung { arguments: None, turns: None, offsets: None },
 ];
+/// The rung that rules out nothing but very large arguments.
+const ORDINARY_RUNG: usize = 2;
+
+/// Bisects for the least bound that is possible, given that `high` is. It stops short at the first without an answer.
+fn least_possible(mut low: i128, mut high: i128, mut is_possible: impl FnMut(i128) -> Option<bool>) -> i128 {
+    // Many bounds do not matter at all, which the lowest shows at once.
+    let mut bound = low;
+    while low < high {
+        match is_possible(bound) {
+            Some(true) => high = bound,
+            Some(false) => low = bound + 1,
+            None => break,
+        }
+        bound = low + (high - low) / 2;
+    }
+    high
+}
 
 /// Tells the user if the fault takes an argument that real launches may never have.
 fn noted(mut verdict: Verdict, reason: Reason) -> Verdict {
@@ -47,16 +56,23 @@ impl Prover<'_> {
     pub(super) fn search(&mut self, case: &Case, limit: Duration) -> ControlFlow<Verdict, Reason> {
         let place = matches!(case.concern, Concern::Fault { .. }).then(|| self.location(case.locs[0]));
         let (quarry, mut reason) = (Quarry { also: place.map(|place| (case.kind(), place)) }, Reason::NotCaught);
-        let hangs = self.bench.hangs;
-        for (index, rung) in RUNGS.iter().enumerate() {
+        let limit = limit.min(FIRST_TRY * 2).max(self.task.time_limit / 20);
+        let (hangs, mut lowest_possible) = (self.bench.hangs, None);
+        for (index, rung) in RUNGS.into_iter().enumerate() {
             if self.bench.hangs >= hangs + MOST_HANGS {
                 break;
             }
-            match self.lead(case, rung, limit.min(FIRST_TRY * 2).max(self.task.time_limit / 20)) {
-                Ok(lead) => self.follow(&lead, &quarry).map_break(|verdict| noted(verdict, reason))?,
-                Err(Answer::Impossible) if index == 2 => reason = Reason::OnlyWhenLarge,
+            match self.lead(case, &rung, limit) {
+                Ok(lead) => {
+                    lowest_possible = lowest_possible.or(Some(rung));
+                    self.follow(&lead, &quarry).map_break(|verdict| noted(verdict, reason))?;
+                }
+                Err(Answer::Impossible) if index == ORDINARY_RUNG => reason = Reason::OnlyWhenLarge,
                 Err(_) => {}
             }
+        }
+        if let Some(lead) = lowest_possible.and_then(|rung| self.least_lead(case, rung, limit)) {
+            self.follow(&lead, &quarry).map_break(|verdict| noted(verdict, reason))?;
         }
         Continue(reason)
     }
@@ -78,69 +94,37 @@ impl Prover<'_> {
         self.bench.confirm(self.trace, lead, quarry).map_or(Continue(()), |found| Break(Verdict::Refuted(found)))
     }
 
-    /// The accesses of a race, each with its object.
-    fn spots(&mut self, case: &Case) -> Vec<(usize, Term)> {
-        let Concern::Race { accesses, team } = case.concern else { return Vec::new() };
-        let [a, b] = accesses.map(|index| &self.trace.accesses[index]);
-        let other = Rewriter::for_twin(Twin { team, is_in_step: false }).rewrite(&mut self.terms, b.offset);
-        vec![(a.object, a.offset), (b.object, other)]
-    }
-
-    fn lead(&mut self, case: &Case, rung: &Rung, limit: Duration) -> Result<Lead, Answer> {
-        let (mut spots, present) = (self.spots(case), self.terms.within(&[case.formula]));
-        let scalars: Vec<_> = self.trace.scalars.iter().filter(|scalar| present.contains(&scalar.value)).collect();
-        let content = |&term: &Term| match self.terms.role_of(term)? {
-            Role::Content { object, size } => Some((object, *self.terms.node(term).operands().last()?, size, term)),
-            _ => None,
+    /// Which of the inputs on a rung the solver gives hangs on the encoding that answers first. It may make a loop
+    /// endless, or lie in a late turn that the loop never gets to. The least is the same whichever answers.
+    fn least_lead(&mut self, case: &Case, rung: Rung, limit: Duration) -> Option<Lead> {
+        let (mut least, deadline) = (None, Instant::now() + self.task.time_limit / SHRINKING_SHARE);
+        let mut is_possible = |rung: Rung| {
+            match self.lead(case, &rung, limit.min(deadline.saturating_duration_since(Instant::now()))) {
+                Ok(lead) => least = Some(lead),
+                Err(Answer::Impossible) => return Some(false),
+                Err(_) => return None,
+            }
+            Some(true)
         };
-        let contents: Vec<_> = present.iter().filter_map(content).take(MOST_CONTENTS).collect();
-        spots.splice(0..0, contents.iter().map(|&(object, offset, ..)| (object, offset)));
-
-        let mut limits: Vec<(Term, Range)> = Vec::new();
-        for scalar in &scalars {
-            let wanted = if scalar.is_float {
-                rung.offsets.filter(|_| scalar.piece.size == 4).and(rung.arguments).map(|_| PLAIN_FLOATS)
-            } else {
-                rung.arguments
-            };
-            let own = self.terms.range(scalar.value);
-            limits.extend(
-                wanted
-                    .filter(|wanted| wanted.low <= own.high && own.low <= wanted.high)
-                    .map(|wanted| (scalar.value, wanted)),
-            );
+        let fewest = |most| least_possible(1, most, |turns| is_possible(Rung { turns: Some(turns), ..rung }));
+        let rung = Rung { turns: rung.turns.map(fewest), ..rung };
+        if let Some(Range { low, high }) = rung.arguments {
+            let up_to = |bound: i128| Rung { arguments: Some(Range::new(low.max(-bound), bound)), ..rung };
+            least_possible(low.max(1), high, |bound| is_possible(up_to(bound)));
         }
-        let turns = present.iter().filter(|&&term| self.terms.role_of(term) == Some(Role::Turn));
-        limits.extend(turns.filter_map(|&turn| Some((turn, Range::new(0, rung.turns?)))));
-        // A load on a path that is not taken may be just outside its buffer.
-        let open = spots.iter().enumerate().filter(|(_, (object, _))| self.trace.objects[*object].size.is_none());
-        limits.extend(open.filter_map(|(index, &(_, offset))| {
-            let far = rung.offsets?;
-            Some((offset, Range::new(if index < contents.len() && rung.turns != Some(1) { -far } else { 0 }, far)))
-        }));
-        let limits: Vec<Term> = limits.into_iter().map(|(term, range)| self.terms.lies_in(term, range)).collect();
-        let formula = self.terms.all(limits.into_iter().chain([case.formula]));
+        least
+    }
+}
 
-        let wanted = scalars.iter().map(|scalar| scalar.value).chain(contents.iter().map(|content| content.3));
-        let wanted: Vec<Term> = wanted.chain(spots.iter().map(|spot| spot.1)).collect();
-        let values = match self.solver.solve(&mut self.terms, formula, &wanted, limit) {
-            Answer::Possible(values) => values,
-            other => return Err(other),
-        };
-        let (arguments, rest) = values.split_at(scalars.len());
-        let (held, offsets) = rest.split_at(contents.len());
-        let area = |object: usize| self.trace.objects[object].area;
-        let place =
-            |(&(object, _), &offset): (&(usize, Term), &i128)| Some((area(object), u64::try_from(offset).ok()?));
-        let places: Vec<_> = spots.iter().zip(offsets).map(place).collect();
-        let contents = contents.iter().zip(&places).zip(held);
-        Ok(Lead {
-            scalars: scalars.iter().zip(arguments).map(|(scalar, &value)| (scalar.piece, value as u64)).collect(),
-            contents: contents
-                .filter_map(|((content, &place), &value)| Some((place?, content.2, value as u64)))
-                .collect(),
-            places: places.into_iter().flatten().collect(),
-            usual: None,
-        })
+#[cfg(test)]
+mod tests {
+    use super::least_possible;
+
+    #[test]
+    fn bisection_finds_the_least_bound_or_keeps_a_possible_one() {
+        for least in 1..=64 {
+            assert_eq!(least_possible(1, 64, |bound| Some(bound >= least)), least);
+            assert!(least_possible(1, 64, |bound| (bound % 8 != 0).then_some(bound >= least)) >= least);
+        }
     }
 }

@@ -159,16 +159,16 @@ impl Maker<'_> {
             let passed = self.pass((index, parameter), (filling, growth), &mut input.memories)?;
             input.arguments.push(passed);
         }
-        for &((area, offset), size, bits) in
-            self.lead.contents.iter().filter(|_| matches!(filling, Filling::Zeros | Filling::Counting))
-        {
-            input
-                .memories
-                .iter_mut()
-                .filter(|memory| memory.area == area)
-                .for_each(|memory| put(&mut memory.bytes, offset, size, bits));
+        if matches!(filling, Filling::Zeros | Filling::Counting) {
+            input.memories.iter_mut().for_each(|memory| self.put_contents(memory.area, &mut memory.bytes));
         }
         Some(input)
+    }
+
+    fn put_contents(&self, area: Area, bytes: &mut [u8]) {
+        for held in self.lead.contents.iter().filter(|held| held.area == area) {
+            put(bytes, held.offset, held.size, held.bits);
+        }
     }
 
     /// Enough for the places that the solver named, and for two elements for each of so many work-items.
@@ -252,11 +252,7 @@ impl Maker<'_> {
             };
             put(&mut bytes, piece.offset, piece.size, named.map_or(usual, |named| named.1));
         }
-        for &((_, offset), size, bits) in
-            self.lead.contents.iter().filter(|content| content.0.0 == Area::ByValue(index))
-        {
-            put(&mut bytes, offset, size, bits);
-        }
+        self.put_contents(Area::ByValue(index), &mut bytes);
         bytes
             .iter_mut()
             .zip(&self.setting.arguments[index].bytes)

@@ -31,12 +31,20 @@ pub struct Counterexample {
 #[derive(Clone, Default)]
 pub(crate) struct Lead {
     pub scalars: Vec<(Piece, u64)>,
-    /// Each has a place, a size and bits.
-    pub contents: Vec<((Area, u64), u32, u64)>,
+    pub contents: Vec<Held>,
     /// Those that buffers should reach to.
     pub places: Vec<(Area, u64)>,
     /// For the integer arguments that it does not name.
     pub usual: Option<u64>,
+}
+
+/// A number that memory is to hold.
+#[derive(Clone, Copy)]
+pub(crate) struct Held {
+    pub area: Area,
+    pub offset: u64,
+    pub size: u32,
+    pub bits: u64,
 }
 
 /// Races, divergence and failed assertions count wherever they are.

@@ -2,7 +2,7 @@
 
 use super::Verdict::{self, Proved, Refuted, Unknown};
 use super::{verdict_on, verify};
-use crate::support::Scratch;
+use crate::support::{GRIDSTEP, Run, Scratch};
 
 /// Each case is the body of a kernel.
 fn check_in(file: &str, (prelude, head): (&str, &str), flags: &str, cases: &[(Verdict, &str)]) {
@@ -45,6 +45,23 @@ fn integers_wrap() {
             (Refuted, "g[(i - 1) / 2 * 2 + (i & 1) * (i > 1)] = i;"),
         ],
     );
+}
+
+/// On a busy machine, either encoding may run out of time. With most values of `n` that allow the race, the loop is endless.
+#[test]
+fn a_counterexample_is_found_with_bit_vectors_alone() {
+    let source = "kernel void k(global int *g, int n) {
+        for (uchar k = get_local_id(0); k < n - 1000; k += 100) if (get_group_id(0) == 0) g[k] = get_local_id(0);
+    }";
+    let scratch = Scratch::with(&[("k.cl", source)]);
+    let without_integers = r#"#!/bin/bash
+PATH=${PATH#*:}
+exec z3 -in < <(sed -u 's/^(check-sat-using (then.*/(echo "unknown")/')"#;
+    scratch.write_program("z3", without_integers);
+    let path = format!("PATH={}:{}", scratch.path("").display(), std::env::var("PATH").unwrap());
+    let arguments = [&path, GRIDSTEP, "verify", "k.cl", "--local=64", "--groups=8", "--timeout=100"];
+    let run = Run::of(scratch.command("env").args(arguments));
+    assert_eq!(verdict_on(&run, "k"), Refuted, "{}", run.stderr);
 }
 
 #[test]
