@@ -1,11 +1,12 @@
 //! What to verify, from the command line or from a launch file.
 
 use super::values::{set_length, set_value};
+use super::verifier::without_unused;
 use crate::options::TimeLimit;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use gridstep_channel::Device;
 use gridstep_channel::setting::{Given, Setting};
-use gridstep_ir::Module;
+use gridstep_ir::{Dialect, Module};
 use gridstep_report::words::{extent, nearest};
 use gridstep_workbench::{Binding, Job, Launch, Signature, Source, is_launch_file};
 use std::path::PathBuf;
@@ -210,11 +211,8 @@ impl Arguments {
 
     /// The flags come before the shape that is passed.
     fn setting(&self, module: &Module, index: usize, shape: Shape) -> Result<Setting> {
-        let (kernel, device, flag) =
-            (&module.kernels[index], Device::default(), |size: &Option<Size>| size.clone().map(|size| size.0));
-        let required = kernel
-            .required_group_size
-            .map(|size| size[..=size.iter().rposition(|&size| size != 1).unwrap_or(0)].to_vec());
+        let (kernel, flag) = (&module.kernels[index], |size: &Option<Size>| size.clone().map(|size| size.0));
+        let required = kernel.required_group_size.map(|size| without_unused(&size).to_vec());
         let sizes = flag(&self.local).or(shape.local).or(required);
         let sizes = sizes.context("the size of a work-group is missing; give it as in `--local 64 --groups 16`")?;
         let local = padded(&sizes, 1);
@@ -227,42 +225,42 @@ impl Arguments {
                 bail!("the number of work-groups is missing; give it as in `--groups 16`, or give `--global`")
             }
         };
-        let (dimensions, offset) =
-            (counts.max(sizes.len()), padded(&flag(&self.offset).or(shape.offset).unwrap_or_default(), 0));
-        let volume = |sizes: [u64; 3]| sizes.into_iter().fold(1, u64::saturating_mul);
-        let (name, largest, shown) = (
-            &kernel.name,
-            kernel.largest_group.unwrap_or(device.group_size).min(device.group_size),
-            extent(&local[..dimensions]),
-        );
-        ensure!(volume(local) != 0 && volume(global) != 0, "a size is 0; give each as 1 or more");
-        ensure!(
-            volume(local) <= largest,
-            "a work-group of {shown} is too large for `{name}`; the limit is {largest} work-items"
-        );
-        ensure!(volume(global) <= LARGEST_LAUNCH, "the launch is too large; the limit is 2^48 work-items");
-        if let Some(required) = kernel.required_group_size.filter(|&required| required != local) {
-            bail!("`{name}` requires work-groups of {}, and not {shown}; give that size", extent(&required));
-        }
-        ensure!(
-            kernel.allows_uneven_groups || (0..3).all(|axis| global[axis].is_multiple_of(local[axis])),
-            "{} work-items do not make whole work-groups of {shown}; round the size up",
-            extent(&global[..dimensions])
-        );
-        ensure!(
-            offset == [0; 3] || module.dialect() == gridstep_ir::Dialect::OpenCl,
-            "a CUDA launch has no offset; leave it out"
-        );
-        let (arguments, sub_group_size) = (vec![Given::default(); kernel.parameters.len()], device.group_multiple);
-        Ok(Setting {
+        let setting = Setting {
             kernel: index,
-            dimensions,
+            dimensions: counts.max(sizes.len()),
             global,
             local,
-            offset,
-            sub_group_size,
-            arguments,
+            offset: padded(&flag(&self.offset).or(shape.offset).unwrap_or_default(), 0),
+            sub_group_size: Device::default().group_multiple,
+            arguments: vec![Given::default(); kernel.parameters.len()],
             shared_bytes: self.shared,
-        })
+        };
+        check_sizes(module, &setting)?;
+        Ok(setting)
     }
+}
+
+fn check_sizes(module: &Module, setting: &Setting) -> Result<()> {
+    let &Setting { dimensions, global, local, offset, shared_bytes, .. } = setting;
+    let (kernel, device) = (&module.kernels[setting.kernel], Device::default());
+    let (name, shown) = (&kernel.name, extent(&local[..dimensions]));
+    let largest = kernel.largest_group.unwrap_or(device.group_size).min(device.group_size);
+    let volume = |sizes: [u64; 3]| sizes.into_iter().fold(1, u64::saturating_mul);
+    ensure!(volume(local) != 0 && volume(global) != 0, "a size is 0; give each as 1 or more");
+    ensure!(
+        volume(local) <= largest,
+        "a work-group of {shown} is too large for `{name}`; the limit is {largest} work-items"
+    );
+    ensure!(volume(global) <= LARGEST_LAUNCH, "the launch is too large; the limit is 2^48 work-items");
+    if let Some(required) = kernel.required_group_size.filter(|&required| required != local) {
+        bail!("`{name}` requires work-groups of {}, and not {shown}; give that size", extent(&required));
+    }
+    ensure!(
+        kernel.allows_uneven_groups || (0..3).all(|axis| global[axis].is_multiple_of(local[axis])),
+        "{} work-items do not make whole work-groups of {shown}; round the size up",
+        extent(&global[..dimensions])
+    );
+    ensure!(offset == [0; 3] || module.dialect() == Dialect::OpenCl, "a CUDA launch has no offset; leave it out");
+    ensure!(shared_bytes.unwrap_or(0) <= device.largest_buffer, "--shared is too large; the limit is 4 GiB");
+    Ok(())
 }

@@ -49,13 +49,17 @@ pub(super) fn tell(text: &str) {
     let _ = writeln!(std::io::stderr(), "gridstep: {}", text.lines().map(printable).collect::<Vec<_>>().join("\n"));
 }
 
+/// Leaves out the last dimensions, as far as their size is 1. The first always stays.
+pub(super) fn without_unused(sizes: &[u64; 3]) -> &[u64] {
+    &sizes[..=sizes.iter().rposition(|&size| size != 1).unwrap_or(0)]
+}
+
 /// "16 groups of 64 work-items".
 pub(super) fn shape(module: &Module, setting: &Setting) -> String {
     let (group, item) = if module.dialect() == Dialect::Cuda { ("block", "thread") } else { ("group", "work-item") };
     let groups = [0, 1, 2].map(|axis| setting.global[axis].div_ceil(setting.local[axis]));
     let counted = |sizes: &[u64; 3], noun: &str| {
-        let used = 1 + sizes.iter().rposition(|&size| size != 1).unwrap_or(0);
-        format!("{} {noun}{}", extent(&sizes[..used]), if *sizes == [1; 3] { "" } else { "s" })
+        format!("{} {noun}{}", extent(without_unused(sizes)), if *sizes == [1; 3] { "" } else { "s" })
     };
     format!("{} of {}", counted(&groups, group), counted(&setting.local, item))
 }

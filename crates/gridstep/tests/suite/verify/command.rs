@@ -123,6 +123,7 @@ fn mistakes_name_their_fix() {
         ("--local 1 --groups 1 --arg n=1.5", "not a whole number"),
         ("--local 1 --groups 1 --arg out=1", "--len"),
         ("--local 1 --groups 1 --len n=1", "--arg"),
+        ("--local 1 --groups 1 --shared 18446744073709551615", "the limit is 4 GiB"),
     ] {
         assert_eq!(
             verify(&scratch, "k.cl", &format!("-Iinclude {flags}")).assert_says(advice).status,
