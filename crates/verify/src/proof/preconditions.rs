@@ -80,9 +80,7 @@ impl Prover<'_> {
     }
 
     fn fixing(&mut self, term: Term, unknowns: &[Term], values: &[i128]) -> Term {
-        let pairs: Vec<_> =
-            unknowns.iter().zip(values).map(|(&unknown, &value)| (unknown, self.terms.number(value))).collect();
-        Rewriter::replacing(&self.terms, pairs).rewrite(&mut self.terms, term)
+        Rewriter::fixing(&mut self.terms, unknowns, values).rewrite(&mut self.terms, term)
     }
 
     /// For each argument that the preconditions confine: its one value, or else bounds that are powers of two.

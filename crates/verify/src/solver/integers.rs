@@ -1,5 +1,6 @@
 //! Writes terms in SMT-LIB over the integers. What is not linear is left to the lemmas, or else to z3.
 
+use super::Question;
 use super::script::{Draft, Script};
 use crate::terms::{Node, Range, Term, Terms};
 use rustc_hash::FxHashMap;
@@ -17,8 +18,16 @@ fn literal(value: i128) -> String {
 }
 
 impl<'a> Integers<'a> {
-    /// Without products, each is an unknown of its own.
-    pub fn script(terms: &'a Terms, (formula, wanted): (Term, &[Term]), has_products: bool) -> Script {
+    /// Each product is an unknown of its own.
+    pub fn linear(terms: &'a Terms, question: Question) -> Script {
+        Self::script(terms, question, false)
+    }
+
+    pub fn with_products(terms: &'a Terms, question: Question) -> Script {
+        Self::script(terms, question, true)
+    }
+
+    fn script(terms: &'a Terms, Question { formula, wanted }: Question, has_products: bool) -> Script {
         let (draft, names, quotients) = Default::default();
         let mut writer = Self { terms, has_products, draft, names, quotients };
         let formula = writer.name(formula);

@@ -2,7 +2,7 @@
 //!
 //! No z3 settles `y * w + x` for an unknown `w` reliably. It does at once if told that two rows lie at least `w` apart.
 
-use crate::terms::{BitOp, Node, Role, Symbol, Term, Terms};
+use crate::terms::{BitOp, Node, Range, Role, Symbol, Term, Terms};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 
@@ -90,8 +90,7 @@ fn by_exponent(terms: &mut Terms, product: Term) -> Vec<Term> {
     let mut factors = terms.factors(product);
     let power = factors.iter().position(|&factor| matches!(terms.node(factor), Node::Power(_)));
     let Some(power) = power.filter(|_| factors.len() > 1).map(|index| factors.remove(index)) else { return Vec::new() };
-    let (rest, range) =
-        (factors.into_iter().fold(Term::ONE, |rest, factor| terms.multiply(rest, factor)), terms.range(power));
+    let (rest, range) = (terms.multiply_all(factors), terms.range(power));
     let exponent = terms.node(power).operands()[0];
     let is_small = terms.range(product).is_bounded();
     let case = |bits: u32| {
@@ -129,7 +128,7 @@ struct Products<'a> {
 }
 
 /// The factors of a product that play the part of a width: those that are the same for everyone, or else all.
-pub(super) fn widths_in(terms: &Terms, product: Term) -> Vec<Term> {
+fn widths_in(terms: &Terms, product: Term) -> Vec<Term> {
     let Node::Product(factors) = terms.node(product) else { return Vec::new() };
     let is_common = |factor: &Term| !terms.depend_on(&[*factor], |role| matches!(role, Role::Id | Role::Turn));
     let common: Vec<Term> = factors.iter().copied().filter(is_common).collect();
@@ -149,10 +148,7 @@ impl Products<'_> {
                 let mut factors = self.terms.factors(part);
                 if let Some(index) = factors.iter().position(|&factor| factor == width) {
                     factors.remove(index);
-                    multiples.push((
-                        factors.into_iter().fold(Term::ONE, |rest, factor| self.terms.multiply(rest, factor)),
-                        count,
-                    ));
+                    multiples.push((self.terms.multiply_all(factors), count));
                 }
             }
             // The width may be `w - 2`, which leaves a multiple of the cofactor among the rest.
@@ -193,7 +189,7 @@ impl Products<'_> {
         }
         let (terms, is_thorough) = (&mut *self.terms, self.is_thorough);
         let (across, along) = (terms.range(width), terms.range(cofactor));
-        let steps = |range: crate::terms::Range, middle: &[i128]| -> Vec<i128> {
+        let steps = |range: Range, middle: &[i128]| -> Vec<i128> {
             let ends = [range.low, range.high].into_iter().filter(|end| is_thorough && end.abs() < 1 << 40);
             let mut steps: Vec<i128> =
                 ends.chain(middle.iter().map(|&step| step.clamp(range.low, range.high))).collect();

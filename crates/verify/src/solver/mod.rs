@@ -4,6 +4,7 @@
 //! a case where there is none, so such a case is checked with the widths fixed. The other, in bit-vectors, is exact.
 //! Each is hundreds of times faster than the other on some kernels, so they take turns, for longer and longer.
 
+mod hardness;
 mod integers;
 mod lemmas;
 mod process;
@@ -11,12 +12,13 @@ mod script;
 mod tighten;
 mod vectors;
 
+pub use hardness::has_products;
 pub use process::{SolverError, Z3};
 
-use crate::terms::{Node, Rewriter, Role, Term, Terms};
+use crate::terms::{Range, Rewriter, Term, Terms};
+use hardness::Hardness;
 use integers::Integers;
-use rustc_hash::FxHashSet;
-use script::Script;
+use script::{Script, parse_values};
 use std::time::{Duration, Instant};
 use vectors::Vectors;
 
@@ -42,57 +44,24 @@ const FEW_VALUES: i128 = 33;
 /// These are tried after the values that linear arithmetic came up with, which tend to be extreme.
 const USUAL_WIDTHS: [i128; 2] = [5, 256];
 
-/// What a formula holds that linear arithmetic lacks.
-struct Hardness {
-    has_products: bool,
-    has_bits: bool,
-    /// The unknowns that are the same for everyone, and that take part in those.
-    widths: Vec<Term>,
+/// Whether a formula can hold, and if so with what values of the wanted terms.
+#[derive(Clone, Copy)]
+struct Question<'a> {
+    formula: Term,
+    wanted: &'a [Term],
 }
 
-impl Hardness {
-    fn of(terms: &Terms, roots: &[Term]) -> Self {
-        let (mut has_products, mut has_bits, mut operands) = (false, false, Vec::new());
-        for term in terms.reach(roots, &mut FxHashSet::default(), lemmas::visible) {
-            match terms.node(term) {
-                Node::Product(factors) => (has_products, _) = (true, operands.extend(factors.iter())),
-                Node::Quotient(_, b) | Node::Remainder(_, b) => (has_products, _) = (true, operands.push(b)),
-                Node::Bits(_, a, b) if terms.as_number(b).is_none() => (has_bits, _) = (true, operands.extend([a, b])),
-                _ => {}
-            }
-        }
-        let mut widths = terms.reach(&operands, &mut FxHashSet::default(), lemmas::visible);
-        widths.retain(|&term| terms.role_of(term) == Some(Role::Argument));
-        Self { has_products, has_bits, widths }
+#[derive(Clone, Copy, PartialEq)]
+enum Aim {
+    /// Only [`Answer::Impossible`] is of use, so a case with products is not followed up.
+    RuleOut,
+    Decide,
+}
+
+impl Question<'_> {
+    fn roots(self) -> Vec<Term> {
+        [&[self.formula], self.wanted].concat()
     }
-}
-
-/// Whether linear arithmetic needs lemmas on products for it, whose number grows with the square of its size.
-pub fn has_products(terms: &Terms, formula: Term) -> bool {
-    Hardness::of(terms, &[formula]).has_products
-}
-
-/// Reads the reply to `get-value`, in which each name comes before its value.
-fn parse_values(reply: &str) -> Option<Vec<i128>> {
-    let (mut values, mut sign) = (Vec::new(), 1);
-    for word in reply.split(['(', ')', ' ', '\n']) {
-        let vector = |digits: &str, each: u32| {
-            let spare = 128u32.checked_sub(digits.len() as u32 * each)?;
-            Some((u128::from_str_radix(digits, 1 << each).ok()? as i128) << spare >> spare)
-        };
-        let value = match word.split_at_checked(2) {
-            _ if word == "-" => {
-                sign = -1;
-                continue;
-            }
-            Some(("#x", digits)) => vector(digits, 4)?,
-            Some(("#b", digits)) => vector(digits, 1)?,
-            _ if word.starts_with(|first: char| first.is_ascii_digit()) => word.parse().ok()?,
-            _ => continue,
-        };
-        values.push(std::mem::replace(&mut sign, 1) * value);
-    }
-    Some(values)
 }
 
 impl<'a> Solver<'a> {
@@ -126,98 +95,71 @@ impl<'a> Solver<'a> {
 
     /// A cheaper try, which says nothing when it fails.
     pub fn rules_out(&mut self, terms: &mut Terms, formula: Term, limit: Duration) -> bool {
-        self.decide(terms, (formula, &[]), limit, false) == Answer::Impossible
+        self.answer(terms, Question { formula, wanted: &[] }, limit, Aim::RuleOut) == Answer::Impossible
     }
 
     /// Each encoding gets about `limit`.
     pub fn solve(&mut self, terms: &mut Terms, formula: Term, wanted: &[Term], limit: Duration) -> Answer {
-        self.decide(terms, (formula, wanted), limit, true)
+        self.answer(terms, Question { formula, wanted }, limit, Aim::Decide)
     }
 
-    fn decide(
-        &mut self,
-        terms: &mut Terms,
-        (formula, wanted): (Term, &[Term]),
-        limit: Duration,
-        insists: bool,
-    ) -> Answer {
-        if formula != Term::FALSE && self.is_out_of_time() {
+    fn answer(&mut self, terms: &mut Terms, question: Question, limit: Duration, aim: Aim) -> Answer {
+        if question.formula != Term::FALSE && self.is_out_of_time() {
             return Answer::Undecided;
         }
-        let congruence = lemmas::congruence(terms, &[&[formula], wanted].concat());
-        let formula = terms.all([formula, congruence]);
-        let (formula, wanted) = tighten::tighten(terms, formula, wanted);
+        let congruence = lemmas::congruence(terms, &question.roots());
+        let formula = terms.all([question.formula, congruence]);
+        let (formula, wanted) = tighten::tighten(terms, formula, question.wanted);
         if formula == Term::FALSE {
             return Answer::Impossible;
         }
         let open: Vec<Term> = wanted.iter().copied().filter(|&term| terms.as_number(term).is_none()).collect();
-        match self.try_encodings(terms, (formula, &open), limit, insists) {
-            Answer::Possible(values) => {
-                let mut values = values.into_iter();
-                Answer::Possible(
-                    wanted.iter().filter_map(|&term| terms.as_number(term).or_else(|| values.next())).collect(),
-                )
-            }
-            other => other,
-        }
+        let question = Question { formula, wanted: &open };
+        let hardness = Hardness::of(terms, &question.roots());
+        let has_few_values = |&&width: &&Term| terms.range(width).high - terms.range(width).low < FEW_VALUES;
+        let answer = match hardness.widths.iter().find(has_few_values) {
+            Some(&width) => self.with_each_value(terms, question, width, limit),
+            None => self.try_encodings(terms, question, &hardness, limit, aim),
+        };
+        let Answer::Possible(values) = answer else { return answer };
+        let mut values = values.into_iter();
+        Answer::Possible(wanted.iter().filter_map(|&term| terms.as_number(term).or_else(|| values.next())).collect())
     }
 
     fn try_encodings(
         &mut self,
         terms: &mut Terms,
-        (formula, wanted): (Term, &[Term]),
+        question: Question,
+        &Hardness { has_products, has_bits, ref widths }: &Hardness,
         limit: Duration,
-        insists: bool,
+        aim: Aim,
     ) -> Answer {
-        let roots = [&[formula], wanted].concat();
-        let Hardness { has_products, has_bits, widths } = Hardness::of(terms, &roots);
-        if let Some(&width) =
-            widths.iter().find(|&&width| terms.range(width).high - terms.range(width).low < FEW_VALUES)
-        {
-            let (values, deadline) = (terms.range(width).low..=terms.range(width).high, Instant::now() + limit * 4);
-            let with = |value| match Instant::now() < deadline {
-                true => self.with_fixed(terms, (formula, wanted), (&[width], &[value]), limit),
-                false => Answer::Undecided,
-            };
-            return values.map(with).find(|answer| *answer != Answer::Impossible).unwrap_or(Answer::Impossible);
+        if has_products && self.few_lemmas_rule_out(terms, question, limit / 2) {
+            return Answer::Impossible;
         }
-        if has_products {
-            let lemmas = lemmas::arithmetic(terms, &roots, false);
-            let sketched = terms.all([formula, lemmas]);
-            if self.run(Some(&Integers::script(terms, (sketched, &[]), false)), limit / 2) == Answer::Impossible {
-                return Answer::Impossible;
-            }
-        }
-        let lemmas = lemmas::arithmetic(terms, &roots, true);
-        let explained = terms.all([formula, lemmas]);
+        let lemmas = lemmas::arithmetic(terms, &question.roots(), true);
+        let explained = Question { formula: terms.all([question.formula, lemmas]), ..question };
+        let with_widths = [question.wanted, &widths[..]].concat();
+        let linear = Integers::linear(terms, Question { wanted: &with_widths, ..explained });
         let (mut vectors, mut is_linear_open) = (None, true);
-        let linear = Integers::script(terms, (explained, &[wanted, &widths].concat()), false);
         let starts_in_vectors = self.prefers_vectors && !has_products;
         let order = [starts_in_vectors, !starts_in_vectors];
         for (share, in_vectors) in SHARES.into_iter().flat_map(|share| order.map(|in_vectors| (share, in_vectors))) {
             let script = match in_vectors {
-                true => vectors.get_or_insert_with(|| Vectors::script(terms, (formula, wanted))).as_ref(),
+                true => vectors.get_or_insert_with(|| Vectors::script(terms, question)).as_ref(),
                 false => is_linear_open.then_some(&linear),
             };
             let answer = match self.run(script, limit / share) {
                 Answer::Undecided => continue,
                 Answer::Possible(values) if !in_vectors && (has_products || has_bits) => {
-                    if has_products && !insists {
+                    if has_products && aim == Aim::RuleOut {
                         return Answer::Undecided;
                     }
                     is_linear_open = false;
-                    let usual = |value: i128| {
-                        widths
-                            .iter()
-                            .map(|&width| value.clamp(terms.range(width).low, terms.range(width).high))
-                            .collect()
+                    let suggested = &values[question.wanted.len()..];
+                    let Some(found) = self.with_likely_widths(terms, question, widths, suggested, limit / 4) else {
+                        continue;
                     };
-                    let choices: Vec<Vec<i128>> =
-                        [values[wanted.len()..].to_vec()].into_iter().chain(USUAL_WIDTHS.map(usual)).collect();
-                    let mut answers = choices
-                        .iter()
-                        .map(|values| self.with_fixed(terms, (formula, wanted), (&widths, values), limit / 4));
-                    let Some(found) = answers.find(|answer| matches!(answer, Answer::Possible(_))) else { continue };
                     found
                 }
                 answer => answer,
@@ -225,25 +167,56 @@ impl<'a> Solver<'a> {
             self.prefers_vectors = in_vectors && is_linear_open;
             return answer;
         }
-        let exact = (has_products && !has_bits && insists).then(|| Integers::script(terms, (explained, wanted), true));
+        let exact =
+            (has_products && !has_bits && aim == Aim::Decide).then(|| Integers::with_products(terms, explained));
         self.run(exact.as_ref(), limit)
+    }
+
+    fn few_lemmas_rule_out(&mut self, terms: &mut Terms, question: Question, limit: Duration) -> bool {
+        let lemmas = lemmas::arithmetic(terms, &question.roots(), false);
+        let sketch = Question { formula: terms.all([question.formula, lemmas]), wanted: &[] };
+        self.run(Some(&Integers::linear(terms, sketch)), limit) == Answer::Impossible
+    }
+
+    fn with_each_value(&mut self, terms: &mut Terms, question: Question, width: Term, limit: Duration) -> Answer {
+        let (Range { low, high }, deadline) = (terms.range(width), Instant::now() + limit * 4);
+        let with = |value| match Instant::now() < deadline {
+            true => self.with_fixed(terms, question, &[width], &[value], limit),
+            false => Answer::Undecided,
+        };
+        (low..=high).map(with).find(|answer| *answer != Answer::Impossible).unwrap_or(Answer::Impossible)
+    }
+
+    /// Looks for a real case with the widths that linear arithmetic has suggested, and then with usual ones.
+    fn with_likely_widths(
+        &mut self,
+        terms: &mut Terms,
+        question: Question,
+        widths: &[Term],
+        suggested: &[i128],
+        limit: Duration,
+    ) -> Option<Answer> {
+        let nearest = |value: i128, width: Term| value.clamp(terms.range(width).low, terms.range(width).high);
+        let usual = USUAL_WIDTHS.map(|value| Vec::from_iter(widths.iter().map(|&width| nearest(value, width))));
+        let choices = std::iter::once(suggested).chain(usual.iter().map(Vec::as_slice));
+        let mut answers = choices.map(|values| self.with_fixed(terms, question, widths, values, limit));
+        answers.find(|answer| matches!(answer, Answer::Possible(_)))
     }
 
     /// Looks only among the cases in which these unknowns have these values.
     fn with_fixed(
         &mut self,
         terms: &mut Terms,
-        (formula, wanted): (Term, &[Term]),
-        (unknowns, values): (&[Term], &[i128]),
+        question: Question,
+        unknowns: &[Term],
+        values: &[i128],
         limit: Duration,
     ) -> Answer {
         if unknowns.is_empty() {
             return Answer::Undecided;
         }
-        let pairs: Vec<_> =
-            unknowns.iter().zip(values).map(|(&unknown, &value)| (unknown, terms.number(value))).collect();
-        let mut fix = Rewriter::replacing(terms, pairs);
-        let (formula, wanted) = (fix.rewrite(terms, formula), fix.each(terms, wanted));
+        let mut fix = Rewriter::fixing(terms, unknowns, values);
+        let (formula, wanted) = (fix.rewrite(terms, question.formula), fix.each(terms, question.wanted));
         self.solve(terms, formula, &wanted, limit)
     }
 }

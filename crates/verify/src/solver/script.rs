@@ -1,4 +1,4 @@
-//! A question in SMT-LIB.
+//! A question in SMT-LIB, and the values in its answer.
 
 pub(super) struct Script {
     pub text: String,
@@ -45,4 +45,27 @@ impl Draft {
             wanted,
         }
     }
+}
+
+/// Reads the reply to `get-value`, in which each name comes before its value.
+pub(super) fn parse_values(reply: &str) -> Option<Vec<i128>> {
+    let (mut values, mut sign) = (Vec::new(), 1);
+    for word in reply.split(['(', ')', ' ', '\n']) {
+        let vector = |digits: &str, each: u32| {
+            let spare = 128u32.checked_sub(digits.len() as u32 * each)?;
+            Some((u128::from_str_radix(digits, 1 << each).ok()? as i128) << spare >> spare)
+        };
+        let value = match word.split_at_checked(2) {
+            _ if word == "-" => {
+                sign = -1;
+                continue;
+            }
+            Some(("#x", digits)) => vector(digits, 4)?,
+            Some(("#b", digits)) => vector(digits, 1)?,
+            _ if word.starts_with(|first: char| first.is_ascii_digit()) => word.parse().ok()?,
+            _ => continue,
+        };
+        values.push(std::mem::replace(&mut sign, 1) * value);
+    }
+    Some(values)
 }

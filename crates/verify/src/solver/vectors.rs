@@ -1,5 +1,6 @@
 //! Writes terms in SMT-LIB over bit-vectors, each just wide enough for its range, so that none wraps.
 
+use super::Question;
 use super::script::{Draft, Script};
 use crate::terms::{BitOp, Node, Term, Terms};
 use rustc_hash::FxHashMap;
@@ -25,7 +26,7 @@ fn resized(name: &str, from: u32, to: u32) -> String {
 
 impl<'a> Vectors<'a> {
     /// None if a number has no bound.
-    pub fn script(terms: &'a Terms, (formula, wanted): (Term, &[Term])) -> Option<Script> {
+    pub fn script(terms: &'a Terms, Question { formula, wanted }: Question) -> Option<Script> {
         let mut writer = Self { terms, draft: Draft::default(), names: FxHashMap::default() };
         let formula = writer.name(formula, 0)?;
         writer.draft.require(formula);

@@ -82,6 +82,10 @@ impl Terms {
         self.sum(multiples, 0)
     }
 
+    pub fn multiply_all(&mut self, factors: Vec<Term>) -> Term {
+        factors.into_iter().fold(Term::ONE, |product, factor| self.multiply(product, factor))
+    }
+
     fn product(&mut self, a: Term, b: Term) -> Term {
         for (small, other) in [(a, b), (b, a)] {
             if let Some(spread) = self.over_leaves(small, |terms, leaf| terms.multiply(leaf, other)) {

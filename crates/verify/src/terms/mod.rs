@@ -127,6 +127,11 @@ impl Node {
         }
     }
 
+    /// What a choice chooses between. Nothing else has any.
+    pub fn branches(&self) -> Vec<Term> {
+        if let &Self::Choice(_, a, b) = self { vec![a, b] } else { Vec::new() }
+    }
+
     pub fn is_truth(&self) -> bool {
         matches!(self, Self::True | Self::AtMostZero(_) | Self::IsZero(_) | Self::Not(_) | Self::All(_))
     }

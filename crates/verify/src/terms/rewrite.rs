@@ -28,6 +28,13 @@ impl Rewriter {
         Self { done, oldest: oldest.unwrap_or(u32::MAX), twin: None }
     }
 
+    /// Gives each unknown its value.
+    pub fn fixing(terms: &mut Terms, unknowns: &[Term], values: &[i128]) -> Self {
+        let pairs: Vec<_> =
+            unknowns.iter().zip(values).map(|(&unknown, &value)| (unknown, terms.number(value))).collect();
+        Self::replacing(terms, pairs)
+    }
+
     /// Gives what a second work-item would have.
     pub fn for_twin(twin: Twin) -> Self {
         Self { done: FxHashMap::default(), oldest: 1, twin: Some(twin) }
@@ -63,7 +70,7 @@ impl Rewriter {
             }
             _ if new == node.operands() => term,
             Node::Sum(parts, constant) => terms.sum(new.into_iter().zip(parts.iter().map(|part| part.1)), constant),
-            Node::Product(_) => new.into_iter().fold(Term::ONE, |product, factor| terms.multiply(product, factor)),
+            Node::Product(_) => terms.multiply_all(new),
             Node::Div(_, divisor) => terms.divide(new[0], divisor),
             Node::Mod(_, modulus) => terms.modulo(new[0], modulus),
             Node::Quotient(..) => terms.share(new[0], new[1])[0],

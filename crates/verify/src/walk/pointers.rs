@@ -19,14 +19,12 @@ impl Walker<'_> {
 
     /// The objects that a pointer may point into, each with the condition that it does.
     pub(super) fn targets(&mut self, pointer: Pointer) -> Vec<(usize, Term)> {
-        let branches = |node: &Node| if let &Node::Choice(_, a, b) = node { vec![a, b] } else { Vec::new() };
         let mut objects = Vec::new();
-        for leaf in self.terms.reach(&[pointer.object], &mut Default::default(), branches) {
-            let Range { low, high } = self.terms.range(leaf);
-            objects.extend(
-                (low..=high.min(self.trace.objects.len() as i128 - 1))
-                    .filter(|_| !matches!(self.terms.node(leaf), Node::Choice(..))),
-            );
+        for leaf in self.terms.reach(&[pointer.object], &mut Default::default(), Node::branches) {
+            if !matches!(self.terms.node(leaf), Node::Choice(..)) {
+                let Range { low, high } = self.terms.range(leaf);
+                objects.extend(low..=high.min(self.trace.objects.len() as i128 - 1));
+            }
         }
         objects.sort_unstable();
         objects.dedup();

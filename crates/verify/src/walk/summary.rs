@@ -8,7 +8,7 @@ use super::loops::{Body, Departure};
 use super::rehearsal::{Pattern, Rehearsal, Sort, Variable};
 use super::state::Way;
 use super::{Level, Walked, Walker};
-use crate::terms::{Node, Rewriter, Role, Spread, Term};
+use crate::terms::{Node, Rewriter, Role, Spread, Term, common_factor};
 use crate::trace::{Fact, Guess, Point, Standing, VagueLoop};
 use rustc_hash::FxHashSet;
 
@@ -191,8 +191,7 @@ impl<'a> Walker<'a> {
             limits.iter().flat_map(|&limit| [self.terms.at_most(now, limit), self.terms.at_most(limit, now)]).collect();
         let modulus = variable.sort.range().high - variable.sort.range().low + 1;
         let (plain, mut steps) = (self.terms.reduce(next, modulus), Vec::new());
-        let branches = |node: &Node| if let &Node::Choice(_, a, b) = node { vec![a, b] } else { Vec::new() };
-        for branch in self.terms.reach(&[plain], &mut FxHashSet::default(), branches) {
+        for branch in self.terms.reach(&[plain], &mut FxHashSet::default(), Node::branches) {
             let step = self.terms.subtract(branch, now);
             steps.extend((!self.terms.mentions(step, now)).then_some(step));
         }
@@ -204,7 +203,7 @@ impl<'a> Walker<'a> {
             likely.push(self.terms.at_most(distance, furthest));
         }
         let strides = steps.iter().flat_map(|&step| <[i128; 2]>::from(self.terms.stride_of(step)));
-        if let stride @ 2.. = strides.fold(0, crate::terms::common_factor) {
+        if let stride @ 2.. = strides.fold(0, common_factor) {
             let rest = self.terms.modulo(distance, stride);
             likely.push(self.terms.is_zero(rest));
         }
