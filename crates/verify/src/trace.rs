@@ -178,10 +178,30 @@ pub struct Access {
     pub addition: Option<(Term, Term)>,
     /// Whether it is part of an async copy, which belongs to no work-item.
     pub is_async: bool,
-    /// How many barriers that order its memory the group and the sub-group have passed, and how many waits for copies.
-    pub phases: [Term; 3],
+    pub phases: Phases,
     /// Of the loops around it.
     pub turns: Vec<Term>,
+}
+
+/// How far the work-item has come when it makes an access.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Phases {
+    /// These two count the barriers that order the access's memory.
+    pub group: Term,
+    pub sub_group: Term,
+    /// How often it has waited for all async copies.
+    pub waits: Term,
+}
+
+impl Phases {
+    pub fn terms(self) -> [Term; 3] {
+        [self.group, self.sub_group, self.waits]
+    }
+
+    pub fn map(self, change: impl FnMut(Term) -> Term) -> Self {
+        let [group, sub_group, waits] = self.terms().map(change);
+        Self { group, sub_group, waits }
+    }
 }
 
 /// A point at which the work-item is at fault.

@@ -8,6 +8,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 use std::ops::ControlFlow::Continue;
 
+/// No offset wraps in so many, not even a pixel's.
+const OFFSET_BITS: u32 = 120;
+
 fn may_conflict(a: &Access, b: &Access, team: Spread) -> bool {
     let is_enough =
         |access: &Access| access.atomic.is_some_and(|reach| team != Spread::Launch || reach == Reach::Device);
@@ -97,8 +100,10 @@ impl Prover<'_> {
     }
 
     fn makes(&mut self, access: &Access, more: &[Term]) -> Term {
-        let reaches = self
-            .reaches(access.at, &[&[access.offset, access.length][..], &access.phases, &access.turns, more].concat());
+        let reaches = self.reaches(
+            access.at,
+            &[&[access.offset, access.length][..], &access.phases.terms(), &access.turns, more].concat(),
+        );
         self.terms.all([reaches, access.is_inside])
     }
 
@@ -106,8 +111,8 @@ impl Prover<'_> {
         if a.is_async || b.is_async {
             return self.meets_copy(a, b, twin);
         }
-        let own = [a.phases[0], a.phases[1], self.trace.ids.sub_group];
-        let other = twin.each(&mut self.terms, &[b.phases[0], b.phases[1], own[2]]);
+        let own = [a.phases.group, a.phases.sub_group, self.trace.ids.sub_group];
+        let other = twin.each(&mut self.terms, &[b.phases.group, b.phases.sub_group, self.trace.ids.sub_group]);
         let [in_group, in_sub_group, are_neighbours] =
             [0, 1, 2].map(|index| self.terms.equal(own[index], other[index]));
         let as_neighbours = self.terms.implies(are_neighbours, in_sub_group);
@@ -116,15 +121,15 @@ impl Prover<'_> {
 
     /// A copy is in flight from the last barrier before it until the next wait.
     fn meets_copy(&mut self, a: &Access, b: &Access, twin: &mut Rewriter) -> Term {
-        let (own, other) = (a.phases.to_vec(), twin.each(&mut self.terms, &b.phases));
+        let (own, other) = (a.phases, b.phases.map(|phase| twin.rewrite(&mut self.terms, phase)));
         if a.is_async && b.is_async {
             let turns = twin.each(&mut self.terms, &b.turns);
             let is_itself = if std::ptr::eq(a, b) { self.terms.all_equal(&a.turns, &turns) } else { Term::FALSE };
-            let fly_together = self.terms.equal(own[2], other[2]);
+            let fly_together = self.terms.equal(own.waits, other.waits);
             return self.terms.but_not(fly_together, is_itself);
         }
         let (copy, access) = if a.is_async { (own, other) } else { (other, own) };
-        let during = [self.terms.at_most(copy[0], access[0]), self.terms.at_most(access[2], copy[2])];
+        let during = [self.terms.at_most(copy.group, access.group), self.terms.at_most(access.waits, copy.waits)];
         self.terms.all(during)
     }
 
@@ -146,6 +151,19 @@ impl Prover<'_> {
         terms.all([are_unordered, overlap])
     }
 
+    /// Takes two stores whose parts have the same widths.
+    fn write_one_value(&mut self, a: &Access, b: &Access, twin: &mut Rewriter) -> Term {
+        let values = a.values.iter().zip(&b.values).map(|(&(own, bits), &(other, _))| (own, other, bits));
+        let mut sameness = Vec::new();
+        for (own, other, bits) in values.chain([(a.offset, b.offset, OFFSET_BITS)]) {
+            let other = twin.rewrite(&mut self.terms, other);
+            let gap = self.terms.subtract(own, other);
+            let gap = self.terms.wrap(gap, bits, true);
+            sameness.push(self.terms.is_zero(gap));
+        }
+        self.terms.all(sameness)
+    }
+
     /// Adds what few races need, and would slow the others. Tells whether there was any.
     pub(super) fn refine(&mut self, case: &mut Case) -> bool {
         let Concern::Race { accesses, team } = case.concern else { return false };
@@ -153,20 +171,7 @@ impl Prover<'_> {
         let mut parts = vec![case.formula];
         let widths = |access: &Access| access.values.iter().map(|value| value.1).collect::<Vec<_>>();
         if !self.task.strict_races && !a.values.is_empty() && widths(a) == widths(b) {
-            let mut sameness = Vec::new();
-            for (own, other, bits) in a
-                .values
-                .iter()
-                .zip(&b.values)
-                .map(|(own, other)| (own.0, other.0, own.1))
-                .chain([(a.offset, b.offset, 120)])
-            {
-                let other = twin.rewrite(&mut self.terms, other);
-                let gap = self.terms.subtract(own, other);
-                let gap = self.terms.wrap(gap, bits, true);
-                sameness.push(self.terms.is_zero(gap));
-            }
-            let write_one_value = self.terms.all(sameness);
+            let write_one_value = self.write_one_value(a, b, &mut twin);
             let [own, other] =
                 [a, b].map(|access| self.makes(access, &access.values.iter().map(|value| value.0).collect::<Vec<_>>()));
             parts.extend([own, twin.rewrite(&mut self.terms, other), self.terms.not(write_one_value)]);

@@ -5,7 +5,7 @@
 
 use super::arguments::bits_at;
 use super::operations::{Form, range_of};
-use super::state::{Cells, Datum, Pointer, State};
+use super::state::{Datum, Pointer, State};
 use super::{Key, Walker};
 use crate::terms::{Range, Role, Spread, Term};
 use crate::trace::{Area, Home, Object};
@@ -13,14 +13,6 @@ use gridstep_ir::{Mode, Type};
 
 /// A load that may give more values than this from a table is taken to give anything.
 const MOST_ENTRIES: usize = 256;
-
-impl Cells {
-    /// The offsets of the cells that hold any of these bytes.
-    pub fn overlapping(&self, start: i128, size: u32) -> Vec<i128> {
-        let near = self.values.range(start - 8..start + i128::from(size));
-        near.filter(|&(&offset, &(own, _))| offset + i128::from(own) > start).map(|(&offset, _)| offset).collect()
-    }
-}
 
 impl Walker<'_> {
     pub(super) fn load(&mut self, pointer: Pointer, distance: u32, how: (Form, Mode), state: &State) -> Datum {
@@ -108,7 +100,7 @@ impl Walker<'_> {
         if let Some(known) = self.look_up((object, offset), ty, entry) {
             return Some(known);
         }
-        let (size, phase) = (ty.bytes(), state.phases[usize::from(home != Home::Local)]);
+        let (size, phase) = (ty.bytes(), state.phases_for(home).group);
         let (role, offset) = (Role::Content { object, size }, self.terms.plus(offset, start.into()));
         let number = match home == Home::Global && (!is_changing || phase == Term::ZERO) {
             true => self.function(Key::Initial(area, size), (role, Spread::Launch, range_of(form)), &[offset]),

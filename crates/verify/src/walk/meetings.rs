@@ -2,7 +2,7 @@
 
 use super::Walker;
 use super::operations::{Form, range_of};
-use super::state::{Datum, State};
+use super::state::{Datum, State, phase_index};
 use crate::terms::{Range, Role, Spread, Term};
 use crate::trace::{Home, Junction};
 use gridstep_ir::{Collective, Meeting, Team, Type};
@@ -33,9 +33,9 @@ impl Walker<'_> {
         {
             (junction.mask, junction.operands) = (mask, Vec::from_iter(mask));
         }
-        let realms = [(0, Home::Local, meeting.spaces.local), (1, Home::Global, meeting.spaces.global)];
-        for (realm, home, _) in realms.into_iter().filter(|&(_, _, is_ordered)| is_ordered) {
-            let phase = &mut state.phases[realm + if team == Spread::Group { 0 } else { 2 }];
+        let spaces = [(Home::Local, meeting.spaces.local), (Home::Global, meeting.spaces.global)];
+        for (home, _) in spaces.into_iter().filter(|&(_, is_ordered)| is_ordered) {
+            let phase = &mut state.phases[phase_index(team, home)];
             *phase = self.terms.plus(*phase, is_whole.into());
             if team == Spread::Group {
                 state.dirty.retain(|&(own, _)| own != home);

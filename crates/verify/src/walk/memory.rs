@@ -1,13 +1,12 @@
 //! Records each access, with the duty to stay in bounds.
 
+use super::Walker;
 use super::operations::Form;
-use super::state::{Cells, Datum, LARGEST_BUFFER, Pointer, State, WAITS};
-use super::{Key, Walker};
-use crate::terms::{Range, Role, Spread, Term};
+use super::state::{Datum, LARGEST_BUFFER, Pointer, State};
+use crate::terms::Term;
 use crate::trace::{Access, Home, Object};
-use gridstep_ir::{self as ir, AtomicOp, ImageOp, Mode, Op, Reach, Type};
+use gridstep_ir::{self as ir, AtomicOp, Mode, Op, Reach, Type};
 use gridstep_report::Kind;
-use std::rc::Rc;
 
 /// Bytes of one access that lie side by side.
 #[derive(Clone)]
@@ -24,6 +23,10 @@ pub(super) struct Span {
 impl Span {
     fn plain(length: Term, writes: bool) -> Self {
         Self { distance: 0, length, writes, mode: Mode::Plain, values: Vec::new(), addition: None, is_async: false }
+    }
+
+    pub fn pixel(values: Vec<(Term, u32)>) -> Self {
+        Self { values, ..Self::plain(Term::ONE, true) }
     }
 
     pub fn copied(length: Term, writes: bool, is_async: bool) -> Self {
@@ -136,7 +139,7 @@ impl Walker<'_> {
         }
     }
 
-    fn record(
+    pub(super) fn record(
         &mut self,
         object: usize,
         (guard, is_inside): (Term, Term),
@@ -159,11 +162,9 @@ impl Walker<'_> {
             Mode::Seed => Some(Reach::Device),
             Mode::Plain | Mode::Copy => None,
         };
-        let (at, realm) = (self.point(guard), usize::from(home != Home::Local));
+        let at = self.point(guard);
         let offset = self.terms.plus(offset, i128::from(start) + i128::from(distance));
-        let (values, phases) =
-            (span.values.clone(), [state.phases[realm], state.phases[realm + 2], state.phases[WAITS]]);
-        let turns = self.turns();
+        let (values, phases, turns) = (span.values.clone(), state.phases_for(home), self.turns());
         self.trace.written.extend(writes.then_some(area));
         self.trace.accesses.push(Access {
             at,
@@ -179,78 +180,5 @@ impl Walker<'_> {
             phases,
             turns,
         });
-    }
-
-    fn forget(&mut self, pointer: Pointer, state: &mut State) {
-        self.targets(pointer).into_iter().for_each(|(object, _)| _ = state.slots.remove(&object));
-    }
-
-    /// The object and the offset, if both are constants.
-    fn place_of(&self, pointer: Pointer) -> Option<(usize, i128)> {
-        Some((self.terms.as_number(pointer.object)? as usize, (self.terms.as_number(pointer.offset)? as i64).into()))
-    }
-
-    fn store_privately(&mut self, pointer: Pointer, (distance, size): (u32, u32), datum: Datum, state: &mut State) {
-        let place = self.place_of(pointer).filter(|&(object, _)| self.trace.objects[object].home == Home::Private);
-        let Some((object, offset)) = place else { return self.forget(pointer, state) };
-        let (cells, start) = (Rc::make_mut(state.slots.entry(object).or_default()), offset + i128::from(distance));
-        let overlapping = cells.overlapping(start, size);
-        if overlapping.iter().any(|&other| (other, cells.values[&other].0) != (start, size)) {
-            cells.backing = None;
-        }
-        overlapping.iter().for_each(|other| _ = cells.values.remove(other));
-        cells.values.insert(start, (size, datum));
-    }
-
-    /// What is known of a private variable after all of it has been copied from elsewhere.
-    fn copied_cells(&mut self, to: Pointer, from: Pointer, length: Term, state: &State) -> Option<(usize, Rc<Cells>)> {
-        let ((object, 0), (source, offset)) = (self.place_of(to)?, self.place_of(from)?) else { return None };
-        let (own, other) = (&self.trace.objects[object], &self.trace.objects[source]);
-        let cells = match other.home {
-            _ if own.home != Home::Private || own.size.map(i128::from) != self.terms.as_number(length) => return None,
-            Home::Private if offset == 0 => Rc::clone(state.slots.get(&source)?),
-            Home::Global if !self.changing.contains(&other.area) => {
-                Rc::new(Cells { backing: Some((source, from.offset)), ..Cells::default() })
-            }
-            _ => return None,
-        };
-        Some((object, cells))
-    }
-
-    /// A read may blend any pixels. A write has a byte of its own for each.
-    fn on_image(
-        &mut self,
-        op: ImageOp,
-        image: Pointer,
-        (args, types): (&[Datum], &[Type]),
-        forms: &[Form],
-        state: &mut State,
-    ) -> Vec<Datum> {
-        let object = self.place_of(image).map(|(object, _)| object);
-        let Some(object) = object.filter(|&object| self.trace.objects[object].home == Home::Image) else {
-            self.obstruct(state.guard, "a texture or image that may lie in any memory");
-            return forms.iter().map(|&(ty, is_signed)| self.anything(ty, is_signed)).collect();
-        };
-        let area = self.trace.objects[object].area;
-        let shares_memory = self.trace.objects.iter().filter(|other| other.area == area).count() > 1;
-        let writes = matches!(op, ImageOp::Write(_));
-        if op != ImageOp::Describe && self.changing.contains(&area) && (shares_memory || !writes) {
-            self.obstruct(state.guard, "an image whose memory is written and also used in another way");
-        }
-        if writes {
-            let coordinates = [1, 2, 3].map(|index| {
-                let coordinate = self.plain(args[index]);
-                (self.terms.wrap(coordinate, 32, true), 1 << (32 * (index - 1)))
-            });
-            let values = args.iter().zip(types).skip(4).map(|(&datum, ty)| (self.plain(datum), ty.bits())).collect();
-            let (offset, span) = (self.terms.sum(coordinates, 0), Span { values, ..Span::plain(Term::ONE, true) });
-            self.record(object, (state.guard, Term::TRUE), offset, &span, state);
-        }
-        let extent = (Role::Opaque, Spread::Launch, Range::new(0, i32::MAX.into()));
-        let result = |(index, &(ty, is_signed)): (usize, &Form)| match op {
-            ImageOp::Describe => Datum::Plain(self.function(Key::Extent(object, index), extent, &[])),
-            _ => self.anything(ty, is_signed),
-        };
-        forms.iter().enumerate().map(result).collect()
     }
 }

@@ -26,6 +26,10 @@ impl Walker<'_> {
         self.of_number(number, ty)
     }
 
+    pub(super) fn any_results(&mut self, forms: &[Form]) -> Vec<Datum> {
+        forms.iter().map(|&(ty, is_signed)| self.anything(ty, is_signed)).collect()
+    }
+
     pub(super) fn of_number(&mut self, number: Term, ty: Type) -> Datum {
         match ty {
             Type::Bool => {
@@ -106,12 +110,12 @@ impl Walker<'_> {
             Op::Allocate | Op::Free | Op::Unsupported(_) | Op::Call(_) => {
                 let what = if let Op::Unsupported(name) = &inst.op { name } else { "the device's heap" };
                 self.obstruct(state.guard, what);
-                return forms.iter().map(|&(ty, is_signed)| self.anything(ty, is_signed)).collect();
+                return self.any_results(&forms);
             }
             Op::Print(_) => Datum::Plain(Term::ZERO),
             // A fence orders nothing here, so a hand-off is never proved.
             Op::Undefined(_) | Op::Clock | Op::Fence(_) | Op::Warn(_) => {
-                return forms.iter().map(|&(ty, is_signed)| self.anything(ty, is_signed)).collect();
+                return self.any_results(&forms);
             }
         };
         vec![result]

@@ -4,8 +4,8 @@ use super::flow::Frame;
 use super::loops::Body;
 use super::operations::range_of;
 use super::pointers::FAR;
-use super::state::{Datum, PHASES, State, Way};
-use super::{Level, Walked, Walker};
+use super::state::{Datum, PHASES, SUB_GROUP_PHASES, State, WAITS, Way};
+use super::{Level, Tally, Walked, Walker};
 use crate::terms::{Node, Range, Rewriter, Role, Spread, Term};
 use gridstep_ir::Type;
 use rustc_hash::FxHashSet;
@@ -73,6 +73,22 @@ impl Sort {
     }
 }
 
+impl State {
+    /// Keeps, of what held at the start of a turn, only what also holds at the start of the next.
+    fn allow_for(&mut self, next: Self) {
+        self.dirty.extend(next.dirty);
+        // No later turn has this turn's events, so a copy that outlasts a turn stays in flight for good.
+        if !next.in_flight.is_subset(&self.in_flight) {
+            self.in_flight.insert(Term::FALSE);
+        }
+        self.slots.retain(|slot, cells| {
+            let Some(later) = next.slots.get(slot) else { return false };
+            *cells = Rc::new(cells.common(later, |a, b| (a == b).then_some(a)));
+            true
+        });
+    }
+}
+
 impl<'a> Walker<'a> {
     fn sorts(&self, frame: &Frame, body: &Body) -> Vec<Sort> {
         let objects = Sort::Label(Range::of_integer(32, false));
@@ -129,14 +145,7 @@ impl<'a> Walker<'a> {
             let Some(back) = self.run_turn(frame, body, way)?.0 else { break (before.clone(), before, Term::FALSE) };
             let (after, assumed) = (self.carried(&back, &sorts), (varies.clone(), state.clone()));
             (0..sorts.len()).for_each(|index| varies[index] |= after[index] != before[index]);
-            state.dirty.extend(back.state.dirty);
-            // No later turn has this turn's events, so a copy that outlasts a turn stays in flight for good.
-            state.in_flight.extend((!back.state.in_flight.is_subset(&state.in_flight)).then_some(Term::FALSE));
-            state.slots.retain(|slot, cells| {
-                let later = back.state.slots.get(slot);
-                later.iter().for_each(|later| *cells = Rc::new(cells.common(later, |a, b| (a == b).then_some(a))));
-                later.is_some()
-            });
+            state.allow_for(back.state);
             if (&varies, &state.slots, &state.in_flight) == (&assumed.0, &assumed.1.slots, &assumed.1.in_flight) {
                 break (before, after, back.state.guard);
             }
@@ -153,18 +162,23 @@ impl<'a> Walker<'a> {
         let mut variables: Vec<Variable> = (0..sorts.len()).map(variable).collect();
         self.find_alternation(&mut variables, turn);
         self.find_steps(&mut variables, turn);
-        // Whether a warp's meeting or a wait counts depends on how much is known, and a rehearsal knows less.
-        let now = self.tally;
-        let counts =
-            [now.sub_group_meetings - tally.sub_group_meetings; 2].into_iter().chain([now.waits - tally.waits]);
-        for (variable, _) in variables[sorts.len() - 3..].iter_mut().zip(counts).filter(|&(_, count)| count != 0) {
-            variable.pattern = Pattern::Irregular;
-        }
+        self.distrust_phases(&mut variables[sorts.len() - PHASES..], tally);
         let team = match self.tally {
             now if now.group_meetings > tally.group_meetings => Some(Spread::Group),
             now => (now.sub_group_meetings > tally.sub_group_meetings).then_some(Spread::SubGroup),
         };
         Ok(Rehearsal { variables, state, team, divides: self.tally.divisions > tally.divisions, turn, goes_on })
+    }
+
+    /// Whether a warp's meeting or a wait counts depends on how much is known, and a rehearsal knows less. So if there
+    /// has been one since the tally, its phases follow no pattern.
+    fn distrust_phases(&self, phases: &mut [Variable], before: Tally) {
+        if self.tally.sub_group_meetings > before.sub_group_meetings {
+            phases[SUB_GROUP_PHASES..WAITS].iter_mut().for_each(|phase| phase.pattern = Pattern::Irregular);
+        }
+        if self.tally.waits > before.waits {
+            phases[WAITS].pattern = Pattern::Irregular;
+        }
     }
 
     /// Whether nothing that changes from turn to turn has a say in the term, other than these variables.

@@ -1,8 +1,8 @@
 //! What a work-item holds on one path, and how paths are joined.
 
 use super::Walker;
-use crate::terms::{Term, Terms};
-use crate::trace::{Area, Home};
+use crate::terms::{Spread, Term, Terms};
+use crate::trace::{Area, Home, Phases};
 use gridstep_ir::Block;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
@@ -10,6 +10,8 @@ use std::rc::Rc;
 /// In bytes, as on the virtual GPU.
 pub(super) const LARGEST_BUFFER: i128 = 4 << 30;
 pub(super) const PHASES: usize = 5;
+/// Places among a state's phases.
+pub(super) const SUB_GROUP_PHASES: usize = 2;
 pub(super) const WAITS: usize = PHASES - 1;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -72,6 +74,18 @@ impl Default for State {
     }
 }
 
+/// Where a state's phases count the team's barriers that order such memory.
+pub(super) fn phase_index(team: Spread, home: Home) -> usize {
+    usize::from(home != Home::Local) + if team == Spread::Group { 0 } else { SUB_GROUP_PHASES }
+}
+
+impl State {
+    pub fn phases_for(&self, home: Home) -> Phases {
+        let [group, sub_group] = [Spread::Group, Spread::SubGroup].map(|team| self.phases[phase_index(team, home)]);
+        Phases { group, sub_group, waits: self.phases[WAITS] }
+    }
+}
+
 impl Datum {
     pub fn terms(self) -> Vec<Term> {
         match self {
@@ -116,6 +130,12 @@ impl Way {
 }
 
 impl Cells {
+    /// The offsets of the cells that hold any of these bytes.
+    pub fn overlapping(&self, start: i128, size: u32) -> Vec<i128> {
+        let near = self.values.range(start - 8..start + i128::from(size));
+        near.filter(|&(&offset, &(own, _))| offset + i128::from(own) > start).map(|(&offset, _)| offset).collect()
+    }
+
     /// What is known whichever of the two it is. `join` gives a cell's value, if it can.
     pub fn common(&self, other: &Self, mut join: impl FnMut(Datum, Datum) -> Option<Datum>) -> Self {
         let cell = |(&offset, &(size, own)): (&i128, &(u32, Datum))| {
