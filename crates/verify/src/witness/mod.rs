@@ -1,22 +1,27 @@
 //! Runs likely inputs in the engine, since only a fault that it catches refutes a kernel.
 
+mod filling;
 mod input;
+mod maker;
 mod trial;
 
 pub use input::{Input, Passed, Place};
 
 use crate::Task;
 use crate::trace::{Area, Piece, Trace};
+use filling::Filling;
 use gridstep_engine::{Kernel, Program};
 use gridstep_ir::{BinaryOp, Claim, Hazard, Inst, Module, Op, Type};
 use gridstep_report::{Finding, Kind, Location};
-use input::{Filling, Maker};
+use maker::Maker;
 use rustc_hash::FxHashSet;
+use std::ops::ControlFlow::{self, Break, Continue};
 use std::time::{Duration, Instant};
 use trial::Trial;
 
 /// A run may take this long, plus the second for each work-item.
-const RUN_TIME: [Duration; 2] = [Duration::from_secs(1), Duration::from_micros(5)];
+const RUN_TIME: Duration = Duration::from_secs(1);
+const TIME_PER_ITEM: Duration = Duration::from_micros(5);
 /// How many times over their first guess the buffers of unknown length are made, as long as accesses leave them.
 const GROWTHS: [u64; 3] = [1, 16, 1024];
 
@@ -75,6 +80,15 @@ impl Quarry {
         matches!(finding.kind, Kind::DataRace | Kind::BarrierDivergence | Kind::Assertion)
             || self.also.as_ref().is_some_and(is_there)
     }
+
+    fn is_caught_in(&self, trial: &Trial) -> bool {
+        trial.findings.iter().any(|finding| self.includes(finding))
+    }
+
+    /// Whether an access other than the one that is sought has left its buffer.
+    fn overruns_elsewhere(&self, trial: &Trial) -> bool {
+        trial.findings.iter().any(|finding| finding.kind == Kind::OutOfBounds && !self.includes(finding))
+    }
 }
 
 /// An input that breaks a precondition refutes nothing. In this copy, that and nothing else draws a `nan` warning.
@@ -112,9 +126,9 @@ impl<'a> Bench<'a> {
 
     fn run(&mut self, input: &Input) -> Option<Trial> {
         let items = self.task.setting.global.iter().fold(1u64, |items, &size| items.saturating_mul(size));
-        let time = RUN_TIME[0] + RUN_TIME[1].saturating_mul(items.try_into().unwrap_or(u32::MAX));
+        let time = RUN_TIME + TIME_PER_ITEM.saturating_mul(items.try_into().unwrap_or(u32::MAX));
         // A run is worth making even when the solver has used up the time.
-        let time = time.min(self.deadline.saturating_duration_since(Instant::now()).max(RUN_TIME[0]));
+        let time = time.min(self.deadline.saturating_duration_since(Instant::now()).max(RUN_TIME));
         let trial = trial::run(self.fresh_kernel()?, self.task, input, time)?;
         self.hangs += usize::from(trial.has_hung);
         (!trial.has(Kind::Nan)).then_some(trial)
@@ -123,40 +137,46 @@ impl<'a> Bench<'a> {
     pub fn confirm(&mut self, trace: &Trace, lead: &Lead, quarry: &Quarry) -> Option<Counterexample> {
         let kernel = self.fresh_kernel()?;
         let maker = Maker { kernel: &kernel, setting: self.task.setting, trace, lead };
-        for filling in Filling::ALL {
-            let mut found = None;
-            for growth in GROWTHS {
-                let Some(mut input) = maker.make(filling, growth) else { break };
-                let is_new =
-                    self.tried.insert(input.fingerprint(quarry.also.as_ref().map(|(_, at)| (at.line, at.column))));
-                let is_in_time = Instant::now() < self.deadline + RUN_TIME[0];
-                let Some(trial) = (is_new && is_in_time).then(|| self.run(&input)).flatten() else { break };
-                let overruns = trial.findings.iter().any(|own| own.kind == Kind::OutOfBounds && !quarry.includes(own));
-                let is_caught = |trial: &Trial| trial.findings.iter().any(|finding| quarry.includes(finding));
-                let has_hung = trial.has_hung;
-                if is_caught(&trial) && !(overruns && found.is_some()) {
-                    let smaller = input.cut_to(&trial.extents);
-                    let rerun = (!has_hung).then(|| self.run(&smaller)).flatten().filter(|rerun| {
-                        is_caught(rerun) && (overruns || !rerun.has(Kind::OutOfBounds) || trial.has(Kind::OutOfBounds))
-                    });
-                    let mut findings = trial.findings;
-                    if let Some(rerun) = rerun {
-                        (input, findings) = (smaller, rerun.findings);
-                    }
-                    findings.retain(|finding| quarry.includes(finding));
-                    found = Some(Counterexample { findings, overruns: overruns && input.has_made_up_lengths(), input });
-                }
-                if has_hung && found.is_none() {
-                    return None;
-                }
-                if !overruns || has_hung {
-                    break;
-                }
+        Filling::ALL.into_iter().try_for_each(|filling| self.try_filling(&maker, filling, quarry)).break_value()?
+    }
+
+    /// Lets buffers grow while accesses leave them. It breaks off with what it finds, or else when a run hangs.
+    fn try_filling(&mut self, maker: &Maker, filling: Filling, quarry: &Quarry) -> ControlFlow<Option<Counterexample>> {
+        let mut found = None;
+        for growth in GROWTHS {
+            let Some(input) = maker.make(filling, growth) else { break };
+            let Some(trial) = self.run_if_new(&input, quarry) else { break };
+            let (overruns, has_hung) = (quarry.overruns_elsewhere(&trial), trial.has_hung);
+            if quarry.is_caught_in(&trial) && !(overruns && found.is_some()) {
+                found = Some(self.smallest_example(input, trial, quarry));
             }
-            if found.is_some() {
-                return found;
+            if has_hung {
+                return Break(found);
+            }
+            if !overruns {
+                break;
             }
         }
-        None
+        if found.is_some() { Break(found) } else { Continue(()) }
+    }
+
+    fn run_if_new(&mut self, input: &Input, quarry: &Quarry) -> Option<Trial> {
+        let is_new = self.tried.insert(input.fingerprint(quarry.also.as_ref().map(|(_, at)| (at.line, at.column))));
+        let is_in_time = Instant::now() < self.deadline + RUN_TIME;
+        if is_new && is_in_time { self.run(input) } else { None }
+    }
+
+    /// Cuts the buffers to what the trial has used, if that keeps the fault and brings no overrun.
+    fn smallest_example(&mut self, mut input: Input, mut trial: Trial, quarry: &Quarry) -> Counterexample {
+        let (overruns, smaller) = (quarry.overruns_elsewhere(&trial), input.cut_to(&trial.extents));
+        if !trial.has_hung
+            && let Some(rerun) = self.run(&smaller)
+            && quarry.is_caught_in(&rerun)
+            && (!rerun.has(Kind::OutOfBounds) || trial.has(Kind::OutOfBounds))
+        {
+            (input, trial) = (smaller, rerun);
+        }
+        let findings = trial.findings.into_iter().filter(|finding| quarry.includes(finding)).collect();
+        Counterexample { findings, overruns: overruns && input.has_made_up_lengths(), input }
     }
 }
