@@ -37,6 +37,16 @@ pub fn are_alike(a: &Finding, b: &Finding) -> bool {
     a.kind == b.kind && places(a) == places(b)
 }
 
+fn contradiction(kernel: &str, place: Location) -> Finding {
+    let id = Id::of(Kind::Assertion, (kernel, place.to_string()));
+    let message = "a precondition cannot hold in this launch".to_owned();
+    Finding {
+        kernel: Some(kernel.to_owned()),
+        help: Some("correct it, or the launch's sizes and arguments".to_owned()),
+        ..Finding::new(Kind::Assertion, id, message, vec![place.labelled("")])
+    }
+}
+
 impl Launches {
     pub fn receive(&mut self, message: Message) {
         match message {
@@ -94,9 +104,11 @@ impl Launched {
             match verifier.verify(module, setting, false)? {
                 Verdict::Proved(Proof { assumptions, covers_bounds }) => {
                     all.covers_bounds &= covers_bounds;
-                    assumptions
-                        .into_iter()
-                        .for_each(|text| all.assumptions.extend((!all.assumptions.contains(&text)).then_some(text)));
+                    for text in assumptions {
+                        if !all.assumptions.contains(&text) {
+                            all.assumptions.push(text);
+                        }
+                    }
                 }
                 Verdict::Refuted(mut example) => {
                     let conclusion = saving::present(
@@ -115,16 +127,7 @@ impl Launched {
                     }
                 }
                 Verdict::Contradictory(place) => {
-                    let (id, message) = (
-                        Id::of(Kind::Assertion, (name, place.to_string())),
-                        "a precondition cannot hold in this launch",
-                    );
-                    let finding = Finding::new(Kind::Assertion, id, message.to_owned(), vec![place.labelled("")]);
-                    report(Finding {
-                        kernel: Some(name.clone()),
-                        help: Some("correct it, or the launch's sizes and arguments".to_owned()),
-                        ..finding
-                    });
+                    report(contradiction(name, place));
                     return Ok(format!("error: `{name}` cannot be verified, since its preconditions cannot hold"));
                 }
             }

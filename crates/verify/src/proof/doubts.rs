@@ -31,11 +31,12 @@ impl Prover<'_> {
         gridstep_engine::leading_location(&self.task.module.debug, &[loc])
     }
 
-    pub(super) fn describe(&self, Doubt { case, reason }: &Doubt) -> Finding {
-        let (trace, kernel) = (self.trace, &self.task.module.kernels[self.task.setting.kernel]);
+    /// The message, and a label for each of the case's places.
+    fn question(&self, concern: &Concern, reason: Reason) -> (String, Vec<String>) {
+        let trace = self.trace;
         let name = |object: Option<usize>| &trace.objects[object.unwrap_or(0)].name;
         let verb = |index: usize| if trace.accesses[index].writes { "writes" } else { "reads" };
-        let (message, labels) = match &case.concern {
+        match concern {
             &Concern::Race { accesses: [earlier, later], .. } => (
                 format!("cannot tell whether these accesses to `{}` race", name(Some(trace.accesses[later].object))),
                 vec![format!("one work-item {} here", verb(later)), format!("another {} here", verb(earlier))],
@@ -50,11 +51,16 @@ impl Prover<'_> {
                 };
                 (format!("cannot tell whether {question}"), vec![String::new()])
             }
-            Concern::Obstacle(what) if *reason == Reason::OutOfTime => {
+            Concern::Obstacle(what) if reason == Reason::OutOfTime => {
                 (format!("ran out of time on {what}"), vec![String::new()])
             }
             Concern::Obstacle(what) => (format!("the verifier does not support {what}"), vec![String::new()]),
-        };
+        }
+    }
+
+    pub(super) fn describe(&self, Doubt { case, reason }: &Doubt) -> Finding {
+        let (trace, kernel) = (self.trace, &self.task.module.kernels[self.task.setting.kernel]);
+        let (message, labels) = self.question(&case.concern, *reason);
         let roles = [report::Role::Fault, report::Role::Other];
         let place =
             |((&loc, label), role): ((&Loc, String), _)| Location { role, ..self.location(loc).labelled(label) };

@@ -87,11 +87,11 @@ pub fn decide(z3: &mut Z3, task: Task, progress: &(dyn Fn(&str) + Sync)) -> Verd
     let Task { module, setting, strict_races, time_limit, .. } = task;
     let optimised = gridstep_ir::passes::optimised_for(module, module.kernels[setting.kernel].function);
     let (task, deadline) = (Task { module: &optimised, ..task }, Instant::now() + time_limit);
-    let mut ranges = None;
+    // Loops unroll and products turn linear where a precondition fixes an argument, so it then walks a second time.
+    let mut ranges = FxHashMap::default();
     loop {
         progress("reading");
-        let ground =
-            Ground { module: &optimised, setting, strict_races, deadline, ranges: &ranges.clone().unwrap_or_default() };
+        let ground = Ground { module: &optimised, setting, strict_races, deadline, ranges: &ranges };
         let (terms, trace, halt) = match walk(ground) {
             Ok((terms, trace)) => (terms, trace, None),
             Err(halt) => (Terms::default(), Trace::default(), Some(halt)),
@@ -112,13 +112,12 @@ pub fn decide(z3: &mut Z3, task: Task, progress: &(dyn Fn(&str) + Sync)) -> Verd
         if let Some(halt) = halt {
             return prover.give_up(halt);
         }
-        if ranges.is_none() {
+        if ranges.is_empty() {
             if let Break(verdict) = prover.check_preconditions() {
                 return verdict;
             }
-            // Loops unroll and products turn linear where a precondition fixes an argument.
-            let narrowed: &FxHashMap<_, _> = ranges.insert(prover.narrowed_ranges());
-            if !narrowed.is_empty() && prover.doubts.is_empty() {
+            ranges = prover.narrowed_ranges();
+            if !ranges.is_empty() && prover.doubts.is_empty() {
                 continue;
             }
         }

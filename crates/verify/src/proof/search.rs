@@ -14,7 +14,7 @@ const MOST_HANGS: usize = 2;
 /// It leaves a partial group or tile, and is small enough for a counter of any type to reach.
 const RAGGED_SIZE: u64 = 201;
 /// Looking for a case's least input may take one in so many parts of the time limit.
-const SHRINKING_SHARE: u32 = 10;
+const SHRINKING_SHARE: u32 = 4;
 
 const RUNGS: [Rung; 5] = [
     Rung { arguments: Some(Range { low: 2, high: 256 }), turns: Some(1), offsets: Some(1 << 16) },

@@ -50,7 +50,8 @@ impl Prover<'_> {
 
     fn on_pointers(&self) -> Option<String> {
         let is_apart = |index: usize, object: &Object| {
-            let is_used = self.is_accessed(index) || self.trace.addressed.contains(&index);
+            let is_tested = object.home == Home::Global && self.trace.addressed.contains(&index);
+            let is_used = is_tested || self.is_accessed(index);
             is_used && object.home != Home::Local && matches!(object.area, Area::Own(..))
         };
         match &self.names(is_apart)[..] {

@@ -75,8 +75,8 @@ impl Sort {
 
 impl State {
     /// Keeps, of what held at the start of a turn, only what also holds at the start of the next.
-    fn allow_for(&mut self, next: Self) {
-        self.dirty.extend(next.dirty);
+    fn allow_for(&mut self, next: &Self) {
+        self.dirty.extend(&next.dirty);
         // No later turn has this turn's events, so a copy that outlasts a turn stays in flight for good.
         if !next.in_flight.is_subset(&self.in_flight) {
             self.in_flight.insert(Term::FALSE);
@@ -145,7 +145,7 @@ impl<'a> Walker<'a> {
             let Some(back) = self.run_turn(frame, body, way)?.0 else { break (before.clone(), before, Term::FALSE) };
             let (after, assumed) = (self.carried(&back, &sorts), (varies.clone(), state.clone()));
             (0..sorts.len()).for_each(|index| varies[index] |= after[index] != before[index]);
-            state.allow_for(back.state);
+            state.allow_for(&back.state);
             if (&varies, &state.slots, &state.in_flight) == (&assumed.0, &assumed.1.slots, &assumed.1.in_flight) {
                 break (before, after, back.state.guard);
             }
