@@ -1,7 +1,7 @@
 //! What is particular to Linux and x86-64.
 #![allow(unsafe_code)]
 
-use std::ffi::CString;
+use std::ffi::{CStr, CString};
 
 /// Readies a thread of ours that lives in the user's process.
 ///
@@ -55,12 +55,35 @@ pub fn format_number(options: &str, conversion: char, number: Number) -> Vec<u8>
     let Some(format) = CString::new(format!("%{options}{length}{conversion}")).ok().filter(|_| is_safe) else {
         return Vec::new();
     };
+    in_c_locale(|| print_number(&format, &number))
+}
+
+/// The user's program may have chosen a locale with decimal commas, which a device knows nothing of.
+fn in_c_locale<T>(work: impl FnOnce() -> T) -> T {
+    // SAFETY: the name is a C string, and there is no locale to build on.
+    let plain = unsafe { libc::newlocale(libc::LC_ALL_MASK, c"C".as_ptr(), std::ptr::null_mut()) };
+    if plain.is_null() {
+        return work();
+    }
+    // SAFETY: the locale is valid, and only this thread's changes.
+    let before = unsafe { libc::uselocale(plain) };
+    let result = work();
+    // SAFETY: the thread has its own locale back before ours is freed.
+    unsafe {
+        libc::uselocale(before);
+        libc::freelocale(plain);
+    }
+    result
+}
+
+/// The format must take just this number.
+fn print_number(format: &CStr, number: &Number) -> Vec<u8> {
     let mut text = vec![0u8; 64];
     loop {
         let (buffer, size) = (text.as_mut_ptr().cast(), text.len());
-        // SAFETY: the format was just checked to take one argument of this type, and `size` is the buffer's.
+        // SAFETY: `format_number` has checked that the format takes one argument of this type, and `size` is the buffer's.
         let needed = unsafe {
-            match number {
+            match *number {
                 Number::Int(value) => libc::snprintf(buffer, size, format.as_ptr(), value),
                 Number::Float(value) => libc::snprintf(buffer, size, format.as_ptr(), value),
             }

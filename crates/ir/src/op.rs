@@ -344,6 +344,11 @@ impl Meeting {
     }
 }
 
+impl Member {
+    /// The name of a vector that is indexed like an array. No real member can have it.
+    pub const VECTOR: &str = "(vector)";
+}
+
 impl Access {
     /// A plain access to one value, which is aligned to its size.
     pub fn scalar(ty: Type) -> Self {

@@ -4,7 +4,7 @@ use super::{Scene, Wording};
 use crate::launch::LocalOwner;
 use crate::memory::{Object, Provenance, Window};
 use gridstep_ir::debug::{SourceType, TypeData, Variable};
-use gridstep_ir::{DebugInfo, Global, ParameterKind};
+use gridstep_ir::{DebugInfo, Global, Member, ParameterKind};
 use gridstep_report::words::{counted, sized};
 use gridstep_report::{Location, Role, identifiers};
 
@@ -87,7 +87,10 @@ impl Scene<'_> {
             .flat_map(|data| if let TypeData::Record { fields, .. } = data { &fields[..] } else { &[] });
         let field = fields.find(|field| field.name == member.name && field.bit_size == 8 * member.size);
         Subject {
-            name: format!("`{}`, an array member within {}", member.name, whole.name),
+            name: match member.name.as_str() {
+                Member::VECTOR => format!("a vector within {}", whole.name),
+                name => format!("`{name}`, an array member within {}", whole.name),
+            },
             start: provenance.start(),
             size: member.size,
             element: field.and_then(|field| innermost(debug, field.ty)),

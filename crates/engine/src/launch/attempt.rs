@@ -8,9 +8,10 @@ use crate::race::Watch;
 use elsa::sync::FrozenVec;
 use gridstep_report::Location;
 use rustc_hash::FxHashMap;
+use crate::locks::lock;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 /// Why an attempt ended early.
 #[derive(Clone, Copy, PartialEq)]
@@ -127,7 +128,7 @@ impl<'a> Attempt<'a> {
     }
 
     pub fn region_at(&self, address: u64) -> Option<&Region> {
-        let index = &mut *self.index.lock().unwrap_or_else(PoisonError::into_inner);
+        let index = &mut *lock(&self.index);
         let nearest = index.by_address.range(..=address).next_back().and_then(|(_, &index)| self.region(index));
         let nearest = nearest.filter(|region| region.object.reaches(address));
         if nearest.is_some_and(|region| region.object.holds(address) || Addresses::include(address)) {
@@ -164,17 +165,17 @@ impl<'a> Attempt<'a> {
     }
 
     pub fn observed(&self) -> MutexGuard<'_, Observed> {
-        self.observed.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.observed)
     }
 
     pub fn heap(&self) -> MutexGuard<'_, HeapJournal> {
-        self.heap.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.heap)
     }
 
     /// Gives the address, or 0.
     pub fn allocate(&self, size: u64, at: &Location) -> u64 {
         let Some(object) = self.heap().allocate(size, at).cloned() else { return 0 };
-        let (address, index) = (object.address, &mut *self.index.lock().unwrap_or_else(PoisonError::into_inner));
+        let (address, index) = (object.address, &mut *lock(&self.index));
         if !index.by_address.contains_key(&address) {
             self.add_region(index, object, true);
         }

@@ -7,10 +7,11 @@ use super::{Debugger, Host, Plan, Stop};
 use crate::exec::{Group, Worker};
 use crate::explain::{self, Announced};
 use crate::fault::{Faults, Hang};
+use crate::locks::lock;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 const TICK: Duration = Duration::from_millis(50);
@@ -63,7 +64,7 @@ impl<'a> Ledger<'a> {
     }
 
     fn book(&self) -> MutexGuard<'_, Book> {
-        self.book.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.book)
     }
 
     /// Called now and then while a worker runs the batch that starts at `first`.

@@ -14,6 +14,7 @@ pub(crate) use plan::{LocalOwner, Plan};
 use crate::exec::{Touched, Worker};
 use crate::explain;
 use crate::fault::Faults;
+use crate::locks::lock;
 use crate::memory::{Object, OutOfMemory, Storage, UndoLog};
 use crate::program::{Kernel, LARGEST_PRIVATE_MEMORY};
 use gridstep_report::observations::{Interest, Observation};
@@ -21,7 +22,7 @@ use gridstep_report::{Finding, Id, Kinds, Location};
 use ledger::Ledger;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, PoisonError};
+use std::sync::{Arc};
 use std::time::{Duration, Instant};
 
 /// The work that makes it worth starting another thread.
@@ -170,7 +171,7 @@ impl Launch {
             Some(_) => Plan::new(self, &self.kernel.program.plain, self.kernel.observed_code()),
             None => Plan::new(self, self.kernel.module(), self.kernel.code()),
         }?;
-        let mut habits = self.kernel.habits().lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let mut habits = lock(self.kernel.habits()).clone();
         let is_live = self.uses_live_memory();
         habits.groups_communicate |= is_live;
         habits.updates_anything |= is_live;
@@ -194,7 +195,7 @@ impl Launch {
                 Some(Stop::Abandoned) | None => {
                     habits.time_per_item =
                         Some(started.elapsed().as_secs_f64() * threads as f64 / self.geometry.items() as f64);
-                    *self.kernel.habits().lock().unwrap_or_else(PoisonError::into_inner) = habits;
+                    *lock(self.kernel.habits()) = habits;
                     return Ok(self.report(&attempt, &ledger, &logs, touched));
                 }
             }

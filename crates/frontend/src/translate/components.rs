@@ -52,7 +52,7 @@ impl Translator<'_, '_, '_> {
         let bounded = if self.memory.object_sizes.get(&address) == Some(&size) {
             address
         } else {
-            self.builder.value(Op::Narrow(Member { name: "vector".into(), size }), &[address], Type::Ptr)
+            self.builder.value(Op::Narrow(Member { name: Member::VECTOR.into(), size }), &[address], Type::Ptr)
         };
         // Unlike that of an array, the index has no sign.
         let is_narrow = self.builder.type_of(index).bits() < 32;

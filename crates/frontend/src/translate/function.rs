@@ -79,6 +79,13 @@ fn local_name<'a>(typed: &Typed<'a>) -> Option<&'a str> {
     }
 }
 
+/// Whether a declaration's expression says that its address only holds a pointer to the variable.
+fn is_dereference(expression: &Typed) -> bool {
+    let Operand::Meta(meta) = &expression.operand else { return false };
+    let Meta::Node { fields, .. } = &**meta else { return false };
+    matches!(&fields[..], [(_, Meta::Words(words))] if words[..] == ["DW_OP_deref"])
+}
+
 /// The address that a lifetime marker names.
 pub(super) fn marked_name<'a>(marker: &Instruction<'a>) -> Option<&'a str> {
     marker.operands.iter().find_map(local_name)
@@ -124,8 +131,9 @@ impl<'a> Translator<'a, '_, '_> {
     fn survey(&mut self, syntax: &'a llvm::Function<'a>) {
         for inst in syntax.blocks.iter().flat_map(|block| &block.instructions) {
             match (inst.callee(), &inst.operands[..]) {
-                (Some("llvm.dbg.declare"), [address, Typed { operand: Operand::Meta(variable), .. }, ..]) => {
-                    let declared = Meta::as_ref(variable).map(|variable| (variable, inst.flags.contains(&"indirect")));
+                (Some("llvm.dbg.declare"), [address, Typed { operand: Operand::Meta(variable), .. }, rest @ ..]) => {
+                    let is_held = inst.flags.contains(&"indirect") || rest.first().is_some_and(is_dereference);
+                    let declared = Meta::as_ref(variable).map(|variable| (variable, is_held));
                     self.declared.extend(local_name(address).zip(declared));
                 }
                 (Some(callee), _) if callee.starts_with("llvm.lifetime.start") => self.scoped.extend(marked_name(inst)),

@@ -31,3 +31,15 @@ macro_rules! programs {
 programs! {
     atomics cub errors groups half intrinsics language math memory properties ptx streams textures thrust warps
 }
+
+#[test]
+fn a_report_shows_the_object_that_a_function_is_about_to_return() {
+    let source = "
+        struct Pair { int a, b; __device__ Pair() : a(3), b(4) {} __device__ Pair(const Pair &other); };
+        __device__ Pair make(int *out) { Pair pair; *out = pair.a; return pair; }
+        __global__ void first(int *out) { make(out); }
+        int main() { first<<<1, 1>>>(nullptr); cudaDeviceSynchronize(); }";
+    let scratch = Scratch::with(&[("main.cu", source)]);
+    scratch.cc(&["main.cu"]);
+    scratch.run(&[], &["./a.out"]).assert_says("pair = {a = 3, b = 4}");
+}

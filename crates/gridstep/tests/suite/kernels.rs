@@ -110,6 +110,7 @@ fn bad_accesses_are_found() {
 #[test]
 fn subscripts_of_vectors_are_checked() {
     let run = check_faulty("vector_indices.cl");
+    run.assert_says("a vector within `");
     assert!(!run.stdout.contains("wrong"), "{}", run.stdout);
 }
 
