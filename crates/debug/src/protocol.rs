@@ -4,6 +4,7 @@ use crate::buffers::Element;
 use gridstep_engine::Storage;
 use gridstep_report::{Finding, Location};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 pub type Id = [u64; 3];
@@ -109,7 +110,7 @@ pub struct View<'a> {
     pub is_sycl: bool,
     pub dimensions: usize,
     /// By the names of OpenCL's functions, without `get_`.
-    pub queries: std::collections::BTreeMap<&'static str, Id>,
+    pub queries: BTreeMap<&'static str, Id>,
     pub pc: u64,
     /// The number of calls that the work-item is in.
     pub depth: usize,
@@ -123,8 +124,8 @@ pub struct Area {
     pub name: Option<String>,
     pub start: u64,
     pub size: u64,
-    /// Whether it is global or constant memory.
-    pub is_shared: bool,
+    /// Constant memory counts too. The rest belongs to one group or one work-item.
+    pub is_global: bool,
     /// None once it has been released.
     pub shadow: Option<Shadow>,
 }

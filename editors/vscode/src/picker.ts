@@ -23,10 +23,10 @@ function parse(item: WorkItem, text: string): Id | undefined {
     }
     const [first = [], local] = parts.map((words) => words.map(Number));
     const [offset, last] = [item.globalOffset, lastId(item)];
-    if (local?.some((number, axis) => number >= (item.localSize[axis] ?? 0))) return undefined;
+    if (local?.some((number, axis) => number >= (item.enqueuedLocalSize[axis] ?? 0))) return undefined;
     const id = perAxis((axis) =>
         local
-            ? offset[axis] + (first[axis] ?? 0) * item.localSize[axis] + (local[axis] ?? 0)
+            ? offset[axis] + (first[axis] ?? 0) * item.enqueuedLocalSize[axis] + (local[axis] ?? 0)
             : (first[axis] ?? offset[axis]),
     );
     return AXES.every((axis) => offset[axis] <= id[axis] && id[axis] <= last[axis]) ? id : undefined;
@@ -48,8 +48,8 @@ function choices(item: WorkItem, typed: string): Choice[] {
     return [
         ...choice(`Next ${noun}`, beside(1)),
         ...choice(`Previous ${noun}`, beside(-1)),
-        ...choice(`Next ${group}`, beside(item.localSize[0])),
-        ...choice(`Previous ${group}`, beside(-item.localSize[0])),
+        ...choice(`Next ${group}`, beside(item.enqueuedLocalSize[0])),
+        ...choice(`Previous ${group}`, beside(-item.enqueuedLocalSize[0])),
         ...choice(`First ${noun}`, item.globalOffset),
         ...choice(`Last ${noun}`, lastId(item)),
     ];

@@ -11,7 +11,9 @@ export interface WorkItem {
     localId: Id;
     groupId: Id;
     globalSize: Id;
+    /** Of its own group. The last one along an axis may be smaller than `enqueuedLocalSize`. */
     localSize: Id;
+    enqueuedLocalSize: Id;
     numGroups: Id;
     globalOffset: Id;
 }

@@ -68,7 +68,7 @@ impl Session<'_, '_> {
             name: area.name.clone(),
             start: area.addresses.start,
             size: area.addresses.end - area.addresses.start,
-            is_shared: !area.is_copy,
+            is_global: !area.is_copy,
             shadow: area.backing.as_ref().map(|(storage, offset)| Shadow::of(storage, *offset)),
         };
         let ([global, local, group], geometry) = (self.debuggee.ids(self.debuggee.focus()), &self.launch.geometry);
@@ -80,6 +80,7 @@ impl Session<'_, '_> {
             ("group_id", group),
             ("global_size", geometry.global),
             ("local_size", geometry.extent_of(group)),
+            ("enqueued_local_size", geometry.local),
             ("num_groups", geometry.group_counts()),
             ("global_offset", geometry.offset),
         ];

@@ -20,6 +20,7 @@ from . import (
     sources,
     stops,
     sycl,
+    sycl_values,
     wishes,
 )
 
@@ -47,6 +48,7 @@ def start(socket: str, script: str) -> None:
         printers,
         buffers,
         backtrace,
+        sycl_values,
         sycl,
         sources,
         previews,

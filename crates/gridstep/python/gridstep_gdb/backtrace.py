@@ -36,19 +36,29 @@ class Launcher(FrameDecorator):
         return (Launcher(self.frame, [call]) for call in self.calls[1:])
 
 
-class Filter:
-    name, priority = "gridstep", 100
+class OccasionalFilter:
+    """Any filter changes how gdb prints all frames, so ours are on only when they are needed."""
+
     is_allowed = True
+
+    def is_needed(self, launch: Message) -> bool:
+        raise NotImplementedError
 
     @property
     def enabled(self) -> bool:
-        """Any filter changes how gdb prints all frames, so this one is on only when it is needed."""
-        launch = driver.view()
-        return self.is_allowed and launch is not None and bool(launch["launched"])
+        launch = driver.view() if self.is_allowed else None
+        return launch is not None and self.is_needed(launch)
 
     @enabled.setter
     def enabled(self, is_allowed: bool) -> None:
         self.is_allowed = is_allowed
+
+
+class Filter(OccasionalFilter):
+    name, priority = "gridstep", 100
+
+    def is_needed(self, launch: Message) -> bool:
+        return bool(launch["launched"])
 
     def filter(self, iterator: Iterator[Any]) -> Iterator[Any]:
         launch = driver.view()

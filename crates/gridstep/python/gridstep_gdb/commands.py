@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 import gdb
@@ -104,6 +104,11 @@ _RUN_QUIET_JOB = command_for(lambda: _quiet_jobs.pop()())
 
 def say(text: str) -> None:
     gdb.write(text + "\n")
+
+
+def say_table(rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    say("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows))
 
 
 def install() -> None:

@@ -8,7 +8,7 @@ import re
 
 import gdb
 
-from . import commands, driver, items, stops
+from . import commands, driver, focus, items
 from .commands import say
 from .driver import Message
 
@@ -25,7 +25,7 @@ def _index(launch: Message) -> int:
 
 def _describe(noun: str, launch: Message) -> str:
     if noun in QUERIES:
-        return f"{noun} {stops.triple(launch['queries'][QUERIES[noun][0]])}"
+        return f"{noun} {focus.triple(launch['queries'][QUERIES[noun][0]])}"
     numbers = {"kernel": 0, "warp": _index(launch) // WARP_SIZE, "lane": _index(launch) % WARP_SIZE}
     return f"{noun} {numbers[noun]}"
 
@@ -35,22 +35,22 @@ def _numbers(noun: str, text: str, limits: list[int]) -> list[int]:
     numbers = [int(gdb.parse_and_eval(part)) for part in items.split_at_commas(text)]
     numbers += [0] * (len(limits) - len(numbers))
     if len(numbers) > len(limits) or not all(0 <= number < limit for number, limit in zip(numbers, limits)):
-        last = stops.triple([limit - 1 for limit in limits]) if len(limits) > 1 else limits[0] - 1
+        last = focus.triple([limit - 1 for limit in limits]) if len(limits) > 1 else limits[0] - 1
         raise gdb.GdbError(f"There is no {noun} {text}: the last is {last}.")
     return numbers
 
 
-def _cuda(first: str, argument: str) -> None:
-    launch = driver.in_kernel()[1]
-    pieces = re.split(rf"\b({'|'.join(NOUNS)})\b", f"{first} {argument}")
-    given = {noun: text.strip() for noun, text in zip(pieces[1::2], pieces[2::2])}
-    if not any(given.values()):
-        say(", ".join(_describe(noun, launch) for noun in given))
-        return
+def _thread_at(index: int, size: list[int]) -> list[int]:
+    width, height, _ = size
+    return [index % width, index // width % height, index // width // height]
+
+
+def _switch(given: dict[str, str], launch: Message) -> None:
+    """Takes the user's text for each noun. What has none stays as it is."""
     queries, index = launch["queries"], _index(launch)
     wanted = {noun: queries[own] for noun, (own, _) in QUERIES.items()}
-    width, height, _ = size = queries["local_size"]
-    for noun, text in filter(lambda pair: pair[1], given.items()):
+    threads = math.prod(queries["local_size"])
+    for noun, text in given.items():
         if noun in QUERIES:
             wanted[noun] = _numbers(noun, text, queries[QUERIES[noun][1]])
         elif noun == "kernel":
@@ -58,12 +58,23 @@ def _cuda(first: str, argument: str) -> None:
         else:
             warp, lane = divmod(index, WARP_SIZE)
             if noun == "warp":
-                [warp] = _numbers(noun, text, [math.ceil(math.prod(size) / WARP_SIZE)])
+                [warp] = _numbers(noun, text, [math.ceil(threads / WARP_SIZE)])
             else:
-                [lane] = _numbers(noun, text, [min(WARP_SIZE, math.prod(size) - warp * WARP_SIZE)])
-            index = min(warp * WARP_SIZE + lane, math.prod(size) - 1)
-            wanted["thread"] = [index % width, index // width % height, index // width // height]
-    items.switch([block * length + thread for block, length, thread in zip(wanted["block"], size, wanted["thread"])])
+                [lane] = _numbers(noun, text, [min(WARP_SIZE, threads - warp * WARP_SIZE)])
+            index = min(warp * WARP_SIZE + lane, threads - 1)
+            wanted["thread"] = _thread_at(index, queries["local_size"])
+    axes = zip(queries["global_offset"], wanted["block"], queries["enqueued_local_size"], wanted["thread"])
+    items.switch([offset + block * length + thread for offset, block, length, thread in axes])
+
+
+def _cuda(first: str, argument: str) -> None:
+    launch = driver.in_kernel()[1]
+    pieces = re.split(rf"\b({'|'.join(NOUNS)})\b", f"{first} {argument}")
+    given = {noun: text.strip() for noun, text in zip(pieces[1::2], pieces[2::2])}
+    if any(given.values()):
+        _switch({noun: text for noun, text in given.items() if text}, launch)
+    else:
+        say(", ".join(_describe(noun, launch) for noun in given))
 
 
 def _list_kernels(_: str) -> None:
@@ -72,13 +83,12 @@ def _list_kernels(_: str) -> None:
     if launch is None:
         say("No CUDA kernels.")
         return
-    grid, block = (stops.triple(launch["queries"][name]) for name in ("num_groups", "local_size"))
+    grid, block = (focus.triple(launch["queries"][name]) for name in ("num_groups", "local_size"))
     rows = [
         ("  Kernel", "Grid", "GridDim", "BlockDim", "Invocation"),
         ("* 0", str(launch["launch"]), grid, block, launch["kernel"]),
     ]
-    widths = [max(map(len, column)) for column in zip(*rows)]
-    say("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows))
+    commands.say_table(rows)
 
 
 def _list_blocks(_: str) -> None:

@@ -8,12 +8,17 @@ from typing import Any
 
 import gdb
 
+from . import stock
+
 Message = dict[str, Any]
 
 # Offsets in the control block.
 STOPS, IS_INTERRUPTED, RUNNING_LAUNCHES, WISHES_SERIAL, VIEW_SERIAL, VIEW, REQUEST = range(0, 56, 8)
 WISHES = REQUEST + (1 << 16)
 END = WISHES + (1 << 20)
+
+# How far into its slot a thread stands if it has no breakpoint to step over.
+PAST_BREAKPOINT = 1
 
 NOT_IN_KERNEL = "No work-item is stopped here. This works in a kernel: set a breakpoint in one, or use `catch launch`."
 
@@ -122,15 +127,17 @@ def _is_in_call(thread: gdb.InferiorThread) -> bool:
     if not thread.is_valid():
         return False
     thread.switch()
-    frame: gdb.Frame | None = gdb.newest_frame()
-    while frame is not None and frame.name() != "gridstep_request":
-        frame = frame.older()
-    return frame is not None
+    return any(frame.name() == "gridstep_request" for frame in stock.frames())
 
 
 def move_to(pc: int) -> None:
     gdb.newest_frame().select()
     gdb.execute(f"set var $pc = {pc}")
+
+
+def slot_after_request() -> int:
+    """The address of the slot that a request has left the thread in."""
+    return gdb.newest_frame().pc() - PAST_BREAKPOINT
 
 
 # By the number of their inferior. None for one that has been looked at in vain.
@@ -185,7 +192,3 @@ def area_at(launch: Message, address: int) -> Message | None:
 def place_of(value: gdb.Value) -> tuple[int, int] | None:
     """The start and end of a value in memory."""
     return (int(value.address), int(value.address) + value.type.sizeof) if value.address is not None else None
-
-
-def is_running() -> bool:
-    return any(thread.is_running() for inferior in gdb.inferiors() for thread in inferior.threads())

@@ -11,7 +11,7 @@ import re
 
 import gdb
 
-from . import commands
+from . import commands, stock
 from .commands import say
 
 TOKEN = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|&&|\|\||[=!]=|(?:<<|>>|[-+*/%&|^])=|[<>]=|.""", re.DOTALL)
@@ -20,6 +20,10 @@ WEAKER_THAN_AND = re.compile(r"\|\||[?:,]|(?:<<|>>|[-+*/%&|^])?=")
 PRINT_PREFIX = re.compile(r"(?:-.*?\s--\s)?\s*(?:/\w+)?")
 NEEDS_WRAPPER = re.compile(r"&&|\.\s*[A-Za-z]|\$(?:global|local|group)_id|\$_workitem_|\$_thread_workgroup")
 WRAPPED = re.compile(r'\$_in_kernel\((".*")\)')
+# A line of `show commands` that evaluates `&&` wrongly.
+UNCORRECTED = re.compile(r"\s*\d+\s+(?:disp|out|call|printf|dprintf|set|x)\w*\b.*&&")
+
+_last_warned = ""
 
 
 def _is_opencl() -> bool:
@@ -68,8 +72,7 @@ class InKernel(gdb.Function):
     """Tests the condition of a breakpoint in a kernel, given as a string."""
 
     def invoke(self, *arguments: gdb.Value) -> bool:
-        # While gdb tests a condition, its language is still that of the last stop.
-        with gdb.with_parameter("language", gdb.selected_frame().language()):  # type: ignore[no-untyped-call]
+        with stock.language_of_frame():
             return is_true(arguments[0].string())
 
 
@@ -110,16 +113,9 @@ def _warn_of_and() -> None:
     """gdb has no way to pass on the other commands that take expressions."""
     global _last_warned
     typed = commands.output_of("show commands").splitlines()[-1:] if _is_opencl() else []
-    if (
-        typed
-        and typed[0] != _last_warned
-        and re.match(r"\s*\d+\s+(?:disp|out|call|printf|dprintf|set|x)\w*\b.*&&", typed[0])
-    ):
+    if typed and typed[0] != _last_warned and UNCORRECTED.match(typed[0]):
         _last_warned = typed[0]
         say("warning: gdb gets && wrong in this command. Put `with language c --` before it, or use & instead.")
-
-
-_last_warned = ""
 
 
 def install() -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import gdb
 
-from . import commands, driver, expressions, markers, stops
+from . import commands, driver, expressions, markers, stock, stops
 from .driver import Driver, Message
 
 WATCH_COMMANDS = {"-r": ("rwatch", "hw-rwpt"), "-a": ("awatch", "hw-awpt")}
@@ -71,7 +71,7 @@ def _frame() -> Message:
 
 def _describe_stop(_: list[str]) -> Message | None:
     """The fields of a `*stopped` record. None if gdb's own will do."""
-    if driver.is_running() or Driver.is_asking:
+    if stock.is_running() or Driver.is_asking:
         return None
     link = driver.current()
     if link is not None and link.word(driver.IS_INTERRUPTED):

@@ -9,13 +9,14 @@ from collections.abc import Callable
 
 import gdb
 
-from . import commands, driver, expressions, stops, wishes
+from . import commands, driver, expressions, focus, stock, stops, wishes
 from .commands import say
 from .driver import Message
 
 QUERIES = ("global_id", "local_id", "group_id", "global_size", "local_size", "num_groups", "global_offset")
 MOST_IN_TABLE = 16384
 
+# The ids along each axis.
 Box = list[range]
 
 
@@ -33,7 +34,7 @@ class Query(gdb.Function):
             answer = launch["queries"][QUERIES[query]][axis]
         else:
             answer = int(QUERIES[query].endswith(("size", "groups")))
-        return gdb.Value(answer).cast(gdb.selected_inferior().architecture().integer_type(64, False))
+        return gdb.Value(answer).cast(stock.size_type())
 
 
 class Locking(gdb.Parameter):
@@ -103,9 +104,9 @@ def _work_item(argument: str) -> None:
     One that has not started runs up to the present line first. For one that has finished, the launch goes back."""
     launch = driver.in_kernel()[1]
     if not argument:
-        stops.announce(launch, always=True)
+        focus.announce(launch)
         return
-    box = _parse_box(argument, launch, all_ids(launch), "work-item")
+    box = ids_in_range(argument, launch)
     if any(len(axis) > 1 for axis in box):
         raise gdb.GdbError("Give one work-item. `each` takes a range.")
     switch([axis[0] for axis in box])
@@ -114,11 +115,11 @@ def _work_item(argument: str) -> None:
 def switch(global_id: list[int]) -> None:
     gdb.newest_frame().select()
     reply = driver.in_kernel()[0].request("switch", id=global_id)
-    launch = stops.refocus()
+    launch = focus.refocus()
     if reply["text"]:
         say(reply["text"])
     if reply["stop"]["reason"] == "arrived":
-        stops.announce(launch, always=True)
+        focus.announce(launch)
     stops.show(reply["stop"])
 
 
@@ -127,14 +128,19 @@ def _list_work_items(_: str) -> None:
     say(driver.in_kernel()[0].request("census")["text"])
 
 
-def chosen_box(option: str | None, text: str, launch: Message) -> Box:
+def ids_in_range(text: str, launch: Message) -> Box:
+    return _parse_box(text, launch, all_ids(launch), "work-item")
+
+
+def ids_in_groups(text: str | None, launch: Message) -> Box:
+    """With no text, those of the group that has the focus."""
     queries = launch["queries"]
-    if option == "range":
-        return _parse_box(text, launch, all_ids(launch), "work-item")
-    groups = [range(group, group + 1) for group in queries["group_id"]]
-    if option == "group":
+    if text is None:
+        groups = [range(group, group + 1) for group in queries["group_id"]]
+    else:
         groups = _parse_box(text, launch, [range(count) for count in queries["num_groups"]], "group")
-    axes = zip(all_ids(launch), groups, queries["local_size"])
+    # The group in focus may be a last one, and smaller than the others.
+    axes = zip(all_ids(launch), groups, queries["enqueued_local_size"])
     return [ids[span.start * size : span.stop * size] for ids, span, size in axes]
 
 
@@ -156,12 +162,12 @@ def survey(box: Box, look: Callable[[], str]) -> list[tuple[list[int], str | Non
     try:
         link.request("start_survey", low=[axis[0] for axis in box], high=[axis[-1] for axis in box])
         while link.request("survey_next")["stop"]:
-            id = tuple(stops.refocus()["queries"]["global_id"])
+            id = tuple(focus.refocus()["queries"]["global_id"])
             values[id] = _look_at_level(look, level)
             gdb.newest_frame().select()
     finally:
         link.request("end_survey")
-        stops.refocus()
+        focus.refocus()
         gdb.execute(f"select-frame level {level}")
     return [([x, y, z], values.get((x, y, z))) for z, y, x in itertools.product(*reversed(box))]
 
@@ -176,13 +182,12 @@ def _each(argument: str) -> None:
     if parts is None:
         raise gdb.GdbError("Usage: each[/FORMAT] [-group X[,Y[,Z]] | -range X[,Y[,Z]]] EXPRESSION")
     style, option, text, expression = parts.groups()
-    box = chosen_box(option, text, launch)
+    box = ids_in_range(text, launch) if option == "range" else ids_in_groups(text, launch)
     command = f"output{style or ''} {expressions.corrected(expression)}"
     values = survey(box, lambda: " ".join(commands.output_of(command).split("\n")))
     rows = [("Work-item", expression)]
-    rows += [(stops.coordinates(launch, id), "-" if value is None else value) for id, value in values]
-    width = max(len(name) for name, _ in rows)
-    say("\n".join(f"{name:<{width}}  {value}" for name, value in rows))
+    rows += [(focus.coordinates(launch, id), "-" if value is None else value) for id, value in values]
+    commands.say_table(rows)
 
 
 def install() -> None:

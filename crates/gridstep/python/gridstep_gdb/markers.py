@@ -6,7 +6,7 @@ import re
 
 import gdb
 
-from . import commands, driver, expressions, stops, wishes
+from . import commands, driver, expressions, focus, stock, stops, wishes
 from .commands import say
 from .driver import Message
 
@@ -49,7 +49,7 @@ class Watchpoint(Stopper):
         area = driver.area_at(launch, self.start)
         if area is None or area["shadow"] is None or self.end > area["start"] + area["size"]:
             raise gdb.GdbError(f"`{expression}` does not lie within one buffer or variable.")
-        self.owner = None if area["is_shared"] else (launch["launch"], launch["queries"]["global_id"])
+        self.owner = None if area["is_global"] else (launch["launch"], launch["queries"]["global_id"])
         self.trigger, _, self.title = TRIGGERS[command]
         self.text, self.value_type, self.test = expression, value.type, condition
         super().__init__("gridstep_watchpoint")
@@ -77,7 +77,7 @@ class Watchpoint(Stopper):
         values = f"Value = {new}" if stop["old"] == stop["new"] else f"Old value = {old}\nNew value = {new}"
         launch = driver.in_kernel()[1]
         verb = {"change": "Written", "read": "Read", "access": "Touched"}[self.trigger]
-        return f"\n{self.title} {self.number}: {self.text}\n\n{values}\n{verb} by {stops.name_focus(launch)}."
+        return f"\n{self.title} {self.number}: {self.text}\n\n{values}\n{verb} by {focus.name(launch)}."
 
 
 class Catchpoint(Stopper):
@@ -173,7 +173,7 @@ def _drop_stale(launch: Message | None) -> None:
 
 
 def _drop_all(_: gdb.ExitedEvent) -> None:
-    if not any(inferior.threads() for inferior in gdb.inferiors()):
+    if not stock.has_processes():
         for point in watchpoints():
             point.delete()
 

@@ -11,11 +11,12 @@ import subprocess
 
 import gdb
 
-from . import commands
+from . import commands, stock
 
 # Far from where gdb puts an executable that is not running, and from one another.
 SPACING = 1 << 40
-REGISTRATION = "__cudaRegisterFatBinary"
+# A program that has kernels in it calls this.
+REGISTRATION = b"__cudaRegisterFatBinary"
 
 _shown: list[str] = []
 # Empty if gdb starts by attaching, which no hook sees.
@@ -24,12 +25,11 @@ _launcher = os.environ.get("GRIDSTEP_GDB_LAUNCHER", "")
 
 def _show(event: gdb.NewObjFileEvent) -> None:
     file = event.new_objfile
-    if not file.filename or file.filename != gdb.selected_inferior().progspace.filename or gdb.selected_inferior().pid:
+    if file.filename is None or not stock.is_executable(file) or gdb.selected_inferior().pid:
         return
     _hide()
-    with open(file.filename, "rb") as executable:
-        if REGISTRATION.encode() not in executable.read(1 << 20):
-            return
+    if not stock.mentions(file, REGISTRATION):
+        return
     listing = subprocess.run([_launcher, "previews", file.filename], capture_output=True, text=True, check=False)
     for path in listing.stdout.splitlines():
         _shown.append(path)

@@ -15,7 +15,7 @@ NEAR = 1 << 15
 MOST_BYTES = 1 << 16
 
 
-def _defined_bits(launch: Message, start: int, end: int) -> bytes | None:
+def _bits_of_value(launch: Message, start: int, end: int) -> bytes | None:
     area = driver.area_at(launch, start)
     if area is None or area["shadow"] is None or not 0 < end - start <= MOST_BYTES:
         return None
@@ -23,6 +23,7 @@ def _defined_bits(launch: Message, start: int, end: int) -> bytes | None:
 
 
 def defined_bits(area: Message, start: int, end: int, edited: list[tuple[int, int]]) -> bytes:
+    """Has a bit set for each defined one at these addresses. `edited` is what the shadow does not show yet."""
     shadow, memory = area["shadow"], gdb.selected_inferior()
     first, last = (min(address - area["start"], area["size"]) + shadow["offset"] for address in (start, end))
     chunks = range(first // shadow["chunk"], (last - 1) // shadow["chunk"] + 1)
@@ -45,7 +46,7 @@ def _owner(launch: Message, address: int) -> tuple[Message, str | None] | None:
         return int(max(area["start"] - address, address - (area["start"] + area["size"] - 1), 0))
 
     area = min(launch["areas"], key=distance, default=None)
-    if area is None or distance(area) > (NEAR if area["is_shared"] else 1):
+    if area is None or distance(area) > (NEAR if area["is_global"] else 1):
         return None
     return area, "released" if area["shadow"] is None else "out of bounds" if distance(area) else None
 
@@ -55,7 +56,7 @@ def _name_target(launch: Message, address: int) -> str | None:
     if owner is None:
         return None
     area, flaw = owner
-    name, offset = area["name"] or ("buffer" if area["is_shared"] else "temporary"), address - area["start"]
+    name, offset = area["name"] or ("buffer" if area["is_global"] else "temporary"), address - area["start"]
     return f"<{name}{f'{offset:+}' if offset else ''}{f', {flaw}' if flaw else ''}>"
 
 
@@ -90,7 +91,7 @@ def _look_up(value: gdb.Value) -> Text | Elements | None:
     owner = _owner(launch, place[0]) if place is not None and place[0] != place[1] else None
     if owner is not None and owner[1] is not None:
         return Text(f"<{owner[1]}>")
-    bits = _defined_bits(launch, *place) if place is not None else None
+    bits = _bits_of_value(launch, *place) if place is not None else None
     if bits is not None and not any(bits):
         return Text("<undefined>")
     if bits is not None and min(bits) != 0xFF:

@@ -5,14 +5,12 @@ from __future__ import annotations
 import contextlib
 import os
 import shlex
-import signal
 import socket
 import struct
-import threading
 
 import gdb
 
-from . import commands, driver, stops, wishes
+from . import commands, driver, stock, stops, wishes
 from .commands import say
 from .driver import Message
 
@@ -25,8 +23,8 @@ _waiting: list[tuple[int, socket.socket]] = []
 
 
 def _adopt_waiting() -> None:
-    is_idle = not any(inferior.threads() for inferior in gdb.inferiors())
-    while _waiting and (is_idle or driver.is_running()) and not driver.Driver.is_asking:
+    is_idle = not stock.has_processes()
+    while _waiting and (is_idle or stock.is_running()) and not driver.Driver.is_asking:
         pid, connection = _waiting.pop(0)
         with connection:
             try:
@@ -117,13 +115,36 @@ def _start_listening(name: str) -> None:
     listener = socket.socket(socket.AF_UNIX)
     listener.bind("\0" + name)
     listener.listen()
-    # gdb must get all signals on its own thread.
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
-    threading.Thread(target=_listen, args=[listener], daemon=True).start()
-    signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+    stock.start_thread(lambda: _listen(listener))
+
+
+class Interpreter:
+    """That of a script, which gdb has been given as the program."""
+
+    def __init__(self, script: str) -> None:
+        self.path: str | None = None
+        gdb.execute(f"""set exec-wrapper /bin/sh -c 'shift; exec "$0" "$@"' {shlex.quote(script)}""")
+
+    def restore(self) -> None:
+        """The last run of the script may have turned into another program."""
+        present = gdb.selected_inferior().progspace.filename
+        if self.path is None:
+            self.path = present
+        elif present != self.path:
+            gdb.execute(f"file {shlex.quote(self.path)}", to_string=True)
+
+
+def _start_afresh(interpreter: Interpreter | None) -> None:
+    wishes.note_command("run")
+    if _adopted:
+        _kill_adopted()
+        gdb.execute("inferior 1", to_string=True)
+    if interpreter is not None:
+        interpreter.restore()
 
 
 def install(socket_name: str, script: str | None) -> None:
+    interpreter = None if script is None else Interpreter(script)
     _start_listening(socket_name)
     # The program's environment is a copy. What `shell` runs must not wait for gdb, which waits for it.
     os.environ.pop("GRIDSTEP_SETTINGS", None)
@@ -132,19 +153,4 @@ def install(socket_name: str, script: str | None) -> None:
     gdb.events.stop.connect(_check_attached)
     gdb.events.cont.connect(lambda _: gdb.post_event(_adopt_waiting) if _waiting else None)
     gdb.events.gdb_exiting.connect(lambda _: _kill_adopted())
-    interpreter: list[str | None] = []
-
-    def start_afresh() -> None:
-        wishes.note_command("run")
-        if _adopted:
-            _kill_adopted()
-            gdb.execute("inferior 1", to_string=True)
-        # The script may have turned into another program.
-        interpreter.append(gdb.selected_inferior().progspace.filename)
-        if script is not None and interpreter[0] is not None and interpreter[-1] != interpreter[0]:
-            gdb.execute(f"file {shlex.quote(interpreter[0])}", to_string=True)
-
-    commands.before("run", start_afresh)
-    if script is not None:
-        # gdb has been given the script's interpreter as the program.
-        gdb.execute(f"""set exec-wrapper /bin/sh -c 'shift; exec "$0" "$@"' {shlex.quote(script)}""")
+    commands.before("run", lambda: _start_afresh(interpreter))

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import gdb
 
-from . import commands, driver, expressions, markers, stops, wishes
+from . import commands, driver, expressions, focus, markers, stops, wishes
 from .commands import say
 from .driver import Message
+
+# More calls than a work-item can be in.
+ANY_DEPTH = 1 << 30
 
 
 def _stops_backwards(point: gdb.Breakpoint) -> bool:
@@ -22,8 +25,7 @@ def _cause(stop: Message) -> str | None:
         return next((point.describe(stop) for point in watching), None)
     if stop["reason"] != "breakpoint":
         return ""
-    # The thread stands one byte into its slot.
-    slot = gdb.newest_frame().pc() - 1
+    slot = driver.slot_after_request()
     for point in wishes.users_breakpoints():
         is_here = point.enabled and any(place.enabled and place.address == slot for place in point.locations)
         if is_here and _stops_backwards(point):
@@ -36,7 +38,7 @@ def _go_back(request: str, **arguments: int) -> tuple[Message, str]:
     while True:
         gdb.newest_frame().select()
         stop = link.request(request, **arguments)["stop"]
-        stops.refocus()
+        focus.refocus()
         cause = _cause(stop)
         if cause is not None:
             return stop, cause
@@ -62,7 +64,7 @@ def _move(command: str, argument: str) -> None:
         elif command == "continue":
             stop, cause = _go_back("reverse_continue")
         else:
-            stop, cause = _go_back("reverse_line", depth=depth if command == "next" else 1 << 30)
+            stop, cause = _go_back("reverse_line", depth=depth if command == "next" else ANY_DEPTH)
         if cause and (stops.is_in_words or stop["reason"] == "watch"):
             say(cause)
         stops.show(stop, only_line=stop["reason"] == "arrived" and _place() == before)
@@ -113,7 +115,7 @@ def _who_wrote(expression: str) -> None:
     reply = link.request("who_wrote", start=place[0], end=place[1])
     say(reply["text"])
     if reply["stop"]:
-        stops.refocus()
+        focus.refocus()
         stops.show(reply["stop"])
 
 

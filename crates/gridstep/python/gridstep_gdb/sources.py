@@ -4,18 +4,15 @@ from __future__ import annotations
 
 import os
 import re
-from pathlib import Path
 
 import gdb
 
-from . import driver, expressions, markers, stops, wishes
+from . import driver, embedded, expressions, markers, stock, stops, wishes
 from .commands import say
 from .driver import Message
 
-KERNEL = re.compile(r"\b(?:__)?kernel\b[^;{]*\bvoid\b")
 STAND_IN = re.compile(r"/debug/kernels-[0-9a-f]{16}\.so$")
 ITEM_ID = re.compile(r"\bget_(?:global|local|group)_id\b|\$(?:global|local|group)_id|Idx\.")
-LITERAL_LINE = re.compile(r'\s*".*|.*\\\s*')
 
 
 class Run:
@@ -78,32 +75,6 @@ def why_lost(point: gdb.Breakpoint) -> str | None:
     return _why_pending(point) if point.pending and place is not None and _is_known(place[0]) else None
 
 
-def _is_embedded(path: str, line: int) -> bool:
-    """Whether a line of a host's source is part of a kernel's: in string literals, or in a raw string or macro."""
-    try:
-        lines = Path(path).read_text(errors="replace").split("\n")
-    except OSError:
-        return False
-    if line > len(lines) or not KERNEL.search("\n".join(lines)):
-        return False
-    first = last = line - 1
-    if LITERAL_LINE.fullmatch(lines[first]):
-        while first > 0 and LITERAL_LINE.fullmatch(lines[first - 1]):
-            first -= 1
-        while last + 1 < len(lines) and LITERAL_LINE.fullmatch(lines[last + 1]):
-            last += 1
-        if all(mark in "".join(lines[max(first - 1, 0) : last + 2]) for mark in "{;"):
-            return True
-    text, here = "\n".join(lines), sum(len(earlier) + 1 for earlier in lines[: line - 1])
-    opened: list[int] = []
-    for bracket in re.finditer(r"[()]", text):
-        if bracket[0] == "(":
-            opened.append(bracket.start())
-        elif opened and (start := opened.pop()) < here < bracket.start() and KERNEL.search(text, start, bracket.end()):
-            return True
-    return False
-
-
 def _is_namesake(point: gdb.Breakpoint, place: gdb.BreakpointLocation) -> bool:
     """Whether a function only shares a kernel's name: it is the driver's, or the condition is about work-items."""
     is_about_items = ITEM_ID.search(point.condition or "")
@@ -119,7 +90,7 @@ def _is_in_kernel(place: gdb.BreakpointLocation) -> bool:
 
 
 def _review(point: gdb.Breakpoint) -> None:
-    if not driver.is_running():
+    if not stock.is_running():
         _is_enabled[point.number] = point.enabled
     if point not in _plain_breakpoints():
         return
@@ -135,7 +106,7 @@ def _review(point: gdb.Breakpoint) -> None:
                 )
         elif place.enabled and _is_namesake(point, place):
             place.enabled = False
-        elif wanted and has_slid and place.enabled and _is_embedded(place.fullname or "", wanted[1]):
+        elif wanted and has_slid and place.enabled and embedded.is_kernel_line(place.fullname or "", wanted[1]):
             place.enabled = False
             _run.say_once(f"Breakpoint {point.number} is in a kernel's source, and waits for that to be built.")
         if place.enabled:

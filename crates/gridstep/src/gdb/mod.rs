@@ -25,11 +25,11 @@ macro_rules! modules {
 }
 
 const SCRIPT: &[(&str, &[u8])] = modules! {
-    "__init__" "backtrace" "buffers" "commands" "cuda" "driver" "expressions" "front_ends" "items" "markers" "previews"
-    "printers" "processes" "reverse" "sources" "stops" "sycl" "wishes"
+    "__init__" "backtrace" "buffers" "commands" "cuda" "driver" "embedded" "expressions" "focus" "front_ends" "items"
+    "markers" "previews" "printers" "processes" "reverse" "sources" "stock" "stops" "sycl" "sycl_values" "wishes"
     "editor/__init__" "editor/breakpoints" "editor/channel" "editor/console" "editor/memory" "editor/motion"
-    "editor/paths" "editor/program" "editor/reasons" "editor/threads" "editor/values" "editor/variables" "editor/views"
-    "editor/watchpoints"
+    "editor/paths" "editor/program" "editor/reasons" "editor/stacks" "editor/threads" "editor/values"
+    "editor/variables" "editor/views" "editor/watchpoints"
 };
 
 /// Passes paths to the script, which keeps them out of any code.

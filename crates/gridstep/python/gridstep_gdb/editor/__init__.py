@@ -7,10 +7,10 @@ import os
 import gdb
 
 from .. import stops
-from . import breakpoints, channel, console, memory, motion, program, reasons, variables, views, watchpoints
+from . import breakpoints, channel, console, memory, motion, program, reasons, stacks, variables, views, watchpoints
 
 # Each registers its handlers when it is imported.
-__all__ = ["console", "variables", "views", "watchpoints"]
+__all__ = ["console", "stacks", "variables", "views", "watchpoints"]
 
 # Values up to this size can be made, as with `@`.
 LARGEST_VALUE = 1 << 26

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 
 import gdb
 
-from .. import commands, expressions, markers, sources, stops, wishes
+from .. import commands, expressions, markers, sources, stock, stops, wishes
 from ..driver import Message
 from . import channel, paths, program, values
 
@@ -58,8 +58,7 @@ class Tests:
         self.compare, self.count, self.hits = COMPARISONS[counting[1] or "=="], int(counting[2]), 0
 
     def holds(self) -> bool:
-        # While gdb tests a breakpoint, its language is still that of the last stop.
-        with gdb.with_parameter("language", gdb.selected_frame().language()), passed_over():  # type: ignore[no-untyped-call]
+        with stock.language_of_frame(), passed_over():
             return markers.holds(self.condition)
 
     def stops(self) -> bool:
@@ -69,7 +68,7 @@ class Tests:
         if not self.compare(self.hits, self.count):
             return False
         if self.message is not None:
-            with gdb.with_parameter("language", gdb.selected_frame().language()), passed_over():  # type: ignore[no-untyped-call]
+            with stock.language_of_frame(), passed_over():
                 channel.log(re.sub(r"\{([^{}]+)\}", _shown, self.message))
         return self.message is None
 
@@ -117,7 +116,8 @@ class Entry:
         lines = [(place.source[1], place.fullname) for place in places if place.source and place.fullname]
         if lines:
             status["line"], path = min(lines)
-            status.update({} if "line" in self.wanted else {"source": {"path": paths.for_editor(path)}})
+            if "line" not in self.wanted:
+                status["source"] = {"path": paths.for_editor(path)}
         return {**status, "verified": True}
 
 

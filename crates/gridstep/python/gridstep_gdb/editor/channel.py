@@ -5,7 +5,6 @@ from __future__ import annotations
 import collections
 import json
 import os
-import signal
 import socket
 import threading
 import traceback
@@ -14,6 +13,7 @@ from typing import TypeVar
 
 import gdb
 
+from .. import stock
 from ..driver import Message
 
 Handler = TypeVar("Handler", bound=Callable[..., "Message | None"])
@@ -128,7 +128,4 @@ def open_up(attend: Callable[[], None]) -> None:
     # Neither the program nor a command such as `shell` may read the requests.
     with open(os.devnull) as nothing:
         os.dup2(nothing.fileno(), 0)
-    # gdb must get all signals on its own thread.
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
-    threading.Thread(target=_read, args=[attend], daemon=True).start()
-    signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+    stock.start_thread(lambda: _read(attend))

@@ -8,7 +8,7 @@ import signal
 
 import gdb
 
-from .. import driver, items
+from .. import driver, items, stock
 from ..driver import Driver, Message
 from . import breakpoints, channel, program, reasons, threads
 
@@ -65,7 +65,7 @@ def attend() -> None:
         _run.is_under_way = _run.is_pausing = True
         _interrupt()
     # The others wait for the stop if that is near, or if the driver is busy with a request of ours.
-    while arrived and not _run.has_interrupted and not _calls and driver.is_running():
+    while arrived and not _run.has_interrupted and not _calls and stock.is_running():
         request = arrived.pop(0)
         if request not in channel.inbox:
             continue

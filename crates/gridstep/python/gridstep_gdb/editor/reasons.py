@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 import gdb
 
 from .. import driver, stops
@@ -60,7 +58,7 @@ def _publish(finding: Message) -> None:
 
 def _at_error(stop: Message) -> Message:
     global _exception
-    finding, report = stop["finding"], re.sub("\x1b[^m]*m", "", stop["report"])
+    finding, report = stop["finding"], stops.plain_report(stop)
     _publish(finding)
     channel.log(report, "stderr")
     _exception = {"exceptionId": finding["kind"], "description": report, "breakMode": "always"}
@@ -100,7 +98,7 @@ def _reason(command: str | None) -> Message:
     if last["reason"] == "beginning":
         return {"reason": "entry", "description": "Start of the launch"}
     if last["reason"] == "breakpoint" and driver.is_in_kernel():
-        return _at_breakpoints(breakpoints.at_address(gdb.newest_frame().pc() - 1))
+        return _at_breakpoints(breakpoints.at_address(driver.slot_after_request()))
     if _hit:
         return _at_breakpoints(_hit)
     if was_interrupted() or last["reason"] == "interrupted":
@@ -116,7 +114,8 @@ def conclude(command: str | None) -> Message:
     global _exception
     _exception = None
     body = _reason(command)
-    body.update({"description": "In focus"} if body["reason"] == "goto" else {})
+    if body["reason"] == "goto":
+        body["description"] = "In focus"
     forget()
     for point in gdb.breakpoints():
         if isinstance(point, Entry) and body["reason"] == "entry":

@@ -1,4 +1,4 @@
-"""Threads and their stacks. The work-item in focus and its neighbours count as threads.
+"""Threads, and selecting their frames. The work-item in focus and its neighbours count as threads.
 
 A neighbour is only *glanced* at, which leaves the launch as it was. It takes the focus when it is moved or changed.
 """
@@ -7,15 +7,14 @@ from __future__ import annotations
 
 import itertools
 import math
-import os
 from collections.abc import Callable, Iterator
 from typing import Generic, NamedTuple, TypeVar
 
 import gdb
 
-from .. import driver, items, stops, sycl
+from .. import driver, focus, items, stock, sycl
 from ..driver import Message
-from . import channel, paths
+from . import channel
 
 T = TypeVar("T")
 Id = tuple[int, ...]
@@ -23,7 +22,6 @@ Id = tuple[int, ...]
 NEIGHBOURS_EACH_SIDE = 4
 # The ids below it are gdb's numbers for the host's threads.
 FIRST_ITEM = 1_000_000
-DEEPEST_STACK = 10_000
 
 # Called when what was known of the last stop no longer holds.
 on_stop: list[Callable[[], None]] = []
@@ -93,6 +91,10 @@ def stopped_thread() -> int:
     return _stop.thread_id
 
 
+def is_sudden_stop() -> bool:
+    return _stop.is_sudden
+
+
 def _all_threads() -> list[gdb.InferiorThread]:
     return sorted((thread for one in gdb.inferiors() for thread in one.threads()), key=lambda thread: thread.global_num)
 
@@ -136,7 +138,7 @@ def _end_glance() -> None:
         link = driver.current()
         assert link is not None
         link.request("end_survey")
-        stops.refocus()
+        focus.refocus()
 
 
 def go_to_launch() -> Message:
@@ -151,7 +153,7 @@ def _item_of(thread_id: int) -> Id:
     return item
 
 
-def _look_at(thread_id: int) -> bool:
+def look_at(thread_id: int) -> bool:
     """False for a work-item that is not under way, and does not come to the line of the one in focus."""
     if not is_item(thread_id):
         _end_glance()
@@ -162,7 +164,7 @@ def _look_at(thread_id: int) -> bool:
         return True
     _stop.glanced_at = item
     if driver.in_kernel()[0].request("glance", id=item)["stop"]:
-        stops.refocus()
+        focus.refocus()
         return True
     _end_glance()
     return False
@@ -191,39 +193,29 @@ def take_up(thread_id: int) -> None:
         go_to_launch()
         items.switch(list(item))
     else:
-        _look_at(thread_id)
+        look_at(thread_id)
 
 
 def place_of(frame_id: int | None) -> Place:
     if frame_id:
         return frames[frame_id]
-    _look_at(_stop.thread_id)
+    look_at(_stop.thread_id)
     return Place(_stop.thread_id, top_level())
 
 
-def _stack() -> Iterator[gdb.Frame]:
-    frame: gdb.Frame | None = gdb.newest_frame()
-    while frame is not None:
-        yield frame
-        try:
-            frame = frame.older()
-        except gdb.error:
-            return
-
-
-def _shown_stack() -> Iterator[tuple[int, gdb.Frame]]:
+def shown_stack() -> Iterator[tuple[int, gdb.Frame]]:
     """With their levels. As in gdb's backtrace, those of SYCL's headers are left out."""
     launch = driver.view()
     is_sycl = launch is not None and launch["is_sycl"]
-    return ((level, frame) for level, frame in enumerate(_stack()) if not is_sycl or sycl.is_users(frame))
+    return ((level, frame) for level, frame in enumerate(stock.frames()) if not is_sycl or sycl.is_users(frame))
 
 
 def top_level() -> int:
-    return next((level for level, _ in _shown_stack()), 0)
+    return next((level for level, _ in shown_stack()), 0)
 
 
 def select_level(level: int | None) -> gdb.Frame:
-    frame = None if level is None else next(itertools.islice(_stack(), level, None), None)
+    frame = None if level is None else next(itertools.islice(stock.frames(), level, None), None)
     if frame is None:
         raise gdb.GdbError("This frame has no variables.")
     frame.select()
@@ -231,71 +223,34 @@ def select_level(level: int | None) -> gdb.Frame:
 
 
 def select(place: Place) -> gdb.Frame:
-    return select_level(place.level if place.level is not None and _look_at(place.thread_id) else None)
+    return select_level(place.level if place.level is not None and look_at(place.thread_id) else None)
 
 
 def name_item(launch: Message, item: Id) -> str:
     if not launch["is_cuda"]:
-        return f"Work-item {stops.coordinates(launch, list(item))}"
+        return f"Work-item {focus.coordinates(launch, list(item))}"
     block, thread = zip(*map(divmod, item, launch["queries"]["local_size"]))
-    return f"Block {stops.triple(list(block))}, thread {stops.triple(list(thread))}"
+    return f"Block {focus.triple(list(block))}, thread {focus.triple(list(thread))}"
 
 
 def _neighbourhood(launch: Message) -> list[Id]:
     """The focus comes first, since editors fall back on the first thread. CUDA's are all of one block."""
-    queries, focus = launch["queries"], global_id(launch)
-    box = items.chosen_box(None, "", launch) if launch["is_cuda"] else items.all_ids(launch)
+    box = items.ids_in_groups(None, launch) if launch["is_cuda"] else items.all_ids(launch)
     width, height, _ = sizes = [axis.stop - axis.start for axis in box]
-    x, y, z = (number - axis.start for number, axis in zip(queries["global_id"], box))
+    x, y, z = (number - axis.start for number, axis in zip(global_id(launch), box))
     middle = x + width * (y + height * z)
     near = range(max(middle - NEIGHBOURS_EACH_SIDE, 0), min(middle + NEIGHBOURS_EACH_SIDE + 1, math.prod(sizes)))
     others = (index for index in near if index != middle)
-    return [
-        focus,
-        *((box[0][at % width], box[1][at // width % height], box[2][at // width // height]) for at in others),
-    ]
+    ids = ((box[0][at % width], box[1][at // width % height], box[2][at // width // height]) for at in others)
+    return [global_id(launch), *ids]
 
 
 @channel.request_at_any_time
 def threads() -> Message:
-    launch = None if driver.is_running() else _stop.launch
+    launch = None if stock.is_running() else _stop.launch
     rows = [(_thread_of(item), name_item(launch, item)) for item in _neighbourhood(launch)] if launch else []
     for thread in _all_threads():
         name = thread.name or "thread"
         if not name.startswith("gridstep-") or thread.global_num == _stop.thread_id:
             rows.append((thread.global_num, f"Host: {name} ({thread.ptid[1]})"))
     return {"threads": [{"id": thread_id, "name": name} for thread_id, name in rows]}
-
-
-def _describe(place: Place, name: str, path: str | None = None, line: int | None = None) -> Message:
-    described: Message = {"id": frames.add(place), "name": name, "line": 0, "column": 0}
-    if path is None or not line or not os.path.isfile(path):
-        return {**described, "presentationHint": "subtle"}
-    source = {"name": os.path.basename(path), "path": paths.for_editor(path)}
-    # An editor opens the first source that has no such hint.
-    source.update({"presentationHint": "deemphasize"} if _stop.is_sudden and stops.LIBRARY.search(path) else {})
-    return {**described, "line": line, "column": 1, "source": source}
-
-
-def _described_stack(thread_id: int) -> Iterator[Message]:
-    launch = driver.view()
-    for level, frame in _shown_stack():
-        name, position = frame.name(), frame.find_sal()
-        if launch is not None and launch["launched"] and name == "gridstep_launch":
-            for call in launch["launched"]:
-                yield _describe(Place(thread_id, None), call["function"] or "??", call["file"], call["line"])
-            return
-        path = position.symtab.fullname() if position.symtab else None
-        yield _describe(Place(thread_id, level), name or f"{frame.pc():#x}", path, position.line)
-
-
-@channel.request
-def stack_trace(thread_id: int, start_frame: int, levels: int) -> Message:
-    if _look_at(thread_id):
-        stack = _described_stack(thread_id)
-    else:
-        stack = iter([{**_describe(Place(thread_id, None), "Does not come to this line"), "presentationHint": "label"}])
-    end = min(start_frame + (levels or DEEPEST_STACK), DEEPEST_STACK)
-    # One more tells whether the stack goes on.
-    upper = list(itertools.islice(stack, end + 1))
-    return {"stackFrames": upper[start_frame:end], **({"totalFrames": len(upper)} if len(upper) <= end else {})}

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import gdb
 
-from .. import driver, printers, sycl
+from .. import driver, printers, sycl_values
 
 # The number of scalars in the line of an array or a struct.
 MOST_IN_SUMMARY = 16
@@ -58,7 +58,7 @@ def _target(value: gdb.Value) -> gdb.Type | None:
 def accessor(value: gdb.Value) -> tuple[gdb.Value, list[int]] | None:
     """The pointer and the range of one of SYCL's accessors."""
     printer = _users_printer(value)
-    return (value["MData"], printer.extent) if isinstance(printer, sycl.Accessor) else None
+    return (value["MData"], printer.extent) if isinstance(printer, sycl_values.Accessor) else None
 
 
 def element_count(value: gdb.Value) -> int | None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import gdb
 
-from .. import driver, expressions, stops
+from .. import driver, expressions, focus, stock
 from ..driver import Message
 from . import breakpoints, channel, memory, threads, values
 from .threads import Handles, Place
@@ -18,6 +18,8 @@ from .values import Named
 
 # For a client that asks for all children at once, the rest come under a further child.
 LONGEST_PAGE = 1000
+# In one reply, even if the client asks for more.
+MOST_CHILDREN = 10_000
 # The assignments among the tokens of an expression.
 ASSIGNMENT = re.compile(r"(?:<<|>>|[-+*/%&|^])?=")
 
@@ -77,13 +79,13 @@ def _globals() -> list[Named]:
 
 def _ids() -> Iterator[Named]:
     launch = driver.in_kernel()[1]
-    number = gdb.selected_inferior().architecture().integer_type(64, False)
+    number = stock.size_type()
     if launch["is_cuda"]:
         yield from (
             Named(name, gdb.parse_and_eval(name), name) for name in ("threadIdx", "blockIdx", "blockDim", "gridDim")
         )
         return
-    for name in (*stops.ID_VARIABLES, "global_size", "local_size", "num_groups"):
+    for name in (*focus.ID_VARIABLES, "global_size", "local_size", "num_groups"):
         axes = launch["queries"][name][: launch["dimensions"]][:: -1 if launch["is_sycl"] else 1]
         data = b"".join(axis.to_bytes(8, "little") for axis in axes)
         if len(axes) == 1:
@@ -128,7 +130,8 @@ def describe(place: Place, named: Named, format: Message | None, key: str = "val
                 place, lambda start: values.children(values.afresh(value), named.expression, start), bool(count)
             )
             described["variablesReference"] = containers.add(container)
-            described.update({"indexedVariables": count} if count else {})
+            if count:
+                described["indexedVariables"] = count
         if address is not None and not named.is_bit_field:
             described["memoryReference"] = memory.reference(address, place)
     return described
@@ -140,12 +143,13 @@ def variables(variables_reference: int, filter: str | None, start: int, count: i
     if filter == ("named" if container.is_indexed else "indexed"):
         return {"variables": []}
     threads.select(container.place)
-    length = min(count or LONGEST_PAGE, 10 * LONGEST_PAGE)
+    length = min(count or LONGEST_PAGE, MOST_CHILDREN)
     page, rows = list(itertools.islice(container.children(start), length + 1)), []
     for named in page[:length]:
         rows.append({"name": named.name, **describe(container.place, named, format)})
-        rows[-1].update({"evaluateName": named.expression} if named.expression else {})
-    if len(page) > length != count:
+        if named.expression:
+            rows[-1]["evaluateName"] = named.expression
+    if len(page) > length and length != count:
         rest = Container(container.place, lambda further: container.children(start + length + further))
         rows.append({"name": "…", "value": "", "variablesReference": containers.add(rest)})
     return {"variables": rows}
@@ -156,7 +160,7 @@ def child(variables_reference: int, name: str) -> tuple[Place, Named]:
     container = containers[variables_reference]
     threads.select(container.place)
     index = re.fullmatch(r"\[(\d{1,18})\]", name) if container.is_indexed else None
-    candidates = itertools.islice(container.children(int(index[1]) if index else 0), 10 * LONGEST_PAGE)
+    candidates = itertools.islice(container.children(int(index[1]) if index else 0), MOST_CHILDREN)
     named = next((named for named in candidates if named.name == name), None)
     if named is None:
         raise gdb.GdbError(f"There is no variable `{name}` here.")

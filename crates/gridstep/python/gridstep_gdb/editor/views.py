@@ -16,6 +16,11 @@ NUMBERED = re.compile(r"#?(\d+)(?: \(.*\))?")
 BYTE = {"encoding": "unsigned", "size": 1, "components": 1}
 
 
+def _refuse_assignment(expression: str) -> None:
+    if variables.may_assign(expression):
+        raise gdb.GdbError("A view changes nothing. Give an expression without an assignment.")
+
+
 @channel.request
 def work_item(frame_id: int | None) -> Message:
     """Describes the work-item of a frame, and its launch. The body is empty in host code."""
@@ -38,12 +43,12 @@ def work_item(frame_id: int | None) -> Message:
 @channel.request
 def each(expression: str, frame_id: int | None, range: str | None) -> Message:
     """Looks at a box of global ids, or else at the group of the work-item in focus."""
-    if variables.may_assign(expression):
-        raise gdb.GdbError("A view changes nothing. Give an expression without an assignment.")
+    _refuse_assignment(expression)
     place, launch = threads.place_of(frame_id), threads.go_to_launch()
     if place.thread_id == threads.stopped_thread():
         threads.select_level(place.level)
-    box = items.chosen_box("range" if (range or "").strip() else None, (range or "").strip(), launch)
+    given = (range or "").strip()
+    box = items.ids_in_range(given, launch) if given else items.ids_in_groups(None, launch)
     rows = items.survey(box, lambda: values.summary(variables.value_of(expression)))
     return {
         "first": [axis.start for axis in box],
@@ -66,15 +71,14 @@ def buffers() -> Message:
     return {"buffers": [{name: buffer[name] for name in names} for buffer in _inventory()]}
 
 
-def _find(text: str, frame_id: int | None) -> tuple[Message, int]:
-    """What to read, and the address in it at which to start."""
-    known = _inventory() if driver.current() is not None else []
-    if number := NUMBERED.fullmatch(text):
-        numbered = [buffer for buffer in known if str(buffer["number"]) == number[1]]
-        if not numbered:
-            raise gdb.GdbError(f"There is no buffer {text}. It may have been released.")
-        return numbered[0], numbered[0]["start"]
-    threads.select(threads.place_of(frame_id))
+def _numbered(number: str, text: str, known: list[Message]) -> tuple[Message, int]:
+    found = next((buffer for buffer in known if str(buffer["number"]) == number), None)
+    if found is None:
+        raise gdb.GdbError(f"There is no buffer {text}. It may have been released.")
+    return found, found["start"]
+
+
+def _pointed_at(text: str, known: list[Message]) -> tuple[Message, int]:
     value = values.referent(variables.value_of(text))
     value, extent = values.accessor(value) or (value, [])
     kind, address, launch = value.type.strip_typedefs(), values.address_of(value), driver.view()
@@ -93,18 +97,23 @@ def _find(text: str, frame_id: int | None) -> tuple[Message, int]:
         found["size"] = address - found["start"] + kind.sizeof
     if found is None:
         raise gdb.GdbError(f"`{text}` points into no buffer. For the host's memory, give a length: *{text}@100")
-    return {
-        **found,
-        "width": width or found["width"],
-        "element": listing.element_of(element) or found.get("element"),
-    }, address
+    shape = {"width": width or found["width"], "element": listing.element_of(element) or found.get("element")}
+    return {**found, **shape}, address
+
+
+def _find(text: str, frame_id: int | None) -> tuple[Message, int]:
+    """What to read, and the address in it at which to start."""
+    known = _inventory() if driver.current() is not None else []
+    if number := NUMBERED.fullmatch(text):
+        return _numbered(number[1], text, known)
+    threads.select(threads.place_of(frame_id))
+    return _pointed_at(text, known)
 
 
 @channel.request
 def buffer(buffer: str, frame_id: int | None, offset: int) -> Message:
     """Takes a buffer's number, a pointer or an array, and the number of bytes to leave out."""
-    if variables.may_assign(buffer):
-        raise gdb.GdbError("A view changes nothing. Give an expression without an assignment.")
+    _refuse_assignment(buffer)
     found, address = _find(buffer.strip(), frame_id)
     size = found["start"] + found["size"] - address
     start = address + min(offset, size)
@@ -114,5 +123,6 @@ def buffer(buffer: str, frame_id: int | None, offset: int) -> Message:
         data = gdb.selected_inferior().read_memory(found["data"] + start - found["start"], end - start)
         body["data"], launch = memory.encode(data.tobytes()), driver.view() or {}
         bits = printers.defined_bits(found, start, end, launch.get("edited", [])) if found["shadow"] else b""
-        body.update({"defined": memory.encode(bits)} if bits.strip(b"\xff") else {})
+        if bits.strip(b"\xff"):
+            body["defined"] = memory.encode(bits)
     return body

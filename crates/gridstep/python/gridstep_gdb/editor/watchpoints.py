@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import gdb
 
-from .. import driver, markers
+from .. import driver, markers, stock
 from ..driver import Message
 from . import breakpoints, channel, threads, values, variables
 from .breakpoints import Tests
@@ -60,7 +60,7 @@ def data_breakpoint_info(name: str, variables_reference: int | None, frame_id: i
     if pointer is None or named.is_bit_field:
         return {"dataId": None, "description": f"`{text}` has no address of its own."}
     area = launch and driver.area_at(launch, int(pointer))
-    owner = f" of thread {place.thread_id}" if area and not area["is_shared"] else ""
+    owner = f" of thread {place.thread_id}" if area and not area["is_global"] else ""
     data_id = f"{text} at {int(pointer):#x}{owner}"
     _targets[data_id] = Target(place, text, pointer, bool(area))
     return {"dataId": data_id, "description": text, "accessTypes": list(COMMANDS), "canPersist": False}
@@ -70,7 +70,7 @@ def _make(wanted: Message) -> gdb.Breakpoint:
     target, command = _targets.get(wanted["data_id"]), COMMANDS[wanted["access_type"] or "write"]
     if target is None:
         raise gdb.GdbError("This data breakpoint is from another session. Set it again.")
-    if driver.is_running():
+    if stock.is_running():
         raise gdb.GdbError("Pause the program to set a data breakpoint.")
     if not target.is_in_kernel:
         return InHost(command, target, Tests(wanted))

@@ -2,7 +2,7 @@
 
 use super::{check_in, compare, gdb_command, workshop};
 use crate::api;
-use crate::support::{GRIDSTEP, Run, Scratch};
+use crate::support::{GRIDSTEP, RUN_KERNELS, Run, Scratch};
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::process::{Command, Stdio};
@@ -164,6 +164,30 @@ fn the_users_own_settings_and_hooks_hold() {
     let usual = gdb_command(&scratch, session, &["./host"]);
     let mut command = scratch.command("timeout");
     command.args(usual.get_args().filter(|word| *word != "-nx")).env("HOME", scratch.path("")).stdin(Stdio::null());
+    compare(session, &Run::of(&mut command).stdout);
+}
+
+#[test]
+fn a_path_with_accents_is_debugged_without_a_locale() {
+    let source = "// run: k 4 4 zero:4\nkernel void k(global int *data) {\n    data[get_global_id(0)] = 7;\n}";
+    let scratch = Scratch::with(&[("noyaux é/k.cl", source)]);
+    let session = "(gdb) tbreak k.cl:3
+        (gdb) run
+        k (data=0x… <data>) at noyaux é/k.cl:3
+        3 data[get_global_id(0)] = 7;
+        (gdb) next
+        (gdb) reverse-next
+        3 data[get_global_id(0)] = 7;
+        (gdb) save buffer data 'noyaux é/données.npy'
+        Saved 4 elements to …/noyaux é/données.npy
+        (gdb) continue
+        exited normally";
+    let mut command = gdb_command(&scratch, session, &["--args", &RUN_KERNELS, "noyaux é/k.cl"]);
+    for (name, _) in std::env::vars_os() {
+        if name == "LANG" || name.as_encoded_bytes().starts_with(b"LC_") {
+            command.env_remove(name);
+        }
+    }
     compare(session, &Run::of(&mut command).stdout);
 }
 

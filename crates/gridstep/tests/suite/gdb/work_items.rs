@@ -81,6 +81,30 @@ fn each_shows_work_items_at_the_same_turn_and_changes_nothing() {
 }
 
 #[test]
+fn groups_are_found_from_a_smaller_last_one() {
+    check_kernels(
+        "// options: -cl-std=CL3.0
+        // run: k 10 4 zero:10
+        kernel void k(global int *data) {
+            int i = get_global_id(0);
+            data[i] = i;
+        }",
+        "(gdb) tbreak k.cl:5 if i == 9
+        (gdb) run
+        (gdb) each i
+        8 8
+        9 9
+        not: 4
+        (gdb) each -group 1 i
+        4 4
+        7 7
+        not: 3
+        (gdb) cuda block 1
+        [Work-item 5 of 10",
+    );
+}
+
+#[test]
 fn continue_goes_to_the_next_work_item_unless_locked() {
     check(
         "(gdb) break work.cl:19
