@@ -4,13 +4,13 @@ use gridstep_workbench::is_launch_file;
 use std::ffi::{OsStr, OsString};
 use std::io::{BufRead, BufReader, Read};
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// gdb's options that take the next word.
 const WITH_VALUE: &str = "annotate b c cd command core d D data-directory directory e early-init-command \
     early-init-eval-command eiex eix eval-command ex exec i iex init-command init-eval-command interpreter ix l p pid \
     s se symbols t tty x";
-/// The kernel reads no more of a script's first line.
+/// Linux reads no more of a script's first line.
 const LONGEST_FIRST_LINE: u64 = 256;
 
 pub struct Arguments {
@@ -33,20 +33,42 @@ fn as_script(program: &OsStr) -> Option<(PathBuf, OsString)> {
     Some((path, OsStr::from_bytes(interpreter).to_owned()))
 }
 
+/// Makes gdb run `gridstep launch` on the launch file at this index.
+fn launch_in_place_of(words: &mut Vec<OsString>, index: usize) {
+    let (file, own) = (words.remove(index), std::env::current_exe().unwrap_or("gridstep".into()));
+    let launch = [own.into(), "launch".into(), file];
+    if words[..index].last().is_some_and(|before| starts_programs_arguments(before)) {
+        words.splice(index..index, launch);
+    } else {
+        words.push("--args".into());
+        words.extend(launch);
+    }
+}
+
+/// Whether the words after this one are the program and its own arguments.
+pub fn starts_programs_arguments(word: &OsStr) -> bool {
+    word == "--args" || word == "-args"
+}
+
 impl Arguments {
     pub fn read(mut words: Vec<OsString>) -> Self {
         let (mut program, mut process, mut speaks_mi, mut index) = (None, None, false, 0);
-        while let Some(word) = words.get(index).map(|word| word.to_string_lossy()) {
+        while let Some(word) = words.get(index) {
             index += 1;
-            let Some(option) = word.strip_prefix('-').map(|option| option.trim_start_matches('-')) else {
-                program = program.or(Some(index - 1));
-                continue;
-            };
-            let (name, mut value) = option.split_once('=').map_or((option, None), |(name, value)| (name, Some(value)));
-            if name == "args" {
+            if starts_programs_arguments(word) {
                 program = Some(index).filter(|&index| index < words.len());
                 break;
             }
+            let word = word.to_string_lossy();
+            let Some(option) = word.strip_prefix('-').map(|option| option.trim_start_matches('-')) else {
+                match program {
+                    None => program = Some(index - 1),
+                    // `gdb PROGRAM PID` attaches, unless that is the name of a core file.
+                    Some(_) => process = process.or(word.parse().ok().filter(|_| !Path::new(&*word).exists())),
+                }
+                continue;
+            };
+            let (name, mut value) = option.split_once('=').map_or((option, None), |(name, value)| (name, Some(value)));
             if value.is_none() && WITH_VALUE.split_whitespace().any(|known| known == name) {
                 value = words.get(index).and_then(|value| value.to_str());
                 index += 1;
@@ -58,11 +80,7 @@ impl Arguments {
             }
         }
         if let Some(index) = program.take_if(|index| is_launch_file(words[*index].as_ref())) {
-            let (file, own) = (words.remove(index), std::env::current_exe().unwrap_or("gridstep".into()));
-            match index.checked_sub(1).filter(|&before| words[before] == "--args" || words[before] == "-args") {
-                Some(_) => drop(words.splice(index..index, [own.into(), "launch".into(), file])),
-                None => words.extend(["--args".into(), own.into(), "launch".into(), file]),
-            }
+            launch_in_place_of(&mut words, index);
         }
         let script = program.and_then(|program| {
             let (script, interpreter) = as_script(&words[program])?;

@@ -1,5 +1,6 @@
 //! Puts a relay on each link over which a front end will speak MI.
 
+use super::arguments::starts_programs_arguments;
 use anyhow::Result;
 use gridstep_dap::mi;
 use std::ffi::OsString;
@@ -18,7 +19,7 @@ pub fn connect(gdb: &mut Command, words: &mut [OsString], speaks_mi: bool) -> Re
         mi::interpose(gdb, relay()?)?;
     }
     let mut terminals = Vec::new();
-    for word in words.iter_mut().take_while(|word| !["-args", "--args"].iter().any(|last| *word == last)) {
+    for word in words.iter_mut().take_while(|word| !starts_programs_arguments(word)) {
         let text = word.to_string_lossy();
         if let ["new-ui", interpreter, terminal] = text.split_whitespace().collect::<Vec<_>>()[..]
             && interpreter.starts_with("mi")

@@ -24,6 +24,7 @@ macro_rules! modules {
     };
 }
 
+/// Every file of the script, with its content.
 const SCRIPT: &[(&str, &[u8])] = modules! {
     "__init__" "backtrace" "buffers" "commands" "cuda" "driver" "embedded" "expressions" "focus" "front_ends" "items"
     "markers" "previews" "printers" "processes" "reverse" "sources" "stock" "stops" "sycl" "sycl_values" "wishes"

@@ -239,6 +239,9 @@ fn a_refusal_of_ptrace_is_named_with_its_fix() {
     scratch.compile("sandbox.c".as_ref(), &[]);
     let run = |arguments: &[&str]| Run::of(scratch.command("./host").arg(GRIDSTEP).args(arguments));
     run(&["gdb", "-batch"]).assert_says("refuses ptrace").assert_says("--cap-add=SYS_PTRACE");
-    run(&["gdb", "-batch", "-p", &std::process::id().to_string()]).assert_says("kernel.yama.ptrace_scope=0");
+    for before_process in ["-p", "./host"] {
+        run(&["gdb", "-batch", before_process, &std::process::id().to_string()])
+            .assert_says("kernel.yama.ptrace_scope=0");
+    }
     assert!(run(&["doctor"]).stdout.contains("refused  ptrace: the system refuses ptrace"));
 }
