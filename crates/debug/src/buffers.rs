@@ -1,15 +1,12 @@
-//! Listing and saving buffers, which works in host code too.
+//! The requests about buffers, which work in host code too.
 
+use crate::export::save;
 use crate::protocol::{Listed, Reply, Request, Shadow, Which};
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use crate::table::table;
+use anyhow::{Result, anyhow, bail};
 use gridstep_engine::Storage;
 use gridstep_ir::debug::Encoding;
-use gridstep_ir::{Type, eval};
-use gridstep_report::printable;
-use gridstep_report::words::counted;
-use std::io::Write;
 use std::ops::Range;
-use std::path::Path;
 use std::sync::Arc;
 
 /// What the debugger needs of the device besides a launch.
@@ -45,55 +42,24 @@ pub struct Element {
     pub components: u64,
 }
 
-impl Element {
-    const BYTE: Self = Self { encoding: Encoding::Unsigned, size: 1, components: 1 };
-
-    fn number(self, bytes: &[u8]) -> f64 {
-        let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
-        match (self.encoding, self.size) {
-            (Encoding::Float, 2) => eval::to_f64(Type::F16, bits),
-            (Encoding::Float, 4) => eval::to_f64(Type::F32, bits),
-            (Encoding::Float, _) => f64::from_bits(bits),
-            (Encoding::Signed, size) => Type::int_with_bits(8 * size as u32).unwrap_or(Type::I64).signed(bits) as f64,
-            _ => bits as f64,
-        }
-    }
-}
-
-/// Lines up the columns.
-pub fn table(rows: &[Vec<String>]) -> String {
-    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
-    let widths: Vec<usize> = (0..rows.first().map_or(0, Vec::len)).map(width).collect();
-    let line = |row: &Vec<String>| {
-        let cells: Vec<String> =
-            row.iter().zip(&widths).map(|(cell, &width)| format!("{:width$}", printable(cell))).collect();
-        cells.join("  ").trim_end().to_owned()
-    };
-    rows.iter().map(line).collect::<Vec<_>>().join("\n")
-}
-
 fn list(buffers: &[Buffer]) -> String {
+    if buffers.is_empty() {
+        return "There are no buffers.".into();
+    }
     let row = |buffer: &Buffer| {
-        let arguments: Vec<String> =
-            buffer.arguments.iter().map(|(kernel, name)| format!("{name} in {kernel}")).collect();
+        let arguments: Vec<_> = buffer.arguments.iter().map(|(kernel, name)| format!("{name} in {kernel}")).collect();
         let Range { start, end } = buffer.addresses;
-        let [number, address, size] = [buffer.number.to_string(), format!("{start:#x}"), (end - start).to_string()];
-        vec![
-            number,
+        [
+            buffer.number.to_string(),
             buffer.noun.into(),
-            address,
-            size,
+            format!("{start:#x}"),
+            (end - start).to_string(),
             buffer.flags.clone(),
             arguments.join(", "),
             buffer.created.clone(),
         ]
     };
-    let head = ["Num", "Type", "Address", "Bytes", "Flags", "Arguments", "Created"].map(String::from).into();
-    if buffers.is_empty() {
-        "There are no buffers.".into()
-    } else {
-        table(&[vec![head], buffers.iter().map(row).collect()].concat())
-    }
+    table(["Num", "Type", "Address", "Bytes", "Flags", "Arguments", "Created"], buffers.iter().map(row))
 }
 
 fn listed(buffer: Buffer) -> Listed {
@@ -118,84 +84,13 @@ fn find<'a>(buffers: &'a [Buffer], which: &Which) -> Result<(&'a Buffer, u64)> {
     }
 }
 
-fn npy(mut file: impl Write, element: Element, shape: &[u64], data: &[u8]) -> Result<()> {
-    let kind = match element.encoding {
-        Encoding::Bool => 'b',
-        Encoding::Signed => 'i',
-        Encoding::Unsigned => 'u',
-        Encoding::Float => 'f',
-    };
-    let shape: String = shape.iter().map(|length| format!("{length},")).collect();
-    let header = format!("{{'descr': '<{kind}{}', 'fortran_order': False, 'shape': ({shape})}}", element.size);
-    // The data starts at a multiple of 64 bytes, after 10 that come before the header.
-    let header = format!("{header:0$}\n", (header.len() + 11).next_multiple_of(64) - 11);
-    file.write_all(&[b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes()].concat())?;
-    Ok(file.write_all(data)?)
-}
-
-/// Bytes are kept, and so is the scale of floats from 0 to 1. Any other range is stretched from black to white.
-fn png(file: impl Write, element: Element, [height, width]: [u64; 2], data: &[u8]) -> Result<()> {
-    let numbers = || data.chunks(element.size as usize).map(|bytes| element.number(bytes));
-    let finite = numbers().filter(|number| number.is_finite());
-    let (low, high) = match finite.fold((f64::MAX, f64::MIN), |(low, high), number| (low.min(number), high.max(number)))
-    {
-        _ if element.size == 1 && element.encoding == Encoding::Unsigned => (0.0, 255.0),
-        (0.0.., ..=1.0) => (0.0, 1.0),
-        range => range,
-    };
-    let pixels: Vec<u8> = numbers().map(|number| (255.0 * (number - low) / (high - low)).round() as u8).collect();
-    let mut encoder = png::Encoder::new(file, width.try_into()?, height.try_into()?);
-    encoder.set_color(match element.components {
-        1 => png::ColorType::Grayscale,
-        2 => png::ColorType::GrayscaleAlpha,
-        3 => png::ColorType::Rgb,
-        _ => png::ColorType::Rgba,
-    });
-    let mut writer = encoder.write_header()?;
-    writer.write_image_data(&pixels)?;
-    Ok(writer.finish()?)
-}
-
-fn save((buffer, start): (&Buffer, u64), element: Option<Element>, path: &Path, width: Option<u64>) -> Result<String> {
-    let (element, width) = (element.or(buffer.element).unwrap_or(Element::BYTE), width.or(buffer.width));
-    // A vector of three takes the room of four.
-    let (used, stride) = (element.size * element.components, element.size * element.components.next_power_of_two());
-    let count = (buffer.addresses.end - buffer.addresses.start - start) / stride;
-    ensure!(
-        width.is_none_or(|width| width != 0 && count != 0 && count % width == 0),
-        "The width must divide the buffer's {}.",
-        counted(count, "element")
-    );
-    let mut data = vec![0; (count * stride) as usize];
-    buffer.backing.0.read(buffer.backing.1 + start, &mut data);
-    if used != stride {
-        data = data.chunks(stride as usize).flat_map(|vector| &vector[..used as usize]).copied().collect();
-    }
-    let mut shape = width.map_or(vec![count], |width| vec![count / width, width]);
-    let mut file = Vec::new();
-    match (path.extension().map(|extension| extension.to_ascii_lowercase()), &shape[..]) {
-        (Some(extension), _) if extension == "npy" => {
-            shape.extend((element.components > 1).then_some(element.components));
-            npy(&mut file, element, &shape, &data)?;
-        }
-        (Some(extension), &[height, width]) if extension == "png" => {
-            ensure!(element.components <= 4, "A pixel has at most 4 components. Cast the pointer, or save as .npy.");
-            png(&mut file, element, [height, width], &data)?;
-        }
-        (Some(extension), _) if extension == "png" => bail!("A picture needs a width. Give it after the file's name."),
-        _ => bail!("The file's name must end in .npy or .png."),
-    }
-    std::fs::write(path, file).with_context(|| format!("Cannot write {}", path.display()))?;
-    Ok(format!("Saved {} to {}.", counted(count, "element"), path.display()))
-}
-
 pub fn serve(request: Request) -> Reply {
     let buffers = crate::DEVICE.get().map(|device| device.buffers()).unwrap_or_default();
     Reply::saying(match request {
         Request::Buffers => Ok(list(&buffers)),
         Request::Inventory => return Reply { buffers: buffers.into_iter().map(listed).collect(), ..Reply::default() },
         Request::Save { buffer, element, path, width } => {
-            find(&buffers, &buffer).and_then(|place| save(place, element, &path, width))
+            find(&buffers, &buffer).and_then(|(buffer, start)| save(buffer, start, element, &path, width))
         }
         _ => Err(anyhow!("No work-item is stopped on this thread.")),
     })

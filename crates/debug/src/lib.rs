@@ -7,10 +7,13 @@
 mod adoption;
 mod buffers;
 mod control;
+mod export;
+mod host_stops;
 mod mirror;
 mod protocol;
 mod session;
 mod stand_in;
+mod table;
 mod x86;
 
 pub use adoption::{leave, seek_debugger};
@@ -46,7 +49,7 @@ pub fn announce(program: &Arc<Program>) {
 /// Stops at the start of an API call if the user has asked for that.
 pub fn on_api_call(name: &str, caller: impl FnOnce() -> Option<Caller>) {
     if is_attached() && control::wishes().calls.iter().any(|wanted| wanted.is_empty() || wanted == name) {
-        session::stop_in_host(Stop::Call { name: name.to_owned() }, caller());
+        host_stops::stop(Stop::Call { name: name.to_owned() }, caller());
     }
 }
 
@@ -62,11 +65,11 @@ pub fn on_report(finding: &Finding) {
     }
 }
 
-/// Stops at those, as one of the program's threads leaves the driver.
+/// Stops at the errors that [`on_host_error`] has noted, as one of the program's threads leaves the driver.
 pub fn on_api_return(caller: impl Fn() -> Option<Caller>) {
     if is_attached() {
         let errors = std::mem::take(&mut *lock(&HOST_ERRORS));
-        errors.into_iter().for_each(|error| session::stop_in_host(error, caller()));
+        errors.into_iter().for_each(|error| host_stops::stop(error, caller()));
     }
 }
 

@@ -4,7 +4,7 @@ use super::Session;
 use crate::control;
 use crate::protocol::{Area, Shadow, View};
 use crate::x86::abi::Results;
-use crate::x86::{Caller, PAST_BREAKPOINT, Record};
+use crate::x86::{Caller, PAST_BREAKPOINT, Record, Registers};
 use gridstep_engine::debug::Call;
 use gridstep_ir::{Dialect, EntityRef};
 
@@ -37,7 +37,7 @@ impl Frames {
     }
 
     /// Takes the address of each point's slot.
-    fn set(&mut self, calls: Vec<Call>, slots: &[u64], mut caller: [u64; 8]) {
+    fn set(&mut self, calls: Vec<Call>, slots: &[u64], mut caller: Registers) {
         let stack = &mut self.present;
         (stack.callers, stack.calls) = (vec![Record::default(); calls.len().saturating_sub(1)], calls);
         let records = stack.callers.iter_mut().chain([&mut *stack.innermost]);

@@ -1,18 +1,22 @@
 //! One launch under gdb: running it, showing each stop in a slot, and working out how gdb wants to go on.
 
+mod boxes;
 mod census;
 mod frames;
+mod launches;
 mod listings;
 mod requests;
 
+pub use launches::{Surroundings, run};
+
 use crate::mirror::Mirror;
 use crate::protocol::{self, Notice, Stop, Wishes};
-use crate::stand_in::{self, StandIn};
-use crate::x86::{self, Caller, Hop, PAST_BREAKPOINT, Record, has_breakpoint, is_attached};
+use crate::stand_in::StandIn;
+use crate::x86::{self, Hop, PAST_BREAKPOINT, RETURN_ADDRESS, Record, has_breakpoint, is_attached};
 use crate::{control, say};
 use frames::Frames;
+use gridstep_engine::Launch;
 use gridstep_engine::debug::{Condition, Debuggee, Forwards, Halt, Item, Points, Survey, Trigger, Watchpoint};
-use gridstep_engine::{Debugger, Host, Launch, LaunchError, Outcome};
 use gridstep_report::words::coordinates;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
@@ -23,23 +27,17 @@ const RUN_UP: Duration = Duration::from_millis(100);
 /// The last of gdb's edits that has been carried out.
 static LAST_EDIT: AtomicU64 = AtomicU64::new(0);
 
-pub trait Surroundings: Host {
-    /// The call that enqueued the launch, for as long as that waits for it.
-    fn waiting_caller(&self) -> Option<Caller>;
-    /// Whether the lines that matter are an interpreter's.
-    fn is_from_script(&self) -> bool;
-}
-
 struct Session<'a, 'w> {
     debuggee: &'a mut Debuggee<'w>,
     launch: &'a Launch,
+    /// Counts the launches that gdb has seen, from 1.
     number: u64,
     host: &'a dyn Surroundings,
     points: &'a Points,
     stand_in: &'a StandIn,
     frames: Frames,
     mirror: Mirror,
-    /// gdb's for each watchpoint that is set.
+    /// gdb's number for each watchpoint that is set.
     watch_numbers: Vec<u32>,
     /// The work-item that the script knows to be in focus.
     announced: Option<Item>,
@@ -69,85 +67,29 @@ fn breakpoints<'a>(stand_in: &'a StandIn, wishes: &'a Wishes) -> impl Iterator<I
     wishes.breakpoints.iter().filter_map(find).chain(others)
 }
 
-/// None if the launch can run at full speed until something happens.
-fn opening(launch: &Launch) -> Option<Opening> {
-    let (wishes, kernel) = (control::wishes(), &launch.kernel);
-    let stand_in = stand_in::of(kernel.program())?;
-    let may_be_hit = |(point, _): (usize, _)| kernel.uses(kernel.program().points().all[point].function);
-    if wishes.launches.iter().any(|name| name.is_empty() || kernel.signature().name.split('<').next() == Some(name)) {
-        Some(Opening::Catch)
-    } else if wishes.enters {
-        Some(Opening::Enter)
-    } else {
-        let is_armed = !wishes.watchpoints.is_empty() || breakpoints(&stand_in, &wishes).any(may_be_hit);
-        (is_armed || !kernel.can_be_undone() || launch.uses_live_memory()).then_some(Opening::Run)
-    }
-}
-
-/// Runs a launch, under gdb's control if there is a gdb.
-pub fn run(launch: &Launch, host: &dyn Surroundings) -> Result<Outcome, LaunchError> {
-    static DEBUGGED: AtomicU64 = AtomicU64::new(0);
-    let _running = control::Running::start();
-    launch.construct_variables(host)?;
-    let number = if is_attached() { DEBUGGED.fetch_add(1, Ordering::Relaxed) + 1 } else { 0 };
-    let mut opening = if number != 0 { opening(launch) } else { None };
-    if number == 1 {
-        x86::notify(&Notice::FirstLaunch);
-    }
-    let mut leaves_to_host = false;
-    let outcome = loop {
-        let Some(opening) = opening else {
-            let outcome = launch.run(host)?;
-            let Some(position) = outcome.handover else { break outcome };
-            let is_interrupted = host.debugger() == Debugger::TakesOver;
-            opening = Some(if is_interrupted { Opening::Interrupt(position) } else { Opening::Run });
-            continue;
-        };
-        break launch.debug(host, |debuggee| {
-            let Some(stand_in) = &stand_in::of(launch.kernel.program()) else { return };
-            let (frames, mirror, watch_numbers, announced, survey) = Default::default();
-            let points = launch.kernel.program().points();
-            let mut session = Session {
-                debuggee,
-                launch,
-                number,
-                host,
-                points,
-                stand_in,
-                frames,
-                mirror,
-                watch_numbers,
-                announced,
-                survey,
-            };
-            leaves_to_host = session.converse(opening);
-        })?;
-    };
-    if (control::take_interrupt() || leaves_to_host) && is_attached() {
-        say(format!("[The launch of `{}` has finished.]", launch.kernel.signature().name));
-        match host.waiting_caller() {
-            Some(caller) => return_to(caller),
-            None => stop_in_host(Stop::Arrived, None),
+impl<'a, 'w> Session<'a, 'w> {
+    fn new(
+        debuggee: &'a mut Debuggee<'w>,
+        launch: &'a Launch,
+        number: u64,
+        host: &'a dyn Surroundings,
+        stand_in: &'a StandIn,
+    ) -> Self {
+        Self {
+            debuggee,
+            launch,
+            number,
+            host,
+            points: launch.kernel.program().points(),
+            stand_in,
+            frames: Frames::default(),
+            mirror: Mirror::default(),
+            watch_numbers: Vec::new(),
+            announced: None,
+            survey: None,
         }
     }
-    Ok(outcome)
-}
 
-fn return_to(caller: Caller) {
-    x86::notify(&Notice::Return { thread: caller.thread, address: caller.return_address() });
-}
-
-/// Shows the thread as if the host had called one function of ours, and nothing more.
-pub fn stop_in_host(stop: Stop, caller: Option<Caller>) {
-    let mut frame = Record::default();
-    frame.place(0, Record::root(caller), &[]);
-    let (stops, pc) = (control::stop_count(), x86::host_slot() + PAST_BREAKPOINT);
-    let return_address = x86::enter(Hop::to(pc, &frame), Some(&Notice::Stop { stop, pc }), None);
-    let is_stepping = control::stop_count() != stops && has_breakpoint(return_address);
-    caller.filter(|_| is_stepping).into_iter().for_each(return_to);
-}
-
-impl Session<'_, '_> {
     /// Tells whether the user has stepped out of the kernel, and so expects to stop in the host.
     fn converse(&mut self, opening: Opening) -> bool {
         let (mut how, mut leaves_to_host) = (Forwards::Continue, false);
@@ -221,7 +163,8 @@ impl Session<'_, '_> {
         let calls = self.debuggee.calls();
         let mut returns = calls.iter().skip(1).map(|call| self.stand_in.slots[call.point]);
         // The host may have one at its return address anyway, from a `next` over the launch.
-        let leaves_kernel = control::wishes().finishes && has_breakpoint(Record::root(self.linked_caller())[0]);
+        let leaves_kernel =
+            control::wishes().finishes && has_breakpoint(Record::root(self.linked_caller())[RETURN_ADDRESS]);
         if has_breakpoint(left_by) {
             Forwards::Line
         } else if leaves_kernel || returns.any(has_breakpoint) {

@@ -86,7 +86,8 @@ impl Prompt for Session<'_, '_> {
         let reply = match request {
             Request::Buffers | Request::Inventory | Request::Save { .. } => buffers::serve(request),
             Request::Census => Reply::saying(Ok(self.census())),
-            Request::Listing { by_thread } => Reply::saying(Ok(self.listing(by_thread))),
+            Request::Listing { by_thread: true } => Reply::saying(Ok(self.list_threads())),
+            Request::Listing { by_thread: false } => Reply::saying(Ok(self.list_blocks())),
             Request::Switch { id } => self.switch(id),
             Request::ReverseContinue => self.go_back(Backwards::Continue),
             Request::ReverseLine { depth } => self.go_back(Backwards::Line(depth)),

@@ -14,6 +14,8 @@ const PAGE: u64 = 4096;
 const DYNAMIC: u64 = 0x200;
 const ZEROS: u64 = 0x280;
 pub const TABLE: u64 = 0x300;
+/// The number that [`write_segments`] writes.
+const SEGMENTS: u32 = 4;
 
 pub struct Table(&'static [AtomicU64]);
 
@@ -31,6 +33,30 @@ pub fn text_start(table_entries: usize) -> u64 {
     (TABLE + 8 * table_entries as u64).next_multiple_of(PAGE)
 }
 
+fn write_segments(writer: &mut Writer, text_start: u64, text_size: u64) {
+    writer.write_align_program_headers();
+    for (p_type, p_flags, start, size) in [
+        (elf::PT_LOAD, elf::PF_R | elf::PF_W, 0, text_start),
+        (elf::PT_LOAD, elf::PF_R | elf::PF_X, text_start, text_size),
+        (elf::PT_DYNAMIC, elf::PF_R | elf::PF_W, DYNAMIC, ZEROS - DYNAMIC),
+        (elf::PT_GNU_STACK, elf::PF_R | elf::PF_W, 0, 0),
+    ] {
+        let p_align = if p_type == elf::PT_LOAD { PAGE } else { 8 };
+        let (p_offset, p_vaddr, p_paddr, p_filesz, p_memsz) = (start, start, start, size, size);
+        writer.write_program_header(&ProgramHeader {
+            p_type,
+            p_flags,
+            p_offset,
+            p_vaddr,
+            p_paddr,
+            p_filesz,
+            p_memsz,
+            p_align,
+        });
+    }
+}
+
+/// `debug` has the name and content of each debug section.
 pub fn write(text: &[u8], text_start: u64, debug: &[(&'static str, Vec<u8>)]) -> Result<Vec<u8>> {
     let (data, code, size) = (elf::SHF_ALLOC | elf::SHF_WRITE, elf::SHF_ALLOC | elf::SHF_EXECINSTR, text.len() as u64);
     let mut sections = vec![
@@ -41,7 +67,7 @@ pub fn write(text: &[u8], text_start: u64, debug: &[(&'static str, Vec<u8>)]) ->
     let mut bytes = Vec::new();
     let mut writer = Writer::new(Endianness::Little, true, &mut bytes);
     writer.reserve_file_header();
-    writer.reserve_program_headers(4);
+    writer.reserve_program_headers(SEGMENTS);
     writer.reserve_until(text_start + size);
     for (name, content) in debug {
         let size = content.len() as u64;
@@ -59,26 +85,7 @@ pub fn write(text: &[u8], text_start: u64, debug: &[(&'static str, Vec<u8>)]) ->
         e_machine: elf::EM_X86_64,
         ..FileHeader::default()
     })?;
-    writer.write_align_program_headers();
-    for (p_type, p_flags, start, size) in [
-        (elf::PT_LOAD, elf::PF_R | elf::PF_W, 0, text_start),
-        (elf::PT_LOAD, elf::PF_R | elf::PF_X, text_start, size),
-        (elf::PT_DYNAMIC, elf::PF_R | elf::PF_W, DYNAMIC, ZEROS - DYNAMIC),
-        (elf::PT_GNU_STACK, elf::PF_R | elf::PF_W, 0, 0),
-    ] {
-        let p_align = if p_type == elf::PT_LOAD { PAGE } else { 8 };
-        let (p_offset, p_vaddr, p_paddr, p_filesz, p_memsz) = (start, start, start, size, size);
-        writer.write_program_header(&ProgramHeader {
-            p_type,
-            p_flags,
-            p_offset,
-            p_vaddr,
-            p_paddr,
-            p_filesz,
-            p_memsz,
-            p_align,
-        });
-    }
+    write_segments(&mut writer, text_start, size);
     writer.pad_until(DYNAMIC);
     for (tag, value) in [(elf::DT_HASH, ZEROS), (elf::DT_SYMTAB, ZEROS), (elf::DT_STRTAB, ZEROS), (elf::DT_STRSZ, 1)] {
         writer.write_dynamic(tag, value)?;

@@ -4,6 +4,7 @@ mod cuda;
 mod dwarf;
 mod elf;
 mod types;
+mod unwinding;
 
 use crate::protocol::Notice;
 use crate::{lock, x86};
@@ -11,6 +12,7 @@ use anyhow::{Context, Result};
 use gridstep_engine::Program;
 use gridstep_engine::debug::Points;
 use gridstep_ir::{EntityRef, Func, Global, Module};
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::ops::Range;
 use std::os::unix::fs::DirBuilderExt;
@@ -28,13 +30,19 @@ struct Layout {
     text: Vec<u8>,
     text_start: u64,
     slots: Vec<u64>,
-    /// Each with its addresses and its points.
-    functions: Vec<(Func, Range<u64>, Range<usize>)>,
+    functions: Vec<Placed>,
+}
+
+/// A function's thunk and slots.
+struct Placed {
+    func: Func,
+    addresses: Range<u64>,
+    points: Range<usize>,
 }
 
 impl Layout {
     fn new(points: &Points) -> Self {
-        let text_start = elf::text_start(Self::first_of_ids(points) + cuda::WORDS);
+        let text_start = elf::text_start(Self::table_length(points));
         let mut layout = Self { text: Vec::new(), text_start, slots: Vec::new(), functions: Vec::new() };
         for own in points.all.chunk_by(|a, b| a.function == b.function) {
             let (start, first) = (layout.end(), layout.slots.len());
@@ -43,7 +51,11 @@ impl Layout {
                 layout.slots.push(layout.end());
                 layout.text.extend(x86::SLOT);
             }
-            layout.functions.push((own[0].function, start..layout.end(), first..layout.slots.len()));
+            layout.functions.push(Placed {
+                func: own[0].function,
+                addresses: start..layout.end(),
+                points: first..layout.slots.len(),
+            });
         }
         layout
     }
@@ -59,6 +71,10 @@ impl Layout {
 
     fn first_of_ids(points: &Points) -> usize {
         1 + points.module.globals.len()
+    }
+
+    fn table_length(points: &Points) -> usize {
+        Self::first_of_ids(points) + cuda::WORDS
     }
 }
 
@@ -90,7 +106,7 @@ impl StandIn {
     fn load(points: &Points) -> Result<Self> {
         let layout = Layout::new(points);
         let path = save(points, &layout)?;
-        let (base, table) = elf::open(&path, Layout::first_of_ids(points) + cuda::WORDS)?;
+        let (base, table) = elf::open(&path, Layout::table_length(points))?;
         table.set(0, x86::call_handler());
         Ok(Self { slots: layout.slots.iter().map(|slot| base + slot).collect(), table })
     }
@@ -112,6 +128,15 @@ impl StandIn {
     }
 }
 
+fn loaded(points: &Points) -> Notice {
+    let files: BTreeSet<_> = (0..points.all.len()).map(|point| points.line(point).0).collect();
+    let paths = files.into_iter().map(|file| points.module.debug.files[file].path.clone());
+    Notice::Loaded {
+        files: paths.filter(|path| !path.is_empty()).collect(),
+        functions: points.module.kernels.iter().map(|kernel| kernel.name.clone()).collect(),
+    }
+}
+
 /// Loads it at the first call. None if that failed, which the user has been told.
 pub fn of(program: &Arc<Program>) -> Option<Arc<StandIn>> {
     type Known = (Weak<Program>, Option<Arc<StandIn>>);
@@ -120,24 +145,16 @@ pub fn of(program: &Arc<Program>) -> Option<Arc<StandIn>> {
     if let Some((_, stand_in)) = known.iter().find(|(other, _)| other.as_ptr() == Arc::as_ptr(program)) {
         return stand_in.clone();
     }
-    let (points, debug) = (program.points(), &program.points().module.debug);
-    let stand_in = StandIn::load(points).map(Arc::new);
+    let stand_in = StandIn::load(program.points()).map(Arc::new);
     match &stand_in {
-        Ok(_) => {
-            let mut files: Vec<_> = (0..points.all.len()).map(|point| points.line(point).0).collect();
-            files.sort();
-            files.dedup();
-            let files =
-                files.into_iter().map(|file| debug.files[file].path.clone()).filter(|path| !path.is_empty()).collect();
-            let functions = points.module.kernels.iter().map(|kernel| kernel.name.clone()).collect();
-            x86::notify(&Notice::Loaded { files, functions });
-        }
+        Ok(_) => x86::notify(&loaded(program.points())),
         Err(error) => crate::say(format!(
             "gridstep: this program's kernels cannot be debugged: {error:#}; \
              set GRIDSTEP_HOME to a folder that you can write to and run programs from"
         )),
     }
+    let stand_in = stand_in.ok();
     known.retain(|(other, _)| other.strong_count() != 0);
-    known.push((Arc::downgrade(program), stand_in.ok()));
-    known[known.len() - 1].1.clone()
+    known.push((Arc::downgrade(program), stand_in.clone()));
+    stand_in
 }

@@ -2,7 +2,7 @@
 
 use gimli::write::{AttributeValue as Value, Unit, UnitEntryId};
 use gimli::{DwAt, DwTag, constants::*};
-use gridstep_ir::debug::{Encoding, SourceType, TypeData};
+use gridstep_ir::debug::{Encoding, Field, SourceType, TypeData};
 use gridstep_ir::{DebugInfo, PrimaryMap};
 
 pub struct Types(PrimaryMap<SourceType, UnitEntryId>);
@@ -55,6 +55,19 @@ impl Types {
         Some((DW_AT_type, Value::UnitRef(self.0[ty?])))
     }
 
+    fn add_member(&self, unit: &mut Unit, debug: &DebugInfo, record: UnitEntryId, field: &Field) {
+        let is_base = field.name.is_empty() && field.bit_size == 0;
+        let is_narrow = debug.size_of(field.ty).is_some_and(|size| field.bit_size < 8 * size);
+        let place = if !is_base && (is_narrow || !field.bit_offset.is_multiple_of(8)) {
+            vec![(DW_AT_data_bit_offset, field.bit_offset), (DW_AT_bit_size, field.bit_size)]
+        } else {
+            vec![(DW_AT_data_member_location, field.bit_offset / 8)]
+        };
+        let place = place.into_iter().map(|(name, number)| (name, Value::Udata(number)));
+        let tag = if is_base { DW_TAG_inheritance } else { DW_TAG_member };
+        add(unit, record, tag, named(&field.name).into_iter().chain(self.of(Some(field.ty))).chain(place));
+    }
+
     /// Adds a type's children, and gives its attributes.
     fn describe(
         &self,
@@ -92,33 +105,13 @@ impl Types {
                 vec![self.of(Some(*of)), sized(*size), Some((DW_AT_GNU_vector, Value::Flag(true)))]
             }
             TypeData::Record { name, size, fields, .. } => {
-                for field in fields {
-                    let is_base = field.name.is_empty() && field.bit_size == 0;
-                    let is_bit_field = !is_base
-                        && (debug.size_of(field.ty).is_some_and(|size| field.bit_size < 8 * size)
-                            || field.bit_offset % 8 != 0);
-                    let place = match is_bit_field {
-                        true => vec![(DW_AT_data_bit_offset, field.bit_offset), (DW_AT_bit_size, field.bit_size)],
-                        false => vec![(DW_AT_data_member_location, field.bit_offset / 8)],
-                    };
-                    let place = place.into_iter().map(|(name, number)| (name, Value::Udata(number)));
-                    add(
-                        unit,
-                        entry,
-                        if is_base { DW_TAG_inheritance } else { DW_TAG_member },
-                        named(&field.name).into_iter().chain(self.of(Some(field.ty))).chain(place),
-                    );
-                }
+                fields.iter().for_each(|field| self.add_member(unit, debug, entry, field));
                 vec![named(name), sized(*size)]
             }
             TypeData::Enum { name, size, values } => {
                 for (name, value) in values {
-                    add(
-                        unit,
-                        entry,
-                        DW_TAG_enumerator,
-                        named(name).into_iter().chain([(DW_AT_const_value, Value::Sdata(*value))]),
-                    );
+                    let value = (DW_AT_const_value, Value::Sdata(*value));
+                    add(unit, entry, DW_TAG_enumerator, named(name).into_iter().chain([value]));
                 }
                 vec![named(name), sized(*size)]
             }

@@ -1,19 +1,19 @@
 //! The frame of the host that called into the driver.
 #![allow(unsafe_code)]
 
-use super::CALLER_REGISTERS;
+use super::{CALLER_REGISTERS, RETURN_ADDRESS, Registers};
 use std::ffi::{c_int, c_void};
 
 /// It holds only until that call returns.
 #[derive(Clone, Copy)]
 pub struct Caller {
-    pub(super) registers: [u64; 8],
+    pub(super) registers: Registers,
     pub(crate) thread: u32,
 }
 
 struct Search<'a> {
     is_users: &'a dyn Fn(usize) -> bool,
-    found: Option<[u64; 8]>,
+    found: Option<Registers>,
 }
 
 unsafe extern "C" {
@@ -33,7 +33,7 @@ extern "C" fn visit(frame: *mut c_void, search: *mut c_void) -> c_int {
             return GO_ON;
         }
         search.found = Some(std::array::from_fn(|index| match index {
-            0 => address as u64,
+            RETURN_ADDRESS => address as u64,
             // What it calls the frame's address is that of the callee, and so this frame's stack pointer.
             1 => _Unwind_GetCFA(frame) as u64,
             _ => _Unwind_GetGR(frame, CALLER_REGISTERS[index].into()) as u64,
@@ -52,6 +52,6 @@ impl Caller {
     }
 
     pub(crate) fn return_address(&self) -> u64 {
-        self.registers[0]
+        self.registers[RETURN_ADDRESS]
     }
 }

@@ -27,26 +27,39 @@ const OUTERMOST_FRAME: u64 = 1 << 20;
 pub const CALLER_REGISTERS: [u16; 8] = [16, 7, 6, 3, 12, 13, 14, 15];
 pub const STACK_POINTER: u16 = 7;
 
+/// In the order of [`CALLER_REGISTERS`].
+pub type Registers = [u64; CALLER_REGISTERS.len()];
+/// The index of rip among them.
+pub const RETURN_ADDRESS: usize = 0;
+
 /// A frame, as the unwind tables describe it.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub struct Record {
     pub frame_address: u64,
-    pub caller: [u64; 8],
+    pub caller: Registers,
     /// Points to the record, so that the word before can pass for the frame's stack pointer.
     own: u64,
     /// Points to the address of each slot.
     pub variables: u64,
 }
 
+/// Some code, and the address of the record of the frame that it is to run in.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+struct Station {
+    code: u64,
+    frame: u64,
+}
+
 /// One way into the code.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub struct Hop {
-    /// Code that ends with a `ret`, and its frame.
-    first: [u64; 2],
-    /// The slot that comes next, and its frame.
-    then: [u64; 2],
+    /// Its code ends with a `ret`.
+    first: Station,
+    /// The slot that comes next.
+    then: Station,
     result: abi::Results,
     notice: u64,
 }
@@ -185,18 +198,18 @@ pub fn is_attached() -> bool {
 
 impl Record {
     /// Makes it a frame in so many calls. It must not move afterwards.
-    pub fn place(&mut self, depth: usize, caller: [u64; 8], variables: &[u64]) {
+    pub fn place(&mut self, depth: usize, caller: Registers, variables: &[u64]) {
         (self.frame_address, self.caller) = (OUTERMOST_FRAME - 16 * depth as u64, caller);
         (self.own, self.variables) = (std::ptr::from_ref(self).addr() as u64, variables.as_ptr().addr() as u64);
     }
 
     /// The registers of this frame, while a callee is to return to `slot`.
-    pub fn as_caller(&self, slot: u64) -> [u64; 8] {
+    pub fn as_caller(&self, slot: u64) -> Registers {
         [slot, self.own + offset_of!(Self, own) as u64 - 8, 0, 0, 0, 0, 0, 0]
     }
 
     /// The registers of a kernel's caller.
-    pub fn root(caller: Option<Caller>) -> [u64; 8] {
+    pub fn root(caller: Option<Caller>) -> Registers {
         caller.map_or([address_of(gridstep_launch) + 1, OUTERMOST_FRAME + 16, 0, 0, 0, 0, 0, 0], |caller| {
             caller.registers
         })
@@ -205,12 +218,13 @@ impl Record {
 
 impl Hop {
     pub fn to(slot: u64, frame: &Record) -> Self {
-        Self { first: [address_of(gridstep_go_on), 0], then: [slot, frame.own], ..Self::default() }
+        let first = Station { code: address_of(gridstep_go_on), frame: 0 };
+        Self { first, then: Station { code: slot, frame: frame.own }, ..Self::default() }
     }
 
     /// By way of the `ret` of the slot that was left last.
     pub fn from(self, return_address: u64, frame: &Record) -> Self {
-        Self { first: [return_address, frame.own], ..self }
+        Self { first: Station { code: return_address, frame: frame.own }, ..self }
     }
 
     pub fn returning(self, result: abi::Results) -> Self {
@@ -222,7 +236,7 @@ impl Hop {
 pub fn enter(mut hop: Hop, notice: Option<&Notice>, prompt: Option<&mut dyn Prompt>) -> u64 {
     let text = notice.map(protocol::encode);
     if let Some(text) = &text {
-        (hop.first[0], hop.notice) = (address_of(gridstep_notify), text.as_ptr().addr() as u64);
+        (hop.first.code, hop.notice) = (address_of(gridstep_notify), text.as_ptr().addr() as u64);
     }
     // SAFETY: only the lifetime changes, and the pointer is withdrawn before the borrow ends.
     let prompt = unsafe { std::mem::transmute::<Option<&mut dyn Prompt>, Option<NonNull<dyn Prompt>>>(prompt) };
