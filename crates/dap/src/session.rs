@@ -18,6 +18,8 @@ use std::time::{Duration, Instant};
 
 /// How long gdb gets to take its breakpoints out of a process that it has attached to.
 const TIME_TO_DETACH: Duration = Duration::from_secs(10);
+/// The number of the request to gdb that launches or attaches, which is the first.
+const STARTING_REQUEST: u64 = 1;
 /// The starts of what gdb says of things that the editor shows, and cannot be kept from saying.
 const CHATTER: &[&str] = &[
     "[Switching to ",
@@ -59,7 +61,7 @@ pub fn serve() -> Result<()> {
     }
     let mut session = Session::new()?;
     let outcome = session.converse(&signals);
-    session.release(false);
+    session.release();
     outcome
 }
 
@@ -99,13 +101,13 @@ impl Session {
                 Some(_) => break,
             }
             while let Some(frame) = frames.take().filter(|_| !self.is_disconnected) {
-                self.take(frame);
+                self.receive(frame);
             }
         }
         Ok(())
     }
 
-    fn take(&mut self, frame: Result<Vec<u8>, String>) {
+    fn receive(&mut self, frame: Result<Vec<u8>, String>) {
         let parse = |bytes: Vec<u8>| {
             serde_json::from_slice::<Value>(&bytes).map_err(|error| format!("The message is not JSON: {error}."))
         };
@@ -144,7 +146,9 @@ impl Session {
                 self.client.event("initialized", json!({}));
             }
             Request::Disconnect { terminate_debuggee } => {
-                self.release(terminate_debuggee == Some(true));
+                if terminate_debuggee == Some(true) {
+                    self.kill_attached();
+                }
                 self.finish();
                 self.client.reply(ticket, Ok(json!({})));
                 self.is_disconnected = true;
@@ -165,7 +169,7 @@ impl Session {
         }
         let command = match request {
             Request::Attach { pid } => start::attach(pid.0).inspect(|_| self.attached = Some(pid.0)),
-            Request::Launch(launch) => start::launch(launch, [&self.stdout.path(), &self.stderr.path()]),
+            Request::Launch(launch) => start::launch(launch, &self.stdout.path(), &self.stderr.path()),
             _ => unreachable!("no other request starts a program"),
         };
         let gdb = command.and_then(|command| Gdb::start(command, &self.console));
@@ -180,7 +184,9 @@ impl Session {
         let waiting = |(id, line): (&mut u64, Option<u32>)| {
             let mut point =
                 json!({"id": id, "verified": false, "reason": "pending", "message": "The program is not running."});
-            line.into_iter().for_each(|line| point["line"] = line.into());
+            if let Some(line) = line {
+                point["line"] = line.into();
+            }
             point
         };
         let body = match (request.breakpoints().map(|all| Vec::from_iter(all.into_iter().map(waiting))), &request) {
@@ -197,7 +203,9 @@ impl Session {
     fn ask(&mut self, ticket: Option<Ticket>, request: &Request) {
         self.last_request += 1;
         self.unanswered.insert(self.last_request, ticket);
-        self.gdb.iter().for_each(|gdb| gdb.ask(self.last_request, request));
+        if let Some(gdb) = &self.gdb {
+            gdb.ask(self.last_request, request);
+        }
     }
 
     fn pass_output_on(&mut self) {
@@ -258,15 +266,14 @@ impl Session {
 
     fn fail(&mut self, complaint: &str) {
         match self.preamble.take() {
-            // The first request is the one that starts the program.
-            Some(preamble) => self.answer(1, Err(preamble + complaint)),
+            Some(preamble) => self.answer(STARTING_REQUEST, Err(preamble + complaint)),
             None => self.client.output("important", &format!("{complaint}\n")),
         }
         self.finish();
     }
 
     fn finish(&mut self) {
-        self.release(false);
+        self.release();
         for ticket in std::mem::take(&mut self.unanswered).into_values().flatten() {
             self.client.reply(ticket, Err("The program has ended.".into()));
         }
@@ -275,12 +282,20 @@ impl Session {
         }
     }
 
-    /// Ends gdb and all that it has started. A process that it has attached to goes on, unless it is to be killed.
-    fn release(&mut self, kills: bool) {
-        match self.attached.take().filter(|_| self.gdb.is_some()) {
-            Some(pid) if kills => _ = processes::kill_tree(pid as u32),
-            Some(_) => self.detach(),
-            None => {}
+    fn take_attached(&mut self) -> Option<i32> {
+        self.attached.take().filter(|_| self.gdb.is_some())
+    }
+
+    fn kill_attached(&mut self) {
+        if let Some(pid) = self.take_attached() {
+            processes::kill_tree(pid as u32);
+        }
+    }
+
+    /// Ends gdb and all that it has started. A process that it has attached to goes on.
+    fn release(&mut self) {
+        if self.take_attached().is_some() {
+            self.detach();
         }
         processes::end_descendants();
         self.gdb = None;

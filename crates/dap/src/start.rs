@@ -59,8 +59,26 @@ fn quote(text: &str) -> Result<String> {
     Ok(shlex::try_quote(text).context("The launch configuration has a zero byte in it. Remove that")?.into_owned())
 }
 
-/// `outputs` are the files for the program's standard output and error.
-pub fn launch(launch: &Launch, outputs: [&str; 2]) -> Result<Command> {
+/// Gives the launcher the variables that are meant for it, and returns the lines of shell that set the others.
+fn set_environment(launch: &Launch, launcher: &mut Command) -> Result<String> {
+    let mut script = format!("unset {SCRIPT_VARIABLE}\n");
+    let restored: BTreeMap<_, _> = FOR_GDB.map(|(name, _)| (name.to_owned(), std::env::var(name).ok())).into();
+    for (name, value) in restored.iter().chain(&launch.env) {
+        let is_name = name.starts_with(|first: char| !first.is_ascii_digit())
+            && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
+        ensure!(is_name, "`{name}` in `env` is not a variable's name. Use letters, digits and underscores.");
+        match (value, FOR_LAUNCHER.iter().any(|start| name.starts_with(start))) {
+            (Some(value), true) => _ = launcher.env(name, value),
+            (None, true) => _ = launcher.env_remove(name),
+            (Some(value), false) => script += &format!("export {name}={}\n", quote(value)?),
+            (None, false) => script += &format!("unset {name}\n"),
+        }
+    }
+    Ok(script)
+}
+
+/// Takes the files that the program is to write to.
+pub fn launch(launch: &Launch, stdout: &str, stderr: &str) -> Result<Command> {
     let folder = std::path::absolute(Path::new(".").join(launch.cwd.clone().unwrap_or_default()))?;
     ensure!(
         folder.is_dir(),
@@ -80,25 +98,13 @@ pub fn launch(launch: &Launch, outputs: [&str; 2]) -> Result<Command> {
         input.display()
     );
 
-    let (mut command, mut script) = (gdb()?, format!("unset {SCRIPT_VARIABLE}\n"));
-    let restored: BTreeMap<_, _> = FOR_GDB.map(|(name, _)| (name.to_owned(), std::env::var(name).ok())).into();
-    for (name, value) in restored.iter().chain(&launch.env) {
-        let is_name = name.starts_with(|first: char| !first.is_ascii_digit())
-            && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
-        ensure!(is_name, "`{name}` in `env` is not a variable's name. Use letters, digits and underscores.");
-        match (value, FOR_LAUNCHER.iter().any(|start| name.starts_with(start))) {
-            (Some(value), true) => _ = command.env(name, value),
-            (None, true) => _ = command.env_remove(name),
-            (Some(value), false) => script += &format!("export {name}={}\n", quote(value)?),
-            (None, false) => script += &format!("unset {name}\n"),
-        }
-    }
+    let mut command = gdb()?;
+    let mut script = set_environment(launch, &mut command)?;
     script += &format!("exec {}", quote(&program.to_string_lossy())?);
     for argument in &arguments {
         script += &format!(" {}", quote(argument)?);
     }
-    script += &format!(" <{} >{} 2>{}", quote(&input.to_string_lossy())?, outputs[0], outputs[1]);
-    command.arg(program).current_dir(folder);
-    command.env(SCRIPT_VARIABLE, script);
+    script += &format!(" <{} >{stdout} 2>{stderr}", quote(&input.to_string_lossy())?);
+    command.arg(program).current_dir(folder).env(SCRIPT_VARIABLE, script);
     Ok(command)
 }

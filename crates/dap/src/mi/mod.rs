@@ -75,7 +75,7 @@ pub fn relay() -> Result<()> {
     Ok(relay_between(io::stdin(), io::stdout(), io::stderr().as_fd().try_clone_to_owned()?)?)
 }
 
-/// The same, with the front end's two streams and the link to gdb given.
+/// [`relay`], with the front end's two streams and the link to gdb given, as the fuzzer needs.
 pub fn relay_between(commands: impl io::Read + Send + 'static, front_end: impl Write, link: OwnedFd) -> io::Result<()> {
     let (closer, link) = (link.try_clone()?, File::from(link));
     let to_gdb = ToGdb(Arc::new(Mutex::new(link.try_clone()?)));
