@@ -1,3 +1,5 @@
+/** What VS Code calls to start the extension. */
+
 import type * as vscode from "vscode";
 import { registerCompiling } from "./compiling";
 import { registerFindings } from "./findings";

@@ -1,4 +1,6 @@
-import { colour, type Drawing, make } from "./dom";
+/** Draws values as dots over their indices. */
+
+import { colour, type Drawing, excuse, make } from "./dom";
 import { brief, extent, type Series } from "./series";
 
 const [LEFT, RIGHT, TOP, BOTTOM] = [68, 14, 12, 26];
@@ -14,23 +16,31 @@ function ticks(low: number, high: number): number[] {
     return all.length > 1 && all.every(Number.isFinite) ? all : [low, high];
 }
 
-/** Each column of pixels spans the least and the greatest of its values, so that no outlier is lost. */
-export function drawChart(series: Series, width: number, height: number): Drawing {
-    const canvas = make("canvas", {
-        width: width * devicePixelRatio,
-        height: height * devicePixelRatio,
-        ariaLabel: "Chart",
-    });
-    [canvas.style.width, canvas.style.height] = [`${width}px`, `${height}px`];
-    const [pen, [least, most]] = [canvas.getContext("2d"), extent(series)];
-    if (!pen || least > most)
-        return { element: make("p", {}, "There are no numbers to draw."), indexAt: () => undefined };
+/** Where things go on the canvas, in CSS pixels. */
+interface Axes {
+    height: number;
+    /** The width between the margins. */
+    room: number;
+    /** The values that get a line and a label. */
+    levels: number[];
+    x: (index: number) => number;
+    y: (value: number) => number;
+}
+
+function axesFor(length: number, [least, most]: [number, number], width: number, height: number): Axes {
     const margin = least === most ? Math.max(1, Math.abs(least) / 2) : 0;
     const [levels, room] = [ticks(least - margin, most + margin), Math.max(width - LEFT - RIGHT, 1)];
     const [low = 0, high = 1] = [levels[0], levels.at(-1)];
-    const x = (index: number): number => LEFT + ((index + 0.5) / series.length) * room;
-    const y = (value: number): number => height - BOTTOM - ((value - low) / (high - low)) * (height - TOP - BOTTOM);
-    pen.scale(devicePixelRatio, devicePixelRatio);
+    return {
+        height,
+        room,
+        levels,
+        x: (index) => LEFT + ((index + 0.5) / length) * room,
+        y: (value) => height - BOTTOM - ((value - low) / (high - low)) * (height - TOP - BOTTOM),
+    };
+}
+
+function drawAxes(pen: CanvasRenderingContext2D, series: Series, { height, room, levels, x, y }: Axes): void {
     pen.font = `11px ${getComputedStyle(document.body).fontFamily}`;
     [pen.textAlign, pen.textBaseline] = ["right", "middle"];
     for (const level of levels) {
@@ -47,21 +57,39 @@ export function drawChart(series: Series, width: number, height: number): Drawin
         pen.fillStyle = colour("charts-yellow");
         pen.fillRect(Math.round(x(series.focus)), TOP, 1, height - TOP - BOTTOM);
     }
+}
+
+/** Each column of pixels spans the least and the greatest of its values, so that no outlier is lost. */
+function drawDots(pen: CanvasRenderingContext2D, series: Series, component: number, axes: Axes): void {
+    const { height, room, x, y } = axes;
     const [together, dot] = [Math.ceil(series.length / room), Math.min(Math.max(room / series.length, 2), 6)];
-    for (let component = 0; component < series.components; component++) {
-        const own = colour(`charts-${COLOURS[component % COLOURS.length]}`);
-        for (let first = 0; first < series.length; first += together) {
-            let [bottom, top, hasGap] = [Infinity, -Infinity, false];
-            for (let index = first; index < Math.min(first + together, series.length); index++) {
-                const value = series.number(index, component);
-                if (Number.isFinite(value)) [bottom, top] = [Math.min(bottom, value), Math.max(top, value)];
-                else hasGap = true;
-            }
-            pen.fillStyle = own;
-            if (bottom <= top) pen.fillRect(x(first) - dot / 2, y(top) - dot / 2, dot, y(bottom) - y(top) + dot);
-            pen.fillStyle = "magenta";
-            if (hasGap) pen.fillRect(x(first) - dot / 2, height - BOTTOM + 2, dot, 3);
+    const own = colour(`charts-${COLOURS[component % COLOURS.length]}`);
+    for (let first = 0; first < series.length; first += together) {
+        let [bottom, top, hasGap] = [Infinity, -Infinity, false];
+        for (let index = first; index < Math.min(first + together, series.length); index++) {
+            const value = series.number(index, component);
+            if (Number.isFinite(value)) [bottom, top] = [Math.min(bottom, value), Math.max(top, value)];
+            else hasGap = true;
         }
+        pen.fillStyle = own;
+        if (bottom <= top) pen.fillRect(x(first) - dot / 2, y(top) - dot / 2, dot, y(bottom) - y(top) + dot);
+        pen.fillStyle = "magenta";
+        if (hasGap) pen.fillRect(x(first) - dot / 2, height - BOTTOM + 2, dot, 3);
     }
-    return { element: canvas, indexAt: (event) => Math.floor(((event.offsetX - LEFT) / room) * series.length) };
+}
+
+export function drawChart(series: Series, width: number, height: number): Drawing {
+    const canvas = make("canvas", {
+        width: width * devicePixelRatio,
+        height: height * devicePixelRatio,
+        ariaLabel: "Chart",
+    });
+    [canvas.style.width, canvas.style.height] = [`${width}px`, `${height}px`];
+    const [pen, [least, most]] = [canvas.getContext("2d"), extent(series)];
+    if (!pen || least > most) return excuse("There are no numbers to draw.");
+    const axes = axesFor(series.length, [least, most], width, height);
+    pen.scale(devicePixelRatio, devicePixelRatio);
+    drawAxes(pen, series, axes);
+    for (let component = 0; component < series.components; component++) drawDots(pen, series, component, axes);
+    return { element: canvas, indexAt: (event) => Math.floor(((event.offsetX - LEFT) / axes.room) * series.length) };
 }

@@ -1,3 +1,5 @@
+/** What the drawings share. */
+
 /** Makes an element. Strings among its children become text, never markup. */
 export function make<Tag extends keyof HTMLElementTagNameMap>(
     tag: Tag,
@@ -18,4 +20,9 @@ export function colour(name: string): string {
 export interface Drawing {
     element: HTMLElement;
     indexAt(event: MouseEvent): number | undefined;
+}
+
+/** Says why there is no drawing. */
+export function excuse(text: string): Drawing {
+    return { element: make("p", {}, text), indexAt: () => undefined };
 }

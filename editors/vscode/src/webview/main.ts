@@ -28,6 +28,14 @@ const TYPES = new Map<string, Element>(
     ),
 );
 
+function nameOf({ encoding, size, components }: Element): string {
+    const isOwn = (known: Element): boolean =>
+        known.encoding === encoding.replace("bool", "unsigned") &&
+        known.size === size &&
+        known.components === components;
+    return [...TYPES].find(([, known]) => isOwn(known))?.[0] ?? "uchar";
+}
+
 const editor = acquireVsCodeApi();
 const send = (message: FromView): void => editor.postMessage(message);
 
@@ -95,12 +103,8 @@ function receive(message: ToView): void {
         stage.replaceChildren(make("p", { className: "error" }, message.error));
     } else if ("survey" in message) show(ofSurvey(message.survey), `${message.survey.values.length} work-items`);
     else {
-        const { encoding, size, components } = (content = message.content).element;
-        const isOwn = (known: Element): boolean =>
-            known.encoding === encoding.replace("bool", "unsigned") &&
-            known.size === size &&
-            known.components === components;
-        if (!hasChosenType) type.value = [...TYPES].find(([, known]) => isOwn(known))?.[0] ?? "uchar";
+        content = message.content;
+        if (!hasChosenType) type.value = nameOf(content.element);
         showContent();
     }
 }

@@ -1,4 +1,6 @@
-import { type Drawing, make } from "./dom";
+/** Draws values as pixels. */
+
+import { type Drawing, excuse, make } from "./dom";
 import { extent, type Series } from "./series";
 
 /** Browsers refuse a larger canvas. */
@@ -16,10 +18,7 @@ export function likelyWidth(length: number): number {
 export function drawPicture(series: Series, width: number, room: [number, number]): Drawing {
     const [height, channels] = [Math.ceil(series.length / width), Math.min(series.components, 3)];
     if (width > LONGEST_SIDE || height > LONGEST_SIDE || height === 0) {
-        return {
-            element: make("p", {}, `A picture has 1 to ${LONGEST_SIDE} rows and columns. Change the width.`),
-            indexAt: () => undefined,
-        };
+        return excuse(`A picture has 1 to ${LONGEST_SIDE} rows and columns. Change the width.`);
     }
     const [least, most] = series.isBytes ? [0, 255] : extent(series, channels);
     const [low, high] = least >= 0 && most <= 1 ? [0, 1] : [least, most];

@@ -1,9 +1,13 @@
+/** Lists values in cells, a page at a time. */
+
 import { type Drawing, make } from "./dom";
 import { type Series, UNDEFINED } from "./series";
 
 /** Rows that are longer than this are shown as a plain sequence. */
 const MOST_COLUMNS = 256;
 const CELLS_ON_A_PAGE = 1024;
+/** In pixels, as view.css has them. */
+const [LETTER_WIDTH, CELL_PADDING, ROW_HEAD_WIDTH] = [7.3, 14, 60];
 
 /** As many as fit, in a power of two. */
 function fittingColumns(series: Series, room: number): number {
@@ -11,8 +15,8 @@ function fittingColumns(series: Series, room: number): number {
         { length: Math.min(series.length, CELLS_ON_A_PAGE) },
         (_, index) => series.text(index).length,
     );
-    const cell = 7.3 * Math.max(3, ...sample) + 14;
-    return 2 ** Math.min(4, Math.floor(Math.log2(Math.max(1, (room - 60) / cell))));
+    const cell = LETTER_WIDTH * Math.max(3, ...sample) + CELL_PADDING;
+    return 2 ** Math.min(4, Math.floor(Math.log2(Math.max(1, (room - ROW_HEAD_WIDTH) / cell))));
 }
 
 /** Shows the page that holds `start`. `go` is called for another. */

@@ -27,6 +27,7 @@ template <class Value> __GRIDSTEP_DEVICE void store_coherent(Value* address, Val
 } // namespace __gridstep
 
 // Overloads and not templates, since programs add templates of these names for their own types.
+// It stays defined, for the 16-bit types.
 #define __GRIDSTEP_CACHE_HINTS(Type) \
     __GRIDSTEP_DEVICE Type __ldg(const Type* address) { return *address; } \
     __GRIDSTEP_DEVICE Type __ldca(const Type* address) { return *address; } \
