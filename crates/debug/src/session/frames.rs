@@ -4,7 +4,7 @@ use super::Session;
 use crate::control;
 use crate::protocol::{Area, Shadow, View};
 use crate::x86::abi::Results;
-use crate::x86::{Caller, PAST_BREAKPOINT, Record};
+use crate::x86::{Caller, PAST_BREAKPOINT, Record, Registers};
 use gridstep_engine::debug::Call;
 use gridstep_ir::{Dialect, EntityRef};
 
@@ -37,7 +37,7 @@ impl Frames {
     }
 
     /// Takes the address of each point's slot.
-    fn set(&mut self, calls: Vec<Call>, slots: &[u64], mut caller: [u64; 8]) {
+    fn set(&mut self, calls: Vec<Call>, slots: &[u64], mut caller: Registers) {
         let stack = &mut self.present;
         (stack.callers, stack.calls) = (vec![Record::default(); calls.len().saturating_sub(1)], calls);
         let records = stack.callers.iter_mut().chain([&mut *stack.innermost]);
@@ -68,7 +68,7 @@ impl Session<'_, '_> {
             name: area.name.clone(),
             start: area.addresses.start,
             size: area.addresses.end - area.addresses.start,
-            is_shared: !area.is_copy,
+            is_global: !area.is_copy,
             shadow: area.backing.as_ref().map(|(storage, offset)| Shadow::of(storage, *offset)),
         };
         let ([global, local, group], geometry) = (self.debuggee.ids(self.debuggee.focus()), &self.launch.geometry);
@@ -80,6 +80,7 @@ impl Session<'_, '_> {
             ("group_id", group),
             ("global_size", geometry.global),
             ("local_size", geometry.extent_of(group)),
+            ("enqueued_local_size", geometry.local),
             ("num_groups", geometry.group_counts()),
             ("global_offset", geometry.offset),
         ];

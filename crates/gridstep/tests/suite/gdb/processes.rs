@@ -2,7 +2,7 @@
 
 use super::{check_in, compare, gdb_command, workshop};
 use crate::api;
-use crate::support::{GRIDSTEP, Run, Scratch};
+use crate::support::{GRIDSTEP, RUN_KERNELS, Run, Scratch};
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::process::{Command, Stdio};
@@ -168,6 +168,30 @@ fn the_users_own_settings_and_hooks_hold() {
 }
 
 #[test]
+fn a_path_with_accents_is_debugged_without_a_locale() {
+    let source = "// run: k 4 4 zero:4\nkernel void k(global int *data) {\n    data[get_global_id(0)] = 7;\n}";
+    let scratch = Scratch::with(&[("noyaux é/k.cl", source)]);
+    let session = "(gdb) tbreak k.cl:3
+        (gdb) run
+        k (data=0x… <data>) at noyaux é/k.cl:3
+        3 data[get_global_id(0)] = 7;
+        (gdb) next
+        (gdb) reverse-next
+        3 data[get_global_id(0)] = 7;
+        (gdb) save buffer data 'noyaux é/données.npy'
+        Saved 4 elements to …/noyaux é/données.npy
+        (gdb) continue
+        exited normally";
+    let mut command = gdb_command(&scratch, session, &["--args", &RUN_KERNELS, "noyaux é/k.cl"]);
+    for (name, _) in std::env::vars_os() {
+        if name == "LANG" || name.as_encoded_bytes().starts_with(b"LC_") {
+            command.env_remove(name);
+        }
+    }
+    compare(session, &Run::of(&mut command).stdout);
+}
+
+#[test]
 fn a_user_who_is_not_root_can_debug() {
     // The usual folder may lie in a home that others cannot enter.
     let (open, scratch) = (tempfile::tempdir().unwrap(), workshop());
@@ -215,6 +239,9 @@ fn a_refusal_of_ptrace_is_named_with_its_fix() {
     scratch.compile("sandbox.c".as_ref(), &[]);
     let run = |arguments: &[&str]| Run::of(scratch.command("./host").arg(GRIDSTEP).args(arguments));
     run(&["gdb", "-batch"]).assert_says("refuses ptrace").assert_says("--cap-add=SYS_PTRACE");
-    run(&["gdb", "-batch", "-p", &std::process::id().to_string()]).assert_says("kernel.yama.ptrace_scope=0");
+    for before_process in ["-p", "./host"] {
+        run(&["gdb", "-batch", before_process, &std::process::id().to_string()])
+            .assert_says("kernel.yama.ptrace_scope=0");
+    }
     assert!(run(&["doctor"]).stdout.contains("refused  ptrace: the system refuses ptrace"));
 }
