@@ -127,11 +127,8 @@ pub(crate) fn compile(
         CL_INVALID_OPERATION,
         "`program` was not created from source or SPIR-V"
     );
-    let (handles, names) = match headers.list(header_count as usize).zip(names.list(header_count as usize)) {
-        Some(lists) => lists,
-        None if header_count == 0 => Default::default(),
-        None => return Err(misuse!(CL_INVALID_VALUE, "`input_headers` or `header_include_names` is too short")),
-    };
+    let handles = headers.entries(header_count as usize, "input_headers")?;
+    let names = names.entries(header_count as usize, "header_include_names")?;
     let headers = handles.into_iter().map(|header| header.get("input_headers")).collect::<Result<Vec<_>>>()?;
     let mut named = Vec::new();
     for (index, (header, name)) in headers.iter().zip(names).enumerate() {
@@ -179,8 +176,7 @@ pub(crate) fn link(
         let context = context.get("context")?;
         device::check_list(count, devices)?;
         context::check_callback(callback.is_some(), user_data)?;
-        let inputs = inputs.list(input_count as usize).filter(|_| input_count > 0);
-        let inputs = inputs.ok_or_else(|| misuse!(CL_INVALID_VALUE, "`input_programs` is empty"))?;
+        let inputs = inputs.one_or_more(input_count, "input_programs")?;
         let mut job = Job::new(options, CL_LINK_PROGRAM_FAILURE, invalid!(CL_INVALID_LINKER_OPTIONS));
         let (stage, mut result) = (stage_asked_for(job.state.options.as_deref().unwrap_or_default())?, Ok(()));
         for (index, input) in inputs.into_iter().enumerate() {

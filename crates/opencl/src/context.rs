@@ -73,8 +73,7 @@ pub(crate) fn create(
 ) -> Result<Handle<Context>> {
     require!(count > 0, CL_INVALID_VALUE, "`num_devices` is 0");
     device::check_list(count, devices)?;
-    devices.required("devices")?;
-    let mut devices = devices.list(count as usize).unwrap_or_default();
+    let mut devices = devices.entries(count as usize, "devices")?;
     devices.dedup_by_key(|device| device.address());
     new(devices, properties, callback, user_data)
 }

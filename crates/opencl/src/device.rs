@@ -83,7 +83,7 @@ pub(crate) fn check_list(count: cl_uint, devices: In<Handle<Device>>) -> Result 
         "`num_devices` is {count}, and the list of devices is {}null",
         if count == 0 { "not " } else { "" }
     );
-    devices.list(count as usize).into_iter().flatten().try_for_each(check)
+    devices.entries(count as usize, "device_list")?.into_iter().try_for_each(check)
 }
 
 pub(crate) fn check(device: Handle<Device>) -> Result {

@@ -33,10 +33,7 @@ fn code(status: Status) -> cl_int {
 }
 
 pub(crate) fn checked_list(count: cl_uint, events: In<Handle<Event>>) -> Result<Vec<Ref<Event>>> {
-    let handles = events
-        .list(count as usize)
-        .filter(|_| count > 0)
-        .ok_or_else(|| misuse!(CL_INVALID_VALUE, "`event_list` is empty"))?;
+    let handles = events.one_or_more(count, "event_list")?;
     let events: Vec<_> = handles
         .iter()
         .enumerate()

@@ -209,7 +209,7 @@ pub(crate) fn set_exec_info(
                 CL_INVALID_VALUE,
                 "`param_value_size` is {size}, which is not that of a list of pointers"
             );
-            let pointers = setting.list(size / 8).into_iter().flatten().filter(|&pointer| pointer != 0);
+            let pointers = setting.entries(size / 8, "param_value")?.into_iter().filter(|&pointer| pointer != 0);
             *lock(&kernel.indirect) =
                 pointers.map(|pointer| shared_memory(pointer, "param_value")).collect::<Result<_>>()?;
             Ok(())
@@ -327,7 +327,7 @@ pub(crate) fn get_sub_group_info(
     }
     let full = kernel.inner.sub_group_size(traits().group_multiple);
     let given = || {
-        let numbers = input.list(size / 8).filter(|_| [8, 16, 24].contains(&size));
+        let numbers = [8, 16, 24].contains(&size).then(|| input.list(size / 8)).flatten();
         let product = numbers.map(|numbers| numbers.into_iter().fold(1, u64::saturating_mul));
         product.ok_or_else(|| {
             misuse!(CL_INVALID_VALUE, "`input_value` must be one to three of size_t, and has {size} bytes")

@@ -3,7 +3,7 @@
 use crate::context;
 use crate::device::largest_extent;
 use crate::error::Result;
-use crate::handle::Handle;
+use crate::handle::{Handle, invalid};
 use crate::kernel::Kernel;
 use crate::pointer::In;
 use crate::queue::{Queue, Submission};
@@ -122,6 +122,22 @@ fn enqueue(
     submission.submit(kind, Work::Launch(call))
 }
 
+/// One number for each dimension, and `unused` for the rest of the three. None for a null pointer.
+fn sizes(
+    list: In<u64>,
+    dimensions: usize,
+    unused: u64,
+    name: &str,
+    code: (cl_int, &'static str),
+) -> Result<Option<[u64; 3]>> {
+    if list.is_null() {
+        return Ok(None);
+    }
+    let not_a_list = || misuse!(CL_INVALID_VALUE, "`{name}` is a number, and must point to one").with_code(code);
+    let given = list.list(dimensions).ok_or_else(not_a_list)?;
+    Ok(Some(std::array::from_fn(|axis| given.get(axis).copied().unwrap_or(unused))))
+}
+
 pub(crate) fn over_range(
     queue: Handle<Queue>,
     kernel: Handle<Kernel>,
@@ -140,31 +156,18 @@ pub(crate) fn over_range(
         CL_INVALID_WORK_DIMENSION,
         "`work_dim` is {dimensions}, and must be 1, 2 or 3"
     );
-    let padded = |sizes: In<u64>, unused: u64| {
-        sizes.list(dimensions).map(|sizes| std::array::from_fn(|axis| sizes.get(axis).copied().unwrap_or(unused)))
-    };
-    require!(
-        global.is_null() || global.get().is_some(),
-        CL_INVALID_GLOBAL_WORK_SIZE,
-        "`global_work_size` is a number, and must point to one"
-    );
-    require!(
-        local.is_null() || local.get().is_some(),
-        CL_INVALID_WORK_GROUP_SIZE,
-        "`local_work_size` is a number, and must point to one"
-    );
-    let global = padded(global, 1).ok_or_else(|| misuse!(CL_INVALID_GLOBAL_WORK_SIZE, "`global_work_size` is null"))?;
-    let (signature, given) = (kernel.inner.signature(), padded(local, 1));
+    let global = sizes(global, dimensions, 1, "global_work_size", invalid!(CL_INVALID_GLOBAL_WORK_SIZE))?;
+    let local = sizes(local, dimensions, 1, "local_work_size", invalid!(CL_INVALID_WORK_GROUP_SIZE))?;
+    let offset = sizes(offset, dimensions, 0, "global_work_offset", invalid!(CL_INVALID_GLOBAL_OFFSET))?;
+    // Since OpenCL 2.1, a null size is an empty range.
+    let (global, offset) = (global.unwrap_or_default(), offset.unwrap_or_default());
+    let signature = kernel.inner.signature();
+    let local = local.or(signature.required_group_size);
     // A SYCL kernel over a plain range cannot see its groups, and would crawl in those that divide a prime.
-    let hides_groups = signature.making.is_sycl && given.or(signature.required_group_size).is_none();
-    let local = given.or(signature.required_group_size).unwrap_or_else(|| choose_local(global, hides_groups));
-    enqueue(
-        submission,
-        CL_COMMAND_NDRANGE_KERNEL,
-        &kernel,
-        Geometry { dimensions, offset: padded(offset, 0).unwrap_or_default(), global, local },
-        hides_groups,
-    )
+    let hides_groups = signature.making.is_sycl && local.is_none();
+    let local = local.unwrap_or_else(|| choose_local(global, hides_groups));
+    let geometry = Geometry { dimensions, offset, global, local };
+    enqueue(submission, CL_COMMAND_NDRANGE_KERNEL, &kernel, geometry, hides_groups)
 }
 
 pub(crate) fn task(

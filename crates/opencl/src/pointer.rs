@@ -6,6 +6,8 @@ use crate::error::Result;
 use gridstep_runtime::HostBytes;
 use std::ffi::{CStr, c_char};
 
+/// A longer list is checked before it is read, since its length may be a mistake, such as -1.
+const MOST_TRUSTED_BYTES: usize = 4096;
 /// No mapping starts below this, so a smaller address is a number that was passed by mistake.
 const LOWEST_ADDRESS: usize = 4096;
 
@@ -44,16 +46,30 @@ impl<T: Copy> In<T> {
         unsafe { self.0.add(index).read_unaligned() }
     }
 
-    /// None for a null pointer.
+    /// None if the pointer is null, or there cannot be so many entries.
     pub fn list(self, count: usize) -> Option<Vec<T>> {
-        (self.0.addr() >= LOWEST_ADDRESS).then(|| (0..count).map(|index| self.at(index)).collect())
+        let size = count.checked_mul(size_of::<T>()).filter(|_| self.0.addr() >= LOWEST_ADDRESS)?;
+        if size > MOST_TRUSTED_BYTES {
+            Data(self.0.cast_mut().cast()).lend(size as u64, false, "").ok()?;
+        }
+        Some((0..count).map(|index| self.at(index)).collect())
+    }
+
+    /// A list that may be null if it is empty. `name` is the parameter's, here and below.
+    pub fn entries(self, count: usize, name: &str) -> Result<Vec<T>> {
+        let list = if count == 0 { Some(Vec::new()) } else { self.list(count) };
+        list.ok_or_else(|| misuse!(CL_INVALID_VALUE, "`{name}` does not point to a list of length {count}"))
+    }
+
+    pub fn one_or_more(self, count: u32, name: &str) -> Result<Vec<T>> {
+        require!(count > 0 && !self.is_null(), CL_INVALID_VALUE, "`{name}` is empty");
+        self.entries(count as usize, name)
     }
 
     pub fn get(self) -> Option<T> {
         (self.0.addr() >= LOWEST_ADDRESS).then(|| self.at(0))
     }
 
-    /// `name` is the parameter's.
     pub fn required(self, name: &str) -> Result<T> {
         self.get().ok_or_else(|| misuse!(CL_INVALID_VALUE, "`{name}` is {:p}", self.0))
     }

@@ -96,10 +96,7 @@ pub(crate) fn create_with_source(
     lengths: In<usize>,
 ) -> Result<Handle<Program>> {
     let context = context.get("context")?;
-    let strings = strings
-        .list(count as usize)
-        .filter(|_| count > 0)
-        .ok_or_else(|| misuse!(CL_INVALID_VALUE, "`strings` is empty"))?;
+    let strings = strings.one_or_more(count, "strings")?;
     let (lengths, mut source) = (lengths.list(strings.len()).unwrap_or_else(|| vec![0; strings.len()]), Vec::new());
     for (index, (string, length)) in strings.into_iter().zip(lengths).enumerate() {
         let bytes = string

@@ -47,12 +47,14 @@ impl Submission {
             "`num_events_in_wait_list` is {count}, and `event_wait_list` is {}null",
             if count == 0 { "not " } else { "" }
         );
+        let in_wait_list = |error: Error| error.with_code(invalid!(CL_INVALID_EVENT_WAIT_LIST));
         let check = |(index, handle): (usize, Handle<Event>)| {
             let name = format!("event_wait_list[{index}]");
-            let event = handle.get(&name).map_err(|error| error.with_code(invalid!(CL_INVALID_EVENT_WAIT_LIST)))?;
+            let event = handle.get(&name).map_err(in_wait_list)?;
             context::check_same(&queue.context, &event.context, &format!("`{name}`")).map(|()| Arc::clone(&event.inner))
         };
-        let waits = waits.list(count as usize).into_iter().flatten().enumerate().map(check).collect::<Result<_>>()?;
+        let waits = waits.entries(count as usize, "event_wait_list").map_err(in_wait_list)?;
+        let waits = waits.into_iter().enumerate().map(check).collect::<Result<_>>()?;
         Ok(Self { queue, waits, event, ordering: Ordering::default() })
     }
 

@@ -95,7 +95,7 @@ pub(crate) fn enqueue_free(
         CL_INVALID_VALUE,
         "`num_svm_pointers` is {length}, and `svm_pointers` must be null just if it is 0"
     );
-    let pointers = pointers.list(length as usize).unwrap_or_default();
+    let pointers = pointers.entries(length as usize, "svm_pointers")?;
     for &pointer in pointers.iter().filter(|&&pointer| pointer != 0) {
         match lock(&REGIONS).get(&pointer) {
             Some(region) => region.allocation.forget_uses(),
@@ -223,8 +223,7 @@ pub(crate) fn migrate(
     event: NewEvent,
 ) -> Result {
     let submission = Submission::new(queue, count, waits, event)?;
-    let pointers = pointers.list(length as usize).filter(|_| length > 0);
-    let pointers = pointers.ok_or_else(|| misuse!(CL_INVALID_VALUE, "`svm_pointers` is empty"))?;
+    let pointers = pointers.one_or_more(length, "svm_pointers")?;
     let sizes = sizes.list(pointers.len()).unwrap_or_else(|| vec![0; pointers.len()]);
     pointers
         .into_iter()

@@ -243,10 +243,7 @@ pub(crate) fn migrate(
     event: NewEvent,
 ) -> Result {
     let submission = Submission::new(queue, count, waits, event)?;
-    let objects = objects
-        .list(length as usize)
-        .filter(|_| length > 0)
-        .ok_or_else(|| misuse!(CL_INVALID_VALUE, "`mem_objects` is empty"))?;
+    let objects = objects.one_or_more(length, "mem_objects")?;
     objects.into_iter().try_for_each(|object| submission.memory(object, "mem_objects").map(drop))?;
     check_migration_flags(flags)?;
     submission.submit(CL_COMMAND_MIGRATE_MEM_OBJECTS, Work::Nothing)

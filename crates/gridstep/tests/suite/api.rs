@@ -67,6 +67,29 @@ fn broken_rules_give_their_error_codes_and_are_named() {
 }
 
 #[test]
+fn a_list_that_cannot_be_read_is_refused() {
+    check(
+        r#"
+        cl_mem buffer = ints(4);
+        cl_kernel kernel = clCreateKernel(program, "count", NULL);
+        cl_event done = launch(queue, "count", buffer, 4, NULL);
+        size_t items = 4, answer;
+        void *none = NULL;
+        OK(clSetKernelArg(kernel, 0, sizeof buffer, &buffer));
+        ASSERT(clEnqueueMarkerWithWaitList(queue, -1, &done, NULL) == CL_INVALID_EVENT_WAIT_LIST); // expect: api-misuse
+        ASSERT(clEnqueueMarkerWithWaitList(queue, 1, (cl_event *)8, NULL) == CL_INVALID_EVENT_WAIT_LIST); // expect: api-misuse
+        ASSERT(clEnqueueMigrateMemObjects(queue, -1, &buffer, 0, 0, NULL, NULL) == CL_INVALID_VALUE); // expect: api-misuse
+        ASSERT(clSetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS, -8, &none) == CL_INVALID_VALUE); // expect: api-misuse
+        ASSERT(clGetKernelSubGroupInfo(kernel, device, CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, -8, &items, 8, &answer, NULL) == CL_INVALID_VALUE); // expect: api-misuse
+        ASSERT(clEnqueueNDRangeKernel(queue, kernel, 1, (size_t *)2, &items, NULL, 0, NULL, NULL) == CL_INVALID_GLOBAL_OFFSET); // expect: api-misuse
+        OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, NULL, NULL, 0, NULL, NULL));
+        ASSERT(int_at(buffer, 0) == 1);
+        "#,
+    )
+    .assert_says("`event_wait_list` does not point to a list of length 4294967295");
+}
+
+#[test]
 fn probing_is_no_misuse() {
     check(
         r#"
