@@ -48,7 +48,7 @@ impl End {
             }
             None => Self {
                 name,
-                memory: Memory::Pageable(Data(pointer.0.wrapping_add(grid.offset))),
+                memory: Memory::Pageable(Data(pointer.0.saturating_add(grid.offset))),
                 grid: Grid { offset: 0, ..grid },
             },
         })

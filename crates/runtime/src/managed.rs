@@ -52,6 +52,19 @@ pub(crate) fn reopen() {
     });
 }
 
+/// As many as are searched for pointers.
+fn first_bytes(allocation: &Allocation) -> Vec<u8> {
+    let len = allocation.allocated.size.min(MOST_SEARCHED as u64);
+    // The program may have freed memory of its own that it had registered. The command reports that.
+    let registered = allocation.lent_bytes(0, len).filter(|_| allocation.shared.is_none());
+    if registered.is_some_and(|bytes| !bytes.is_still_accessible()) {
+        return Vec::new();
+    }
+    let mut content = vec![0; len as usize];
+    allocation.storage.read(allocation.offset, &mut content);
+    content
+}
+
 /// The shared memory that some bytes point to, directly or by way of other such memory, as far as a short search shows.
 pub fn shared_memory_behind(bytes: &[u8]) -> Vec<Arc<Allocation>> {
     fn follow(bytes: &[u8], found: &mut Vec<Arc<Allocation>>) {
@@ -65,9 +78,7 @@ pub fn shared_memory_behind(bytes: &[u8]) -> Vec<Arc<Allocation>> {
     let (mut found, mut searched) = (Vec::new(), 0);
     follow(bytes, &mut found);
     while let Some(next) = found.get(searched) {
-        let mut content = vec![0; MOST_SEARCHED.min(next.allocated.size as usize)];
-        next.storage.read(next.offset, &mut content);
-        follow(&content, &mut found);
+        follow(&first_bytes(next), &mut found);
         searched += 1;
     }
     found

@@ -70,3 +70,24 @@ fn the_default_stream_and_the_device_are_as_chosen() {
     scratch.cc(&["main.cu", "--default-stream", "per-thread"]);
     assert_eq!(scratch.run(&[], &["./a.out"]).kinds(), [Kind::HostRace]);
 }
+
+const FREED_WHILE_REGISTERED: &str = "
+    #include <cstdio>
+    #include <sys/mman.h>
+    __global__ void fill(int *data) { *data = 1; }
+    int main() {
+        int *data = (int *)mmap(nullptr, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        cudaHostRegister(data, 4096, 0);
+        mprotect(data, 4096, PROT_NONE);
+        fill<<<1, 1>>>(data);
+        cudaDeviceSynchronize();
+        puts(\"the end\");
+    }";
+
+#[test]
+fn a_launch_on_registered_memory_that_is_gone_is_reported_and_dropped() {
+    let scratch = Scratch::with(&[("main.cu", FREED_WHILE_REGISTERED)]);
+    scratch.cc(&["main.cu"]);
+    let run = scratch.run(&[], &["./a.out"]);
+    assert_eq!((run.kinds(), run.stdout.as_str()), (vec![Kind::HostRace], "the end\n"), "{}", run.stderr);
+}
