@@ -148,7 +148,8 @@ fn launch(executable: u64, stream: &Stream) -> Result {
     if stream.is_capturing() {
         return graph.nodes.iter().try_for_each(|node| stream.submit(node.operation.clone()));
     }
-    let start = schedule::enqueue(stream, Work::Nothing, Vec::from_iter(lock(&graph.latest).clone()), false);
+    let previous = lock(&graph.latest).clone();
+    let start = schedule::enqueue(stream, Work::Nothing, Vec::from_iter(previous), false);
     let mut ends = Vec::new();
     let outcome = graph.nodes.iter().try_for_each(|node| {
         let waits = node.follows.iter().map(|&index| &ends[index]).chain([&start]).cloned().collect();

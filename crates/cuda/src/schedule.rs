@@ -5,7 +5,7 @@
 use crate::entry;
 use crate::error::Result;
 use crate::stream::Stream;
-use gridstep_runtime::{Event, Ordering, Queue, Status, Work, lock};
+use gridstep_runtime::{Event, HostCall, Ordering, Queue, Status, Work, lock};
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
@@ -66,9 +66,10 @@ impl Frontier {
 
 /// `is_awaited` says that the caller will wait for it.
 pub(crate) fn enqueue(stream: &Stream, work: Work, mut waits: Vec<Arc<Event>>, is_awaited: bool) -> Arc<Event> {
+    let call = HostCall::here();
     let mut frontier = lock(&FRONTIER);
     waits.extend(frontier.ahead_of(stream));
-    let enqueued = stream.queue.submit(work, waits, Ordering { is_blocking: is_awaited, ..Ordering::default() });
+    let enqueued = stream.queue.submit(call, work, waits, Ordering { is_blocking: is_awaited, ..Ordering::default() });
     frontier.latest.insert(stream.handle, (Arc::clone(&enqueued.event), Arc::clone(&stream.queue)));
     if stream.handle == Stream::LEGACY {
         frontier.ahead_of_legacy.clear();

@@ -4,6 +4,7 @@ use crate::code::Code;
 use crate::modules;
 use crate::pointer::{Data, Pointer};
 use gridstep_runtime::Traced;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 const COPY_KINDS: [&str; 5] = ["HostToHost", "HostToDevice", "DeviceToHost", "DeviceToDevice", "Default"];
 
@@ -65,13 +66,15 @@ impl<T> Shown for Pointer<T> {
 }
 
 pub(crate) fn traced(name: &str, arguments: &[(&str, &dyn Shown)], call: impl FnOnce() -> u32) -> u32 {
-    let (traced, code) = (Traced::begin(), call());
-    let argument = |&(parameter, value): &(&str, &dyn Shown)| {
-        (parameter.trim_start_matches('_').to_owned(), value.shown(name, parameter, code == 0))
-    };
-    let result = Code::from_repr(code).map_or("cudaSuccess", Code::name);
-    traced
-        .into_iter()
-        .for_each(|traced| traced.end_call(name, || (arguments.iter().map(argument).collect(), result.to_owned())));
+    let traced = Traced::begin();
+    let code = call();
+    if let Some(traced) = traced {
+        let argument = |&(parameter, value): &(&str, &dyn Shown)| {
+            (parameter.trim_start_matches('_').to_owned(), value.shown(name, parameter, code == 0))
+        };
+        let result = Code::from_repr(code).map_or("cudaSuccess", Code::name);
+        let describe = || (arguments.iter().map(argument).collect(), result.to_owned());
+        let _ = catch_unwind(AssertUnwindSafe(|| traced.end_call(name, describe)));
+    }
     code
 }

@@ -157,7 +157,9 @@ impl Allocation {
             (_, Backing::InPlace(bytes)) => (bytes.addresses().start, None),
             _ => Addresses::reserve(size).map(|addresses| (addresses.start(), Some(addresses)))?,
         };
-        let (created, process) = (HostCall::here(), std::process::id());
+        // Variables are made while their module is locked.
+        let created = if sort == Sort::Variable { HostCall::native() } else { HostCall::here() };
+        let process = std::process::id();
         let new = Arc::new_cyclic(|allocation| {
             let (released, allocation) = (Mutex::default(), Weak::clone(allocation));
             let allocated = Arc::new(Allocated {

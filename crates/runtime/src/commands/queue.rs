@@ -58,12 +58,12 @@ impl Queue {
     }
 
     pub fn enqueue(&self, work: Work, waits: Vec<Arc<Event>>, ordering: Ordering) -> Arc<Event> {
-        self.submit(work, waits, ordering).hand_over()
+        self.submit(HostCall::here(), work, waits, ordering).hand_over()
     }
 
     /// The first half of [`Self::enqueue`], which never waits.
-    pub fn submit(&self, work: Work, waits: Vec<Arc<Event>>, ordering: Ordering) -> Enqueued {
-        let (call, event) = (HostCall::here(), Event::new());
+    pub fn submit(&self, call: HostCall, work: Work, waits: Vec<Arc<Event>>, ordering: Ordering) -> Enqueued {
+        let event = Event::new();
         let mut tail = lock(&self.tail);
         let mut follows = Vec::from_iter(tail.barrier.clone());
         if ordering.follows_all {

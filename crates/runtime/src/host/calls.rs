@@ -131,15 +131,24 @@ pub fn set_origin(file: String, line: u32) {
     *lock(&ORIGIN) = Some((file, line));
 }
 
-fn script_frames() -> Vec<ScriptFrame> {
+fn script_stack() -> Vec<ScriptFrame> {
     let origin = lock(&ORIGIN).clone();
     origin.map_or_else(python::frames, |(file, line)| vec![ScriptFrame { file, line, function: "launch".into() }])
 }
 
 impl HostCall {
-    /// The API call that this thread is in.
+    fn new(return_addresses: Vec<usize>, script: Vec<ScriptFrame>) -> Self {
+        Self(Arc::new(Stack { name: API_FUNCTION.get(), return_addresses, script }))
+    }
+
+    /// The API call that this thread is in. No lock may be held, since under Python this waits for the interpreter's.
     pub fn here() -> Self {
-        Self(Arc::new(Stack { name: API_FUNCTION.get(), return_addresses: native_stack(), script: script_frames() }))
+        Self::new(native_stack(), script_stack())
+    }
+
+    /// The same without a script's frames, which is safe under any lock.
+    pub(crate) fn native() -> Self {
+        Self::new(native_stack(), Vec::new())
     }
 
     pub(crate) fn nowhere() -> Self {
@@ -148,9 +157,7 @@ impl HostCall {
 
     /// For a crash: the call that this thread is in or is serving, if any, or else its own stack.
     pub(super) fn at_crash() -> (Self, Option<&'static str>) {
-        let own =
-            || Self(Arc::new(Stack { name: API_FUNCTION.get(), return_addresses: native_stack(), script: Vec::new() }));
-        let call = ManuallyDrop::into_inner(SERVED_CALL.take()).unwrap_or_else(own);
+        let call = ManuallyDrop::into_inner(SERVED_CALL.take()).unwrap_or_else(Self::native);
         let name = call.0.name;
         (call, name)
     }
@@ -159,8 +166,7 @@ impl HostCall {
     pub(crate) fn at_fault(fault: &Fault) -> Self {
         // A return address lies after its instruction, and this one at its start.
         let past = |address| address + usize::from(address == fault.instruction);
-        let return_addresses = native_stack().into_iter().map(past).collect();
-        Self(Arc::new(Stack { name: API_FUNCTION.get(), return_addresses, script: Vec::new() }))
+        Self::new(native_stack().into_iter().map(past).collect(), Vec::new())
     }
 
     /// Whether advice on it should speak of streams, and not of queues.
