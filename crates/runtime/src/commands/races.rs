@@ -77,10 +77,12 @@ pub(super) fn first_overlap(mut a: &[Range<u64>], mut b: &[Range<u64>]) -> Optio
         if !common.is_empty() {
             return Some(common);
         }
-        (a, b) = (
-            &a[a.partition_point(|range| range.end <= y.start)..],
-            &b[b.partition_point(|range| range.end <= x.start)..],
-        );
+        // At least one range goes, or an empty one would stay for ever.
+        if x.end <= y.end {
+            a = &a[a.partition_point(|range| range.end <= y.start).max(1)..];
+        } else {
+            b = &b[b.partition_point(|range| range.end <= x.start).max(1)..];
+        }
     }
 }
 
@@ -267,5 +269,22 @@ impl Clash {
              a flush orders nothing"
         };
         Finding { notes, help: Some(help.to_owned()), ..race_finding(&message, locations) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_overlap_is_found_past_gaps_and_empty_ranges() {
+        for (a, b, expected) in [
+            ([0..2, 4..6], [2..4, 6..8], None),
+            ([0..2, 4..9], [2..3, 6..12], Some(6..9)),
+            ([5..5, 7..8], [0..10, 20..30], Some(7..8)),
+        ] {
+            assert_eq!(first_overlap(&a, &b), expected);
+            assert_eq!(first_overlap(&b, &a), expected);
+        }
     }
 }
