@@ -5,11 +5,10 @@ use crate::device::BASE_ALIGN;
 use crate::error::Result;
 use crate::handle::{Handle, Ref, Resource, invalid};
 use crate::info::{self, Reply, flag, list, value};
-use crate::mapping::Mapped;
 use crate::pointer::{Data, In};
 use crate::queue::Submission;
 use gridstep_engine::ImageShape;
-use gridstep_runtime::{Access, Allocation, Backing, Grid, Side, Work, lock, traits};
+use gridstep_runtime::{Access, Allocation, Backing, Grid, Mapped, Side, Work, lock, traits};
 use opencl_sys::*;
 use std::sync::{Arc, Mutex};
 
@@ -37,7 +36,8 @@ pub(crate) struct Memory {
     /// The buffer that it is part of.
     pub parent: Option<Ref<Memory>>,
     pub properties: Vec<u64>,
-    pub mapped: Mutex<Vec<Mapped>>,
+    /// Each with the address that the program was given.
+    pub mapped: Mutex<Vec<(usize, Mapped)>>,
 }
 
 impl Resource for Memory {

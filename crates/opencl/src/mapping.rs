@@ -7,16 +7,9 @@ use crate::image_transfer::Region;
 use crate::pointer::{Data, In, Out};
 use crate::queue::{Queue, Submission};
 use crate::transfer::{self, Extent, NewEvent, Waits};
-use gridstep_runtime::{Grid, Work, lock};
+use gridstep_runtime::{Grid, Mapped, Work, lock};
 use opencl_sys::*;
 use std::sync::Arc;
-
-pub(crate) struct Mapped {
-    address: usize,
-    grid: Grid,
-    extent: Extent,
-    for_writing: bool,
-}
 
 pub(crate) fn is_for_writing(flags: cl_map_flags) -> Result<bool> {
     require!(
@@ -35,11 +28,11 @@ fn map(
     grid: Grid,
     extent: Extent,
 ) -> Result<usize> {
-    let for_writing = is_for_writing(flags)?;
+    let mapped = Mapped { grid, extent, for_writing: is_for_writing(flags)? };
     memory.check_host_access(flags & CL_MAP_READ != 0, flags & !CL_MAP_READ != 0)?;
     let address = memory.allocation.host_address(grid.offset).expose_provenance();
-    submission.submit(kind, Work::Map { of: (Arc::clone(&memory.allocation), grid), extent, for_writing })?;
-    lock(&memory.mapped).push(Mapped { address, grid, extent, for_writing });
+    submission.submit(kind, Work::Map(Arc::clone(&memory.allocation), mapped))?;
+    lock(&memory.mapped).push((address, mapped));
     Ok(address)
 }
 
@@ -96,11 +89,8 @@ pub(crate) fn unmap(
 ) -> Result {
     let submission = Submission::new(queue, count, waits, event)?;
     let memory = submission.memory(memory, "memobj")?;
-    let found = lock(&memory.mapped).extract_if(.., |mapped| mapped.address == pointer.address()).next();
-    let Mapped { grid, extent, for_writing, .. } = found
+    let found = lock(&memory.mapped).extract_if(.., |(address, _)| *address == pointer.address()).next();
+    let (_, mapped) = found
         .ok_or_else(|| misuse!(CL_INVALID_VALUE, "`mapped_ptr` is not a pointer that this object is mapped at"))?;
-    submission.submit(
-        CL_COMMAND_UNMAP_MEM_OBJECT,
-        Work::Unmap { of: (Arc::clone(&memory.allocation), grid), extent, for_writing },
-    )
+    submission.submit(CL_COMMAND_UNMAP_MEM_OBJECT, Work::Unmap(Arc::clone(&memory.allocation), mapped))
 }

@@ -8,7 +8,7 @@ use crate::handle::Handle;
 use crate::pointer::{Data, In};
 use crate::queue::{Queue, Submission};
 use crate::transfer::{self, NewEvent, Waits};
-use gridstep_runtime::{Allocation, Backing, Grid, Sharing, Side, Work, lock, traits};
+use gridstep_runtime::{Allocation, Backing, Grid, Mapped, Sharing, Side, Work, lock, traits};
 use opencl_sys::*;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
@@ -18,8 +18,7 @@ pub(crate) const CAPABILITIES: u64 =
 
 struct Region {
     allocation: Arc<Allocation>,
-    /// The offset and size of each mapping, and whether it is for writing.
-    mapped: Vec<(u64, u64, bool)>,
+    mapped: Vec<Mapped>,
 }
 
 static REGIONS: Mutex<BTreeMap<u64, Region>> = Mutex::new(BTreeMap::new());
@@ -189,27 +188,25 @@ pub(crate) fn map(
 ) -> Result {
     let submission = Submission::new(queue, count, waits, event)?.blocking(blocking);
     require!(size != 0, CL_INVALID_VALUE, "`size` is 0");
-    let (of, for_writing) = (require_shared(pointer, size, "svm_ptr")?, crate::mapping::is_for_writing(flags)?);
-    if of.0.sharing() != Some(Sharing::WhileMapped) {
+    let (allocation, grid) = require_shared(pointer, size, "svm_ptr")?;
+    let mapped = Mapped { grid, extent: [size, 1, 1], for_writing: crate::mapping::is_for_writing(flags)? };
+    if allocation.sharing() != Some(Sharing::WhileMapped) {
         return submission.submit(CL_COMMAND_SVM_MAP, Work::Nothing);
     }
-    lock(&REGIONS)
-        .entry(of.0.allocated.address)
-        .and_modify(|region| region.mapped.push((of.1.offset, size, for_writing)));
-    submission.submit(CL_COMMAND_SVM_MAP, Work::Map { of, extent: [size, 1, 1], for_writing })
+    lock(&REGIONS).entry(allocation.allocated.address).and_modify(|region| region.mapped.push(mapped));
+    submission.submit(CL_COMMAND_SVM_MAP, Work::Map(allocation, mapped))
 }
 
 pub(crate) fn unmap(queue: Handle<Queue>, pointer: Data, count: cl_uint, waits: Waits, event: NewEvent) -> Result {
     let submission = Submission::new(queue, count, waits, event)?;
-    let of = require_shared(pointer, 0, "svm_ptr")?;
-    if of.0.sharing() != Some(Sharing::WhileMapped) {
+    let (allocation, grid) = require_shared(pointer, 0, "svm_ptr")?;
+    if allocation.sharing() != Some(Sharing::WhileMapped) {
         return submission.submit(CL_COMMAND_SVM_UNMAP, Work::Nothing);
     }
-    let take = |region: &mut Region| region.mapped.extract_if(.., |mapped| mapped.0 == of.1.offset).next();
-    let found = lock(&REGIONS).get_mut(&of.0.allocated.address).and_then(take);
-    let (_, size, for_writing) =
-        found.ok_or_else(|| misuse!(CL_INVALID_VALUE, "`svm_ptr` is not a pointer that has been mapped"))?;
-    submission.submit(CL_COMMAND_SVM_UNMAP, Work::Unmap { of, extent: [size, 1, 1], for_writing })
+    let take = |region: &mut Region| region.mapped.extract_if(.., |mapped| mapped.grid == grid).next();
+    let found = lock(&REGIONS).get_mut(&allocation.allocated.address).and_then(take);
+    let mapped = found.ok_or_else(|| misuse!(CL_INVALID_VALUE, "`svm_ptr` is not a pointer that has been mapped"))?;
+    submission.submit(CL_COMMAND_SVM_UNMAP, Work::Unmap(allocation, mapped))
 }
 
 pub(crate) fn migrate(

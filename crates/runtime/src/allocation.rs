@@ -2,8 +2,8 @@
 
 use crate::debugging::{Uses, Writes};
 use crate::sharing::{Shared, Sharing};
-use crate::{Event, HostBytes, HostCall, device, lock};
-use gridstep_engine::{Addresses, History, ImageShape, Mapping, Object, OutOfMemory, Storage};
+use crate::{Event, HostBytes, HostCall, Mapped, device, lock};
+use gridstep_engine::{Addresses, History, ImageShape, Object, OutOfMemory, Storage};
 use gridstep_report::{Location, Role};
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
@@ -56,7 +56,7 @@ pub struct Allocation {
     pub is_constant: bool,
     access: Access,
     /// Those of the whole storage.
-    mappings: Arc<Mutex<Vec<(Mapping, HostCall)>>>,
+    mappings: Arc<Mutex<Vec<(Mapped, HostCall)>>>,
     parent: Option<Arc<Allocation>>,
     destructors: Mutex<Vec<Box<dyn FnOnce() + Send>>>,
     pub(crate) shared: Option<Shared>,
@@ -288,15 +288,15 @@ impl Allocation {
         self.access.writable
     }
 
-    pub(crate) fn map(&self, mapping: Mapping, call: &HostCall) {
+    pub(crate) fn map(&self, mapping: Mapped, call: &HostCall) {
         self.change_mappings(|mappings| mappings.push((mapping, call.clone())));
     }
 
-    pub(crate) fn unmap(&self, mapping: &Mapping) {
-        self.change_mappings(|mappings| drop(mappings.extract_if(.., |(known, _)| known == mapping).next()));
+    pub(crate) fn unmap(&self, mapping: Mapped) {
+        self.change_mappings(|mappings| drop(mappings.extract_if(.., |(known, _)| *known == mapping).next()));
     }
 
-    fn change_mappings(&self, change: impl FnOnce(&mut Vec<(Mapping, HostCall)>)) {
+    fn change_mappings(&self, change: impl FnOnce(&mut Vec<(Mapped, HostCall)>)) {
         let mut mappings = lock(&self.mappings);
         change(&mut mappings);
         if let Some(shared) = self.root_shared() {
@@ -305,7 +305,7 @@ impl Allocation {
     }
 
     pub fn object(&self) -> Object {
-        let mappings = lock(&self.mappings).iter().map(|(mapping, _)| mapping.clone()).collect();
+        let mappings = lock(&self.mappings).iter().flat_map(|(mapping, _)| mapping.rows()).collect();
         let Access { readable, writable } = self.access;
         Object {
             storage: Some(Arc::clone(&self.storage)),

@@ -16,7 +16,7 @@ mod trace;
 
 pub use allocation::{Access, Allocated, Allocation, Backing, Sort, allocated_at};
 pub use commands::{
-    Abort, Enqueued, Event, Grid, KernelArgument, KernelCall, Ordering, Queue, Side, Status, Work, now,
+    Abort, Enqueued, Event, Grid, KernelArgument, KernelCall, Mapped, Ordering, Queue, Side, Status, Work, now,
 };
 pub use device::{start, traits};
 pub use gridstep_debug::is_attached as is_debugged;

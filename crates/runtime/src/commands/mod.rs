@@ -15,4 +15,4 @@ pub use launch::{Abort, KernelArgument, KernelCall};
 pub use queue::{Enqueued, Ordering, Queue};
 pub(crate) use races::Touch;
 pub(crate) use scheduler::{Frozen, Scheduler};
-pub use work::{Grid, Side, Work};
+pub use work::{Grid, Mapped, Side, Work};

@@ -20,17 +20,9 @@ pub enum Work {
         extent: [u64; 3],
         pattern: Vec<u8>,
     },
-    /// The extent's bytes are the host's from the first command until the second.
-    Map {
-        of: (Arc<Allocation>, Grid),
-        extent: [u64; 3],
-        for_writing: bool,
-    },
-    Unmap {
-        of: (Arc<Allocation>, Grid),
-        extent: [u64; 3],
-        for_writing: bool,
-    },
+    /// The bytes are the host's from the first command until the second.
+    Map(Arc<Allocation>, Mapped),
+    Unmap(Arc<Allocation>, Mapped),
     Launch(Box<KernelCall>),
     /// Memory starts or ends its life here, which races with any use of it.
     Claim {
@@ -54,6 +46,24 @@ pub struct Grid {
     pub offset: u64,
     pub row_pitch: u64,
     pub slice_pitch: u64,
+}
+
+/// A box of bytes that the host has mapped.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Mapped {
+    pub grid: Grid,
+    pub extent: [u64; 3],
+    pub for_writing: bool,
+}
+
+impl Mapped {
+    pub(crate) fn rows(self) -> impl Iterator<Item = Mapping> {
+        self.grid.rows(self.extent).map(move |range| Mapping { range, for_writing: self.for_writing })
+    }
+
+    fn shifted(self, distance: u64) -> Self {
+        Self { grid: self.grid.shifted(distance), ..self }
+    }
 }
 
 impl Grid {
@@ -114,7 +124,7 @@ impl Work {
                 .into_iter()
                 .collect(),
             Self::Launch(call) => call.host_memory(),
-            Self::Nothing | Self::Map { .. } | Self::Unmap { .. } | Self::Claim { .. } | Self::Call(_) => Vec::new(),
+            Self::Nothing | Self::Map(..) | Self::Unmap(..) | Self::Claim { .. } | Self::Call(_) => Vec::new(),
         }
     }
 
@@ -127,7 +137,7 @@ impl Work {
                 .collect(),
             Self::Fill { to, .. } => vec![&to.0],
             Self::Launch(call) => call.allocations().collect(),
-            Self::Nothing | Self::Map { .. } | Self::Unmap { .. } | Self::Claim { .. } | Self::Call(_) => Vec::new(),
+            Self::Nothing | Self::Map(..) | Self::Unmap(..) | Self::Claim { .. } | Self::Call(_) => Vec::new(),
         }
     }
 
@@ -156,21 +166,20 @@ impl Work {
                 }
                 vec![touch(allocation, *grid, *extent, true)]
             }
-            &Self::Map { of: (ref allocation, grid), extent, for_writing } => {
-                for range in grid.shifted(allocation.offset).rows(extent) {
-                    // The host's stores are invisible.
-                    if for_writing {
+            Self::Map(allocation, mapped) => {
+                let in_storage = mapped.shifted(allocation.offset);
+                // The host's stores are invisible.
+                if mapped.for_writing {
+                    for Mapping { range, .. } in in_storage.rows() {
                         allocation.storage.define(range.start, range.end - range.start);
                     }
-                    allocation.map(Mapping { range, for_writing }, call);
                 }
-                vec![touch(allocation, grid, extent, for_writing)]
+                allocation.map(in_storage, call);
+                vec![touch(allocation, mapped.grid, mapped.extent, mapped.for_writing)]
             }
-            &Self::Unmap { of: (ref allocation, grid), extent, for_writing } => {
-                grid.shifted(allocation.offset)
-                    .rows(extent)
-                    .for_each(|range| allocation.unmap(&Mapping { range, for_writing }));
-                for_writing.then(|| touch(allocation, grid, extent, true)).into_iter().collect()
+            Self::Unmap(allocation, mapped) => {
+                allocation.unmap(mapped.shifted(allocation.offset));
+                Vec::from_iter(mapped.for_writing.then(|| touch(allocation, mapped.grid, mapped.extent, true)))
             }
             Self::Launch(launch) => launch.perform(call)?,
             Self::Claim { of, frees } => {
