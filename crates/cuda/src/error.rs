@@ -69,9 +69,7 @@ impl Error {
     fn report_as(self, outcome: &str) {
         match self.cause {
             Cause::Innocent => {}
-            Cause::Misuse(rule) => {
-                gridstep_runtime::report_misuse_of(self.memory.as_deref(), &rule, outcome, self.help)
-            }
+            Cause::Misuse(rule) => gridstep_runtime::report_misuse(self.memory.as_deref(), &rule, outcome, self.help),
             Cause::Unsupported(message) => gridstep_runtime::report_unsupported(message, outcome),
         }
     }

@@ -13,7 +13,6 @@ use gridstep_runtime::{Access, Allocation, Backing, Sharing, Sort, allocated_at,
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
-pub(crate) const READ_WRITE: Access = Access { readable: true, writable: true };
 const REGISTER_READ_ONLY: u32 = 8;
 const HOST: i32 = -1;
 const NO_DEVICE: i32 = -2;
@@ -130,7 +129,7 @@ pub(crate) fn allocate(size: u64, kind: Kind, image: Option<ImageShape>) -> Resu
         Kind::Pinned(_) => Backing::Shared(Sharing::Apart),
         _ => Backing::Fresh,
     };
-    let allocation = Allocation::of_sort(Sort::Owned(kind.noun()), size, backing, READ_WRITE, image)?;
+    let allocation = Allocation::of_sort(Sort::Owned(kind.noun()), size, backing, Access::READ_WRITE, image)?;
     own(&allocation, kind);
     Ok(allocation)
 }
@@ -226,20 +225,20 @@ pub(crate) fn free(pointer: Data, function: &str, name: &str) -> Result {
     }
     let allocation = disown(pointer, function, name)?;
     let outcome = schedule::synchronise_device();
-    allocation.set_released(true);
+    allocation.allocated.set_released(true);
     textures::release_views_of(&allocation);
     outcome
 }
 
 pub(crate) fn release_all() {
     let all = std::mem::replace(&mut *lock(&OWNED), NOTHING);
-    all.by_address.values().for_each(|(allocation, _)| allocation.set_released(true));
+    all.by_address.values().for_each(|(allocation, _)| allocation.allocated.set_released(true));
     textures::destroy_all();
     arrays::destroy_all();
 }
 
 pub(crate) fn excuse_all() {
-    lock(&OWNED).by_address.values().for_each(|(allocation, _)| allocation.excuse_leak());
+    lock(&OWNED).by_address.values().for_each(|(allocation, _)| allocation.allocated.excuse_leak());
     gridstep_engine::clear_heap();
 }
 
@@ -253,7 +252,7 @@ fn register(pointer: Data, size: u64, flags: u32) -> Result {
         return Err(misuse!(HostMemoryAlreadyRegistered, "some of the memory at `ptr` is pinned already").about(&known));
     }
     let (bytes, kind) = (pointer.lend(size, flags & REGISTER_READ_ONLY == 0, "ptr")?, Kind::Registered(flags));
-    own(&Allocation::of_sort(Sort::View(kind.noun()), size, Backing::InPlace(bytes), READ_WRITE, None)?, kind);
+    own(&Allocation::of_sort(Sort::View(kind.noun()), size, Backing::InPlace(bytes), Access::READ_WRITE, None)?, kind);
     Ok(())
 }
 

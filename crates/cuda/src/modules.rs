@@ -3,7 +3,7 @@
 
 use crate::code::Code;
 use crate::error::{Error, Result};
-use crate::memory::{self, READ_WRITE};
+use crate::memory;
 use crate::pointer::{Data, Pointer};
 use gridstep_bundle::Header;
 use gridstep_engine::Kernel;
@@ -88,7 +88,9 @@ impl Module {
         self.is_retired.store(true, Relaxed);
         let loaded = lock(&self.loaded).clone();
         let variables = loaded.iter().flatten().flat_map(|loaded| loaded.variables.values());
-        variables.filter(|variable| variable.allocated.is_shared).for_each(|variable| variable.forget_address());
+        variables
+            .filter(|variable| variable.allocated.is_shared)
+            .for_each(|variable| variable.allocated.forget_address());
     }
 
     fn load(&self) -> Result<Arc<Loaded>> {
@@ -129,7 +131,7 @@ fn place(data: &GlobalData, on_host: Data) -> Option<Arc<Allocation>> {
         Some(bytes) => Backing::InPlace(bytes),
         None => Backing::Fresh,
     };
-    let access = Access { writable: data.space == Space::Global, ..READ_WRITE };
+    let access = Access { writable: data.space == Space::Global, ..Access::READ_WRITE };
     Allocation::of_sort(Sort::Variable, data.size, backing, access, None).ok()
 }
 
@@ -145,7 +147,7 @@ pub(crate) fn unload_all() {
         old.iter()
             .flatten()
             .flat_map(|loaded| loaded.variables.values())
-            .for_each(|variable| variable.set_released(true));
+            .for_each(|variable| variable.allocated.set_released(true));
         let _ = module.prepare();
     }
 }

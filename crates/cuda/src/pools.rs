@@ -29,7 +29,7 @@ static CURRENT_POOL: LazyLock<AtomicU64> = LazyLock::new(|| AtomicU64::new(*DEFA
 
 impl Drop for FreedWithGraph {
     fn drop(&mut self) {
-        self.0.release_in_turn();
+        self.0.allocated.release_in_turn();
     }
 }
 
@@ -64,11 +64,11 @@ fn free(pointer: Data, stream: &Stream) -> Result {
     }
     let allocation = memory::disown(pointer, "cudaFree", "devPtr")?;
     if stream.is_capturing() {
-        allocation.excuse_leak();
+        allocation.allocated.excuse_leak();
         let kept = FreedWithGraph(allocation);
         return stream.submit(Operation::new(move || Ok(Work::Claim { of: Arc::clone(&kept.0), frees: false })));
     }
-    allocation.release_in_turn();
+    allocation.allocated.release_in_turn();
     stream.submit(claim(allocation, true))
 }
 

@@ -185,7 +185,7 @@ fn destroy(views: &Handles<View>, handle: u64, name: &str) -> Result {
 
 fn release(view: &View) {
     if view.image.allocated.allocation().is_some() {
-        view.image.set_released(true);
+        view.image.allocated.set_released(true);
     }
 }
 

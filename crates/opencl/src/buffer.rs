@@ -46,11 +46,11 @@ impl Resource for Memory {
     const INVALID: (cl_int, &'static str) = invalid!(CL_INVALID_MEM_OBJECT);
 
     fn released(&self) {
-        self.allocation.set_released(true);
+        self.allocation.allocated.set_released(true);
     }
 
     fn revived(&self) {
-        self.allocation.set_released(false);
+        self.allocation.allocated.set_released(false);
     }
 }
 

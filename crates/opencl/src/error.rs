@@ -71,7 +71,7 @@ impl Error {
         match self.cause {
             Cause::Innocent => {}
             Cause::Misuse { code_name, rule, help, memory } => {
-                gridstep_runtime::report_misuse_of(memory.as_deref(), &rule, code_name, help)
+                gridstep_runtime::report_misuse(memory.as_deref(), &rule, code_name, help)
             }
         }
         self.code

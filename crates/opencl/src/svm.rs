@@ -68,7 +68,7 @@ fn not_allocated(name: &str, pointer: u64) -> Error {
 fn release(pointer: u64) -> Result {
     let region = lock(&REGIONS).remove(&pointer).ok_or_else(|| not_allocated("svm_pointer", pointer))?;
     region.allocation.check_unused();
-    region.allocation.set_released(true);
+    region.allocation.allocated.set_released(true);
     Ok(())
 }
 

@@ -63,8 +63,7 @@ pub(crate) fn allocate<const KIND: cl_unified_shared_memory_type_intel>(
         CL_MEM_TYPE_HOST_INTEL => ("host allocation", Backing::Shared(Sharing::Managed)),
         _ => ("shared allocation", Backing::Shared(Sharing::Managed)),
     };
-    let allocation =
-        Allocation::of_sort(Sort::Owned(noun), size, backing, Access { readable: true, writable: true }, None)?;
+    let allocation = Allocation::of_sort(Sort::Owned(noun), size, backing, Access::READ_WRITE, None)?;
     let address = allocation.allocated.address;
     lock(&REGIONS).insert(address, Region { allocation, kind: KIND, flags, device, _context: context });
     Ok(address)
@@ -102,7 +101,7 @@ pub(crate) fn free<const BLOCKS: bool>(context: Handle<Context>, pointer: u64) -
         allocation.check_unused();
     }
     last_use.filter(|_| BLOCKS).map(|command| command.wait());
-    allocation.set_released(true);
+    allocation.allocated.set_released(true);
     Ok(())
 }
 

@@ -1,11 +1,11 @@
 //! What the debugger is told about buffers: their flags, their uses, and who last wrote to them.
 
-use crate::allocation::{Allocated, allocated_at};
+use crate::allocated::{Allocated, allocated_at};
 use crate::commands::Touch;
 use crate::host::caller;
 use crate::{HostCall, device, lock};
 use gridstep_debug::{Buffer, Element};
-use gridstep_engine::Kernel;
+use gridstep_engine::{History, Kernel};
 use gridstep_report::{Location, Role};
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -87,7 +87,7 @@ impl gridstep_debug::Device for Buffers {
                 number: allocated.number,
                 addresses: allocated.address..allocated.address + allocated.size,
                 backing: (allocation.storage.clone(), allocation.offset),
-                noun: allocated.noun,
+                noun: allocated.noun(),
                 flags: uses.flags.clone(),
                 arguments: uses.arguments.clone(),
                 element: pixel.or(uses.element),

@@ -1,4 +1,4 @@
-use crate::allocation::Registry;
+use crate::allocated::Registry;
 use crate::commands::Scheduler;
 use crate::host;
 use crate::sink::Sink;

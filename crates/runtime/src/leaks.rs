@@ -1,6 +1,7 @@
 //! Memory that was never released, once for each place that created it.
 
 use crate::{Allocated, device, lock, misuse, sink};
+use gridstep_engine::History;
 use gridstep_report::words::counted;
 use gridstep_report::{Finding, Id, Kind, Location, Role};
 use std::collections::BTreeMap;
@@ -26,7 +27,7 @@ fn report_allocations() {
     groups.sort_by_key(|leaks| leaks[0].address);
     for leaks in groups {
         let (count, bytes) = (leaks.len() as u64, leaks.iter().map(|leak| leak.size).sum());
-        let (message, label) = wording(count, bytes, leaks[0].noun);
+        let (message, label) = wording(count, bytes, leaks[0].noun());
         sink::report_once(Finding { count, ..misuse::about(Kind::Leak, &leaks[0].created, "", message, label) });
     }
 }

@@ -1,6 +1,7 @@
 //! The device as a program sees it, whichever API it uses: memory, programs, queues and events, with the checks on
 //! the host's side. It lives in the user's process.
 
+mod allocated;
 mod allocation;
 mod commands;
 mod debugging;
@@ -14,7 +15,8 @@ mod sharing;
 mod sink;
 mod trace;
 
-pub use allocation::{Access, Allocated, Allocation, Backing, Sort, allocated_at};
+pub use allocated::{Allocated, Sort, allocated_at};
+pub use allocation::{Access, Allocation, Backing};
 pub use commands::{
     Abort, Enqueued, Event, Grid, KernelArgument, KernelCall, Mapped, Ordering, Queue, Side, Status, Work, now,
 };
@@ -22,7 +24,7 @@ pub use device::{start, traits};
 pub use gridstep_debug::is_attached as is_debugged;
 pub use host::{HostBytes, HostCall, in_call, set_origin};
 pub use managed::shared_memory_behind;
-pub use misuse::{report_internal_error, report_misuse, report_misuse_of, report_unsupported};
+pub use misuse::{report_internal_error, report_misuse, report_unsupported};
 pub use programs::{
     Binary, BinaryError, Build, BuildError, Compiled, Headers, Source, Stage, Variables, link, load, previews,
 };

@@ -3,7 +3,7 @@
 //! The host's view is closed from when a command is enqueued until the host is ordered after it. A touch meanwhile
 //! faults, waits for the command, and is compared with the bytes that it used. That page then stays open.
 
-use crate::allocation::allocated_at;
+use crate::allocated::allocated_at;
 use crate::host::{Fault, Opening, PAGE, Window, handles_faults};
 use crate::{Allocation, Event, HostCall, Sharing, device, lock, sink};
 use std::collections::BTreeMap;

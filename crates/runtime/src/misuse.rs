@@ -5,12 +5,8 @@ use gridstep_engine::History;
 use gridstep_report::{Finding, Id, Kind, Location, Role};
 
 /// `rule` names the argument and what is wrong with it, and `outcome` is the error that the call returns.
-pub fn report_misuse(rule: &str, outcome: &str, help: Option<String>) {
-    report_misuse_of(None, rule, outcome, help);
-}
-
-/// The same, with the story of the memory that the rule is about.
-pub fn report_misuse_of(memory: Option<&Allocated>, rule: &str, outcome: &str, help: Option<String>) {
+/// If the rule is about some `memory`, the finding tells its story.
+pub fn report_misuse(memory: Option<&Allocated>, rule: &str, outcome: &str, help: Option<String>) {
     let call = HostCall::here();
     let mut finding = about(
         Kind::ApiMisuse,

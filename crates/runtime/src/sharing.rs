@@ -1,6 +1,6 @@
 //! Memory that has one address for the host and the device, and the rules on when the host may touch it.
 
-use crate::allocation::allocated_at;
+use crate::allocated::allocated_at;
 use crate::host::{Fault, Opening, Window, handles_faults};
 use crate::{Allocation, Event, HostBytes, HostCall, device, lock, misuse, sink};
 use gridstep_engine::{OutOfMemory, Storage};

@@ -2,7 +2,7 @@
 
 use super::queue::may_commands_overlap;
 use super::races::Touch;
-use crate::allocation::allocated_at;
+use crate::allocated::allocated_at;
 use crate::sink::{self, send_message};
 use crate::{Allocated, Allocation, HostBytes, HostCall, Sharing, device, host, lock, managed, notice};
 use gridstep_channel::Message;

@@ -184,7 +184,7 @@ impl Work {
             Self::Launch(launch) => launch.perform(call)?,
             Self::Claim { of, frees } => {
                 if *frees {
-                    of.stop_lingering();
+                    of.allocated.stop_lingering();
                 }
                 vec![touch(of, Grid::at(0), [of.allocated.size, 1, 1], true)]
             }

@@ -131,9 +131,9 @@ pub fn set_origin(file: String, line: u32) {
     *lock(&ORIGIN) = Some((file, line));
 }
 
-fn script_stack() -> Vec<ScriptFrame> {
-    let origin = lock(&ORIGIN).clone();
-    origin.map_or_else(python::frames, |(file, line)| vec![ScriptFrame { file, line, function: "launch".into() }])
+fn origin() -> Option<Vec<ScriptFrame>> {
+    let (file, line) = lock(&ORIGIN).clone()?;
+    Some(vec![ScriptFrame { file, line, function: "launch".into() }])
 }
 
 impl HostCall {
@@ -143,12 +143,12 @@ impl HostCall {
 
     /// The API call that this thread is in. No lock may be held, since under Python this waits for the interpreter's.
     pub fn here() -> Self {
-        Self::new(native_stack(), script_stack())
+        Self::new(native_stack(), origin().unwrap_or_else(python::frames))
     }
 
-    /// The same without a script's frames, which is safe under any lock.
-    pub(crate) fn native() -> Self {
-        Self::new(native_stack(), Vec::new())
+    /// The same without Python's frames, which is safe under any lock.
+    pub(crate) fn here_under_lock() -> Self {
+        Self::new(native_stack(), origin().unwrap_or_default())
     }
 
     pub(crate) fn nowhere() -> Self {
@@ -157,7 +157,8 @@ impl HostCall {
 
     /// For a crash: the call that this thread is in or is serving, if any, or else its own stack.
     pub(super) fn at_crash() -> (Self, Option<&'static str>) {
-        let call = ManuallyDrop::into_inner(SERVED_CALL.take()).unwrap_or_else(Self::native);
+        let call =
+            ManuallyDrop::into_inner(SERVED_CALL.take()).unwrap_or_else(|| Self::new(native_stack(), Vec::new()));
         let name = call.0.name;
         (call, name)
     }

@@ -4,7 +4,7 @@
 
 use crate::commands::Frozen;
 use crate::sink::Sink;
-use crate::{allocation, device, lock};
+use crate::{allocated, device, lock};
 use std::cell::Cell;
 use std::mem::ManuallyDrop;
 use std::sync::MutexGuard;
@@ -20,7 +20,7 @@ static THREADS_AT_WORK: AtomicUsize = AtomicUsize::new(0);
 static FORKS: AtomicUsize = AtomicUsize::new(0);
 
 /// The locks that threads take even while they are not at work.
-type Locks = (Frozen, MutexGuard<'static, allocation::Registry>, MutexGuard<'static, Sink>);
+type Locks = (Frozen, MutexGuard<'static, allocated::Registry>, MutexGuard<'static, Sink>);
 
 thread_local! {
     // Neither has a destructor, so both still work while the process exits.

@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use super::{HostCall, forks};
-use crate::{allocation, device, leaks, managed, misuse, sharing, sink};
+use crate::{allocated, device, leaks, managed, misuse, sharing, sink};
 use gridstep_channel::{Crash, Message};
 use gridstep_engine::Addresses;
 use gridstep_report::{Kind, Role};
@@ -187,7 +187,7 @@ fn report_crash(signal: c_int, fault: Option<&Fault>) -> bool {
     let call = fault.filter(|_| inside.is_none()).map_or(call, HostCall::at_fault);
     device().scheduler.drain(Some(LAST_WAIT));
     if let Some(address) = address.filter(|&address| Addresses::include(address) && inside.is_none()) {
-        let known = allocation::allocated_at(address);
+        let known = allocated::allocated_at(address);
         let (kind, message) = match &known {
             Some(known) if known.is_shared && known.is_released() => {
                 (Kind::UseAfterFree, "the host touches memory that has been freed")

@@ -133,7 +133,7 @@ fn place_variables(
 pub fn link(parts: &[Arc<Compiled>], variables: &mut Variables) -> Result<Build<Program>, BuildError> {
     match gridstep_frontend::link(&parts.iter().map(|part| &part.unit).collect::<Vec<_>>()) {
         Ok(module) => {
-            let (is_sycl, access) = (module.is_sycl(), Access { readable: true, writable: true });
+            let (is_sycl, access) = (module.is_sycl(), Access::READ_WRITE);
             let program = place_variables(module, |data, name| {
                 let size = Some(data.size).filter(|_| is_sycl && data.space == Space::Global)?;
                 let allocation = Allocation::of_sort(Sort::Variable, size, Backing::Fresh, access, None).ok()?;
