@@ -1,6 +1,7 @@
 //! Where the program called from. Taking a stack is cheap; its lines are looked up only for a report.
 
-use super::hooks::{Fault, Module, module_of};
+use super::Fault;
+use super::libraries::{Module, module_of};
 use super::python::{self, ScriptFrame};
 use crate::lock;
 use gridstep_report::{Location, Role, is_library};
