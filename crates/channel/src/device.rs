@@ -19,6 +19,17 @@ pub struct Device {
     pub missing_extensions: Vec<String>,
 }
 
+impl Device {
+    /// In bytes, for a kernel that has not asked for more.
+    pub fn cuda_shared_memory(&self) -> u64 {
+        self.local_memory.min(48 << 10)
+    }
+
+    pub fn cuda_constant_memory(&self) -> u64 {
+        self.constant_memory.min(64 << 10)
+    }
+}
+
 impl Default for Device {
     fn default() -> Self {
         Self {

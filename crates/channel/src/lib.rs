@@ -48,6 +48,17 @@ pub struct Settings {
     pub suppressions: Vec<Suppression>,
 }
 
+impl Settings {
+    /// Those that a launcher has handed down, or else the defaults.
+    pub fn inherited() -> Self {
+        std::env::var(SETTINGS_VARIABLE).ok().and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default()
+    }
+
+    pub fn chooses_kernel(&self, name: &str) -> bool {
+        self.kernels.is_empty() || self.kernels.iter().any(|pattern| wildmatch::WildMatch::new(pattern).matches(name))
+    }
+}
+
 /// Which launches of the chosen kernels to save, counted in each process.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Recording {

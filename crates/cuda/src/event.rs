@@ -89,7 +89,7 @@ fn milliseconds_between(start: u64, end: u64) -> Result<f32> {
     };
     let markers = [timed_marker(start, "start")?, timed_marker(end, "end")?];
     markers.iter().try_for_each(|marker| check_reached(marker))?;
-    let [start, end] = markers.map(|marker| marker.times()[2] as f64);
+    let [start, end] = markers.map(|marker| marker.times().ended as f64);
     Ok(((end - start) / 1e6) as f32)
 }
 

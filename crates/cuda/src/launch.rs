@@ -12,7 +12,7 @@ use bytemuck::{Pod, Zeroable};
 use gridstep_engine::{Argument, Geometry};
 use gridstep_ir::ParameterKind;
 use gridstep_report::words::extent;
-use gridstep_runtime::{KernelArgument, KernelCall, Work, allocated_at, shared_memory_behind, traits};
+use gridstep_runtime::{KernelArgument, KernelCall, Work, shared_memory_behind, traits};
 use smallvec::SmallVec;
 use std::cell::RefCell;
 use std::mem::ManuallyDrop;
@@ -147,12 +147,11 @@ fn prepare(function: &Function, configuration: &Configuration, given: &[Vec<u8>]
         let ParameterKind::Pointer(_) = signature.parameters[index].kind else {
             return KernelArgument::Plain(Argument::Bytes(bytes.clone()));
         };
-        let address = bytemuck::pod_read_unaligned(bytes);
-        allocated_at(address).map_or(KernelArgument::Plain(Argument::Address(address)), |allocated| {
+        let pointer = KernelArgument::pointer(bytemuck::pod_read_unaligned(bytes));
+        if let KernelArgument::Memory(allocated, _) = &pointer {
             allocated.note_argument(kernel, index);
-            let offset = address - allocated.address;
-            KernelArgument::Memory(allocated, offset)
-        })
+        }
+        pointer
     };
     let dynamic = KernelArgument::Plain(Argument::Local(configuration.dynamic_bytes));
     let arguments = given.iter().enumerate().map(pass).chain([dynamic]).collect();

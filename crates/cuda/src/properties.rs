@@ -14,7 +14,6 @@ pub(crate) const WARP: u64 = 32;
 pub(crate) const LARGEST_GRID: [u64; 3] = [i32::MAX as u64, 65535, 65535];
 pub(crate) const TEXTURE_ALIGNMENT: u64 = 512;
 pub(crate) const TEXTURE_PITCH_ALIGNMENT: u64 = 32;
-const USUAL_SHARED_MEMORY: u64 = 48 << 10;
 
 /// The attributes that `cudaDeviceProp` holds after the total memory, in its order: as sizes, and then as ints.
 const SIZE_MEMBERS: [u32; 9] = [8, 9, 11, 14, 30, 51, 81, 97, 111];
@@ -35,13 +34,13 @@ pub(crate) fn largest_block() -> [u64; 3] {
 
 /// For a kernel that has not asked for more.
 pub(crate) fn usual_shared_memory() -> u64 {
-    traits().local_memory.min(USUAL_SHARED_MEMORY)
+    traits().cuda_shared_memory()
 }
 
 /// A device with OpenCL's usual amount has as much for CUDA as real ones of its generation.
 pub(crate) fn most_shared_memory() -> u64 {
     let set = traits().local_memory;
-    if (USUAL_SHARED_MEMORY..=64 << 10).contains(&set) { 163 << 10 } else { set }
+    if (48 << 10..=64 << 10).contains(&set) { 163 << 10 } else { set }
 }
 
 /// By the numbers of `cudaDeviceAttr`.
@@ -52,7 +51,7 @@ fn attribute(number: u32) -> Option<u64> {
         2..=4 => largest_block()[number as usize - 2],
         5..=7 => LARGEST_GRID[number as usize - 5],
         8 => usual_shared_memory(),
-        9 => traits().constant_memory.min(64 << 10),
+        9 => traits().cuda_constant_memory(),
         10 => WARP,
         // The largest pitch.
         11 => i32::MAX as u64,
@@ -88,7 +87,7 @@ fn attribute(number: u32) -> Option<u64> {
     })
 }
 
-pub(crate) fn name() -> String {
+fn name() -> String {
     match traits().vendor.as_str() {
         "gridstep" => "gridstep virtual GPU".to_owned(),
         vendor => format!("gridstep virtual GPU, as made by {vendor}"),

@@ -4,7 +4,7 @@ use crate::handle::{Handle, Ref, Resource, invalid};
 use crate::info::{self, Reply, value};
 use crate::pointer::In;
 use crate::queue::Queue;
-use gridstep_runtime::{self as runtime, Status};
+use gridstep_runtime::{self as runtime, Status, Times};
 use opencl_sys::*;
 use std::sync::Arc;
 
@@ -113,7 +113,7 @@ pub(crate) fn get_profiling_info(event: Handle<Event>, name: cl_profiling_info) 
     {
         return Err(Error::innocent(CL_PROFILING_INFO_NOT_AVAILABLE));
     }
-    let [enqueued, started, ended] = event.inner.times();
+    let Times { enqueued, started, ended } = event.inner.times();
     match name {
         CL_PROFILING_COMMAND_QUEUED | CL_PROFILING_COMMAND_SUBMIT => value(enqueued),
         CL_PROFILING_COMMAND_START => value(started),

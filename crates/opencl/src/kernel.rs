@@ -9,7 +9,6 @@ use crate::info::{self, Reply, list, text, value};
 use crate::pointer::{Data, In, Out, Text};
 use crate::program::Program;
 use crate::sampler::Sampler;
-use crate::usm;
 use gridstep_engine::{self as engine, Argument};
 use gridstep_ir::{Parameter, ParameterKind, Space};
 use gridstep_runtime::{Allocated, KernelArgument, lock, traits};
@@ -182,7 +181,7 @@ pub(crate) fn set_pointer(kernel: Handle<Kernel>, index: cl_uint, pointer: u64) 
         "argument {index} (`{}`) is not a pointer to global or constant memory",
         parameter.name
     );
-    kernel.set(index, usm::as_argument(pointer));
+    kernel.set(index, KernelArgument::pointer(pointer));
     Ok(())
 }
 

@@ -121,14 +121,6 @@ pub(crate) fn get_info(context: Handle<Context>, pointer: u64, name: cl_mem_info
     }
 }
 
-/// Any value will do, since a kernel need not follow it. One that it does follow is checked then.
-pub(crate) fn as_argument(pointer: u64) -> KernelArgument {
-    allocated_at(pointer).map_or(KernelArgument::Plain(Argument::Address(pointer)), |allocated| {
-        let offset = pointer - allocated.address;
-        KernelArgument::Memory(allocated, offset)
-    })
-}
-
 /// What a launch may reach through pointers in a struct or in shared memory, as far as a short search shows.
 pub(crate) fn behind(argument: &KernelArgument) -> Vec<Arc<Allocated>> {
     let bytes = match argument {

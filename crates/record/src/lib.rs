@@ -6,7 +6,7 @@ mod real;
 mod sources;
 
 use anyhow::{Context, Result, ensure};
-use gridstep_channel::{SETTINGS_VARIABLE, Settings};
+use gridstep_channel::Settings;
 use launch_file::{Given, LaunchFile};
 use real::{Handle, Queue};
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -32,9 +32,7 @@ pub(crate) struct Range {
     pub offset: Option<Vec<usize>>,
 }
 
-static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
-    std::env::var(SETTINGS_VARIABLE).ok().and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default()
-});
+static SETTINGS: LazyLock<Settings> = LazyLock::new(Settings::inherited);
 
 fn state() -> MutexGuard<'static, State> {
     static STATE: LazyLock<Mutex<State>> = LazyLock::new(Mutex::default);
@@ -84,10 +82,10 @@ fn save_inputs(queue: &Queue, kernel: Handle, (name, parent): (&str, &Path), ran
 
 /// Has `launch` carried out, and saves it if it is among those chosen.
 fn record(queue: &Queue, kernel: Handle, range: &Range, launch: impl FnOnce() -> i32) -> i32 {
-    let (name, patterns) = (real::kernel_name(kernel), &SETTINGS.kernels);
-    let is_named =
-        patterns.is_empty() || patterns.iter().any(|pattern| wildmatch::WildMatch::new(pattern).matches(&name));
-    let Some(recording) = SETTINGS.recording.as_ref().filter(|_| is_named) else { return launch() };
+    let name = real::kernel_name(kernel);
+    let Some(recording) = SETTINGS.recording.as_ref().filter(|_| SETTINGS.chooses_kernel(&name)) else {
+        return launch();
+    };
     let number = {
         let mut state = state();
         state.launches += 1;

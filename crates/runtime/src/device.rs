@@ -1,8 +1,10 @@
+//! The device's state, and the settings that it was started with.
+
 use crate::allocated::Registry;
 use crate::commands::Scheduler;
 use crate::host;
 use crate::sink::Sink;
-use gridstep_channel::{SETTINGS_VARIABLE, Settings};
+use gridstep_channel::Settings;
 use gridstep_report::Kinds;
 use std::sync::{LazyLock, Mutex};
 
@@ -27,8 +29,7 @@ pub fn traits() -> &'static gridstep_channel::Device {
 
 pub(crate) fn device() -> &'static Device {
     static DEVICE: LazyLock<Device> = LazyLock::new(|| {
-        let given = std::env::var(SETTINGS_VARIABLE).ok().and_then(|text| serde_json::from_str(&text).ok());
-        let settings: Settings = given.unwrap_or_default();
+        let settings = Settings::inherited();
         let threads = settings.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
         host::install_hooks();
         gridstep_debug::install(&crate::debugging::Buffers);
@@ -44,19 +45,15 @@ pub(crate) fn device() -> &'static Device {
 }
 
 impl Device {
-    pub(crate) fn checks_kernel(&self, name: &str) -> bool {
-        let patterns = &self.settings.kernels;
-        patterns.is_empty() || patterns.iter().any(|pattern| wildmatch::WildMatch::new(pattern).matches(name))
-    }
-
     pub(crate) fn launch_settings(&self, kernel: &str) -> gridstep_engine::Settings {
         let Settings { checks, strict_races, seed, timeout, .. } = self.settings;
-        let checks = if self.checks_kernel(kernel) { checks } else { Kinds::UNCHECKED.intersection(checks) };
+        let is_chosen = self.settings.chooses_kernel(kernel);
+        let checks = if is_chosen { checks } else { Kinds::UNCHECKED.intersection(checks) };
         gridstep_engine::Settings {
             checks,
             strict_races,
             seed,
-            interest: self.settings.interest.filter(|_| self.checks_kernel(kernel)),
+            interest: self.settings.interest.filter(|_| is_chosen),
             signs_output: self.settings.signs_output,
             sample: self.settings.sample.unwrap_or(1.0),
             threads: self.threads,

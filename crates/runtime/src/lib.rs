@@ -18,7 +18,7 @@ mod trace;
 pub use allocated::{Allocated, Sort, allocated_at};
 pub use allocation::{Access, Allocation, Backing};
 pub use commands::{
-    Abort, Enqueued, Event, Grid, KernelArgument, KernelCall, Mapped, Ordering, Queue, Side, Status, Work, now,
+    Abort, Enqueued, Event, Grid, KernelArgument, KernelCall, Mapped, Ordering, Queue, Side, Status, Times, Work, now,
 };
 pub use device::{start, traits};
 pub use gridstep_debug::is_attached as is_debugged;

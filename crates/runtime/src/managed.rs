@@ -13,8 +13,13 @@ use std::sync::{Arc, Mutex};
 const MOST_SEARCHED: usize = 1024;
 const MOST_FOLLOWED: usize = 64;
 
-/// A command, and a number that it shares only with commands that it follows.
-pub(crate) type Use = (usize, Arc<Event>);
+/// A command that uses managed memory.
+#[derive(Clone)]
+pub(crate) struct Use {
+    /// A number that it shares only with commands that it follows.
+    pub lane: usize,
+    pub event: Arc<Event>,
+}
 
 struct Guard {
     allocation: Arc<Allocation>,
@@ -29,7 +34,7 @@ fn window(allocation: &Allocation) -> Option<&Window> {
 }
 
 /// Does nothing to other memory. A debugger would stop at each fault, and its launches end before their calls do.
-pub(crate) fn close(allocation: &Arc<Allocation>, (lane, event): &Use) {
+pub(crate) fn close(allocation: &Arc<Allocation>, this_use: &Use) {
     let allocation = allocation.root();
     let Some(window) = window(allocation).filter(|_| !gridstep_debug::is_attached() && handles_faults()) else {
         return;
@@ -37,8 +42,8 @@ pub(crate) fn close(allocation: &Arc<Allocation>, (lane, event): &Use) {
     let mut guards = lock(&GUARDS);
     let new = || Guard { allocation: Arc::clone(allocation), uses: Vec::new(), is_closed: false };
     let guard = guards.entry(window.start()).or_insert_with(new);
-    guard.uses.retain(|(other, _)| other != lane);
-    guard.uses.push((*lane, Arc::clone(event)));
+    guard.uses.retain(|earlier| earlier.lane != this_use.lane);
+    guard.uses.push(this_use.clone());
     if !std::mem::replace(&mut guard.is_closed, true) {
         window.set(Opening::Closed);
     }
@@ -47,8 +52,12 @@ pub(crate) fn close(allocation: &Arc<Allocation>, (lane, event): &Use) {
 /// Opens what no command can still be using. A system call would fail on it, and not fault.
 pub(crate) fn reopen() {
     lock(&GUARDS).retain(|_, guard| {
-        guard.uses.retain(|(_, event)| !event.is_seen());
-        window(&guard.allocation).filter(|_| guard.uses.is_empty()).map(|window| window.set(Opening::Write)).is_none()
+        guard.uses.retain(|used| !used.event.is_seen());
+        let is_in_use = !guard.uses.is_empty();
+        if !is_in_use && let Some(window) = window(&guard.allocation) {
+            window.set(Opening::Write);
+        }
+        is_in_use
     });
 }
 

@@ -86,6 +86,8 @@ fn describe(launch: &Launch) -> Setting {
     };
     let mut arguments: Vec<Given> = parameters.iter().zip(&launch.arguments).enumerate().map(given).collect();
     number_memories(&mut arguments);
+    // CUDA's dynamic shared memory comes after the parameters.
+    let shared_bytes = if let Some(&Argument::Local(size)) = launch.arguments.get(parameters.len()) { size } else { 0 };
     Setting {
         kernel: launch.kernel.index(),
         dimensions: geometry.dimensions,
@@ -94,11 +96,7 @@ fn describe(launch: &Launch) -> Setting {
         offset: geometry.offset,
         sub_group_size: launch.settings.sub_group_size,
         arguments,
-        shared_bytes: Some(if let Some(&Argument::Local(size)) = launch.arguments.get(parameters.len()) {
-            size
-        } else {
-            0
-        }),
+        shared_bytes: Some(shared_bytes),
     }
 }
 

@@ -1,3 +1,5 @@
+//! Events: how far a command has got, and who waits for it.
+
 use super::races::Clock;
 use crate::{device, lock};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
@@ -27,11 +29,18 @@ pub struct Event {
 
 struct Progress {
     status: Status,
-    /// When it was enqueued, started and ended.
-    times: [u64; 3],
+    times: Times,
     callbacks: Vec<(Status, Callback)>,
     /// The commands that wait for it.
     dependents: Vec<u64>,
+}
+
+/// As [`now`] gives them.
+#[derive(Clone, Copy)]
+pub struct Times {
+    pub enqueued: u64,
+    pub started: u64,
+    pub ended: u64,
 }
 
 /// Nanoseconds on the device's clock.
@@ -42,25 +51,29 @@ pub fn now() -> u64 {
 
 /// Callbacks that are due. They must run with no lock held.
 #[must_use]
-pub(super) struct Due(Vec<Callback>, Status);
+pub(super) struct Due {
+    callbacks: Vec<Callback>,
+    status: Status,
+}
 
 impl Due {
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.callbacks.is_empty()
     }
 
     pub fn run(self, event: &Event) {
-        if self.1 >= Status::Complete && !self.0.is_empty() {
+        if self.status >= Status::Complete && !self.is_empty() {
             device().scheduler.order_host_after(event);
         }
-        self.0.into_iter().for_each(|callback| callback(self.1));
+        self.callbacks.into_iter().for_each(|callback| callback(self.status));
     }
 }
 
 impl Event {
     pub fn new() -> Arc<Self> {
-        let progress =
-            Progress { status: Status::Submitted, times: [now(); 3], callbacks: Vec::new(), dependents: Vec::new() };
+        let enqueued = now();
+        let times = Times { enqueued, started: enqueued, ended: enqueued };
+        let progress = Progress { status: Status::Submitted, times, callbacks: Vec::new(), dependents: Vec::new() };
         Arc::new(Self { progress: Mutex::new(progress), clock: OnceLock::new() })
     }
 
@@ -87,8 +100,7 @@ impl Event {
         self.status()
     }
 
-    /// When it was enqueued, started and ended.
-    pub fn times(&self) -> [u64; 3] {
+    pub fn times(&self) -> Times {
         lock(&self.progress).times
     }
 
@@ -119,12 +131,14 @@ impl Event {
     pub(super) fn advance(&self, status: Status) -> (Due, Vec<u64>) {
         let mut progress = lock(&self.progress);
         progress.status = status;
-        progress.times[if status == Status::Running { 1 } else { 2 }] = now();
-        let due =
-            progress.callbacks.extract_if(.., |(wanted, _)| *wanted <= status).map(|(_, callback)| callback).collect();
-        (
-            Due(due, status),
-            if status >= Status::Complete { std::mem::take(&mut progress.dependents) } else { Vec::new() },
-        )
+        let dependents = if status >= Status::Complete {
+            progress.times.ended = now();
+            std::mem::take(&mut progress.dependents)
+        } else {
+            progress.times.started = now();
+            Vec::new()
+        };
+        let due = progress.callbacks.extract_if(.., |(wanted, _)| *wanted <= status);
+        (Due { callbacks: due.map(|(_, callback)| callback).collect(), status }, dependents)
     }
 }

@@ -1,13 +1,16 @@
 //! A launch as a command, and the world that the engine sees around it.
 
+use super::lent::HostUse;
 use super::queue::may_commands_overlap;
 use super::races::Touch;
 use crate::allocated::allocated_at;
 use crate::sink::{self, send_message};
-use crate::{Allocated, Allocation, HostBytes, HostCall, Sharing, device, host, lock, managed, notice};
+use crate::{Allocated, Allocation, HostCall, Sharing, device, host, lock, managed, notice};
 use gridstep_channel::Message;
 use gridstep_debug::Caller;
-use gridstep_engine::{Argument, Debugger, Geometry, Host, Kernel, Launch, LaunchError, Object, Outside, Wait};
+use gridstep_engine::{
+    Argument, Debugger, Footprint, Geometry, Host, Kernel, Launch, LaunchError, Object, Outside, Wait,
+};
 use gridstep_ir::Dialect;
 use gridstep_report::observations::Observation;
 use gridstep_report::{Finding, Id, Kind, Location, Role};
@@ -59,6 +62,16 @@ struct Surroundings<'a> {
     has_shown_progress: AtomicBool,
 }
 
+impl KernelArgument {
+    /// Any value will do, since a kernel need not follow it. One that it does follow is checked then.
+    pub fn pointer(address: u64) -> Self {
+        allocated_at(address).map_or(Self::Plain(Argument::Address(address)), |allocated| {
+            let offset = address - allocated.address;
+            Self::Memory(allocated, offset)
+        })
+    }
+}
+
 impl KernelCall {
     /// Takes one argument for each parameter, of its kind.
     pub fn new(kernel: Kernel, geometry: Geometry, given: Vec<KernelArgument>) -> Result<Box<Self>, LaunchError> {
@@ -85,6 +98,12 @@ impl KernelCall {
         self.on_abort = Some(callback);
     }
 
+    fn abort(&self, cause: Abort) {
+        if let Some(callback) = self.on_abort {
+            callback(cause);
+        }
+    }
+
     pub(super) fn begin(&self, this_use: managed::Use) -> Waiter {
         let _ = self.this_use.set(this_use);
         Arc::clone(&self.waiter)
@@ -105,14 +124,16 @@ impl KernelCall {
         self.memory.iter().filter_map(|(_, allocation)| allocation.as_ref())
     }
 
-    pub(super) fn host_memory(&self) -> Vec<(HostBytes, bool)> {
-        let behind =
-            |memory: &Arc<Allocation>| Some((memory.lent_bytes(0, memory.allocated.size)?, memory.is_writable()));
+    pub(super) fn host_memory(&self) -> Vec<HostUse> {
+        let behind = |memory: &Arc<Allocation>| {
+            Some(HostUse { bytes: memory.lent_bytes(0, memory.allocated.size)?, may_write: memory.is_writable() })
+        };
         self.allocations().filter_map(behind).collect()
     }
 
     pub(super) fn perform(&self, call: &HostCall) -> Option<Vec<Touch>> {
-        let name = &self.kernel.signature().name;
+        let name = self.kernel_name();
+        let is_checked = device().settings.chooses_kernel(name);
         let object = |(allocated, allocation): &(Arc<Allocated>, Option<Arc<Allocation>>)| {
             allocation.as_ref().map_or_else(|| allocated.ghost(), |live| live.object())
         };
@@ -126,8 +147,8 @@ impl KernelCall {
             needs_writes: gridstep_debug::is_attached(),
         };
         let (groups, sampled_groups) = (self.geometry.groups(), launch.sampled_groups());
-        send_message(Message::Launch { is_checked: device().checks_kernel(name), groups, sampled_groups });
-        if device().settings.sends_launches && device().checks_kernel(name) {
+        send_message(Message::Launch { is_checked, groups, sampled_groups });
+        if device().settings.sends_launches && is_checked {
             super::distinct::send(&launch, call);
         }
         let surroundings = Surroundings {
@@ -139,23 +160,31 @@ impl KernelCall {
         };
         let outcome = gridstep_debug::run(&launch, &surroundings)
             .inspect_err(|error| notice(&format!("gridstep: cannot run `{name}`: {error}")));
-        self.on_abort.iter().filter(|_| outcome.is_err()).for_each(|callback| callback(Abort::Failure));
+        if outcome.is_err() {
+            self.abort(Abort::Failure);
+        }
         if surroundings.has_shown_progress.load(Ordering::Relaxed) {
-            surroundings.progress(self.geometry.groups(), self.geometry.groups());
+            surroundings.progress(groups, groups);
         }
-        let (found, mut owners) = (lock(&surroundings.found), BTreeMap::new());
-        for allocation in self.allocations().chain(found.values()) {
-            owners.entry(Arc::as_ptr(&allocation.storage)).or_insert(allocation);
-        }
-        let touch = |footprint: gridstep_engine::Footprint| {
-            let owner = owners.get(&Arc::as_ptr(&footprint.storage));
-            Touch::of_kernel(&self.kernel, owner.map(|owner| Arc::clone(&owner.allocated)), footprint)
-        };
-        Some(outcome.ok()?.footprints.into_iter().filter(|_| device().checks_kernel(name)).map(touch).collect())
+        let footprints = outcome.ok()?.footprints;
+        Some(if is_checked { surroundings.touches(footprints) } else { Vec::new() })
     }
 }
 
 impl Surroundings<'_> {
+    /// Puts each footprint down to the first of the launch's allocations that lies in its storage.
+    fn touches(&self, footprints: Vec<Footprint>) -> Vec<Touch> {
+        let (found, mut owners) = (lock(&self.found), BTreeMap::new());
+        for allocation in self.launch.allocations().chain(found.values()) {
+            owners.entry(Arc::as_ptr(&allocation.storage)).or_insert(allocation);
+        }
+        let touch = |footprint: Footprint| {
+            let owner = owners.get(&Arc::as_ptr(&footprint.storage));
+            Touch::of_kernel(&self.launch.kernel, owner.map(|owner| Arc::clone(&owner.allocated)), footprint)
+        };
+        footprints.into_iter().map(touch).collect()
+    }
+
     fn note_finding(&self, finding: &Finding) {
         let abort = match finding.kind {
             Kind::Assertion if finding.message.contains("assert") => Abort::Assertion,
@@ -169,7 +198,9 @@ impl Surroundings<'_> {
 
     fn note_repeat(&self, id: &Id) {
         let abort = lock(&ABORTS).iter().find(|(known, _)| known == id).map(|&(_, abort)| abort);
-        self.launch.on_abort.into_iter().zip(abort).for_each(|(callback, abort)| callback(abort));
+        if let Some(abort) = abort {
+            self.launch.abort(abort);
+        }
     }
 }
 
@@ -177,7 +208,9 @@ impl Host for Surroundings<'_> {
     fn object_at(&self, address: u64) -> Option<Object> {
         let allocated = allocated_at(address)?;
         let Some(live) = allocated.allocation_in_turn() else { return Some(allocated.ghost()) };
-        self.launch.this_use.get().into_iter().for_each(|this_use| managed::close(&live, this_use));
+        if let Some(this_use) = self.launch.this_use.get() {
+            managed::close(&live, this_use);
+        }
         Some(lock(&self.found).entry(allocated.address).or_insert(live).object())
     }
 
@@ -216,10 +249,11 @@ impl Host for Surroundings<'_> {
 
     fn observe(&self, mut observation: Observation) {
         if let Observation::Profile(profile) = &mut observation {
-            let (limits, is_cuda) = (crate::traits(), self.launch.kernel.signature().dialect == Dialect::Cuda);
-            let local = if is_cuda { limits.local_memory.min(48 << 10) } else { limits.local_memory };
-            let constant = if is_cuda { limits.constant_memory.min(64 << 10) } else { limits.constant_memory };
-            (profile.local_memory[1], profile.constant_memory[1]) = (local, constant);
+            let limits = crate::traits();
+            (profile.local_memory[1], profile.constant_memory[1]) = match self.launch.kernel.signature().dialect {
+                Dialect::Cuda => (limits.cuda_shared_memory(), limits.cuda_constant_memory()),
+                _ => (limits.local_memory, limits.constant_memory),
+            };
         }
         send_message(Message::Observation(observation));
     }

@@ -3,15 +3,23 @@
 //! The host's stores are invisible. So a *mirror* keeps what the memory should hold, from when the command is enqueued
 //! until the host is ordered after it, and is then compared with the real thing.
 
-use super::races::{Clock, Stamp, Touch, first_overlap, race_finding};
+use super::races::{Clock, Stamp, Touch, first_overlap};
 use crate::{HostBytes, HostCall};
-use gridstep_report::{Finding, Role};
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 
 /// Memory past these limits is not watched.
 const MOST_MIRRORED_BYTES: usize = 256 << 20;
 const MOST_LOANS: usize = 256;
+/// Bytes are compared one by one only in the blocks of this size that differ.
+const BLOCK: usize = 256;
+
+/// The program's own memory that a command uses.
+#[derive(Clone, Copy)]
+pub(super) struct HostUse {
+    pub bytes: HostBytes,
+    pub may_write: bool,
+}
 
 struct Mirror {
     bytes: HostBytes,
@@ -40,7 +48,11 @@ pub(super) struct Lent {
 }
 
 /// The host changed these addresses while the command was using them.
-pub(super) struct Intrusion(HostCall, Touch, Range<u64>);
+pub(super) struct Intrusion {
+    pub call: HostCall,
+    pub touch: Touch,
+    pub addresses: Range<u64>,
+}
 
 impl Mirror {
     /// The addresses whose content is not what it should be. Memory that has been unmapped has changed all over.
@@ -50,11 +62,8 @@ impl Mirror {
             return vec![all];
         }
         self.bytes.read(|actual| {
-            let blocks = actual
-                .chunks(256)
-                .zip(self.content.chunks(256))
-                .zip((all.start..).step_by(256))
-                .filter(|((a, b), _)| a != b);
+            let blocks = actual.chunks(BLOCK).zip(self.content.chunks(BLOCK));
+            let blocks = blocks.zip((all.start..).step_by(BLOCK)).filter(|((a, b), _)| a != b);
             let bytes = blocks.flat_map(|((a, b), start)| {
                 a.iter().zip(b).zip(start..).filter(|((a, b), _)| a != b).map(|(_, at)| at..at + 1)
             });
@@ -64,11 +73,8 @@ impl Mirror {
 
     fn refresh(&mut self, written: &[Range<u64>]) {
         let all = self.bytes.addresses();
-        for range in written
-            .iter()
-            .map(|range| range.start.max(all.start)..range.end.min(all.end))
-            .filter(|range| !range.is_empty())
-        {
+        let clipped = written.iter().map(|range| range.start.max(all.start)..range.end.min(all.end));
+        for range in clipped.filter(|range| !range.is_empty()) {
             let within = (range.start - all.start) as usize..(range.end - all.start) as usize;
             self.bytes.read(|actual| self.content[within.clone()].copy_from_slice(&actual[within]));
         }
@@ -77,21 +83,18 @@ impl Mirror {
 
 impl Lent {
     /// Notes what a command uses, as it is enqueued.
-    pub fn lend(&mut self, command: u64, call: &HostCall, memory: &[(HostBytes, bool)], is_watched: bool) {
-        for &(bytes, may_write) in memory {
+    pub fn lend(&mut self, command: u64, call: &HostCall, memory: &[HostUse], is_watched: bool) {
+        for &HostUse { bytes, may_write } in memory {
             let Range { start, end } = bytes.addresses();
             if may_write {
                 *self.writers.entry((start, end)).or_default() += 1;
             }
-            if let Some(mirror) = (is_watched && self.loans.len() < MOST_LOANS).then(|| self.mirror_of(bytes)).flatten()
+            if is_watched
+                && self.loans.len() < MOST_LOANS
+                && let Some(mirror) = self.mirror_of(bytes)
             {
-                self.loans.push_back(Loan {
-                    command,
-                    call: call.clone(),
-                    mirror,
-                    changed_early: Vec::new(),
-                    outcome: None,
-                });
+                let call = call.clone();
+                self.loans.push_back(Loan { command, call, mirror, changed_early: Vec::new(), outcome: None });
             }
         }
     }
@@ -121,12 +124,12 @@ impl Lent {
         }
     }
 
-    pub fn after_running(&mut self, command: u64, memory: &[(HostBytes, bool)], stamp: Stamp, touches: &[Touch]) {
-        for Range { start, end } in
-            memory.iter().filter(|(_, may_write)| *may_write).map(|(bytes, _)| bytes.addresses())
-        {
-            if self.writers.get_mut(&(start, end)).is_some_and(|count| std::mem::replace(count, *count - 1) == 1) {
-                self.writers.remove(&(start, end));
+    pub fn after_running(&mut self, command: u64, memory: &[HostUse], stamp: Stamp, touches: &[Touch]) {
+        for used in memory.iter().filter(|used| used.may_write) {
+            let Range { start, end } = used.bytes.addresses();
+            match self.writers.get_mut(&(start, end)) {
+                Some(count @ 2..) => *count -= 1,
+                _ => _ = self.writers.remove(&(start, end)),
             }
         }
         for touch in touches.iter().filter(|touch| touch.writes) {
@@ -153,18 +156,22 @@ impl Lent {
                 changes.entry(loan.mirror).or_insert_with(|| if is_busy { Vec::new() } else { mirror.changes() });
             let mut touches = loan.outcome.iter().flat_map(|(_, touches)| touches).filter(|touch| !touch.is_atomic);
             intrusions.extend(touches.find_map(|touch| {
-                let common =
+                let addresses =
                     first_overlap(&touch.ranges, &loan.changed_early).or_else(|| first_overlap(&touch.ranges, late))?;
-                Some(Intrusion(loan.call.clone(), touch.clone(), common))
+                Some(Intrusion { call: loan.call.clone(), touch: touch.clone(), addresses })
             }));
         }
         self.end_loans(is_over);
         intrusions
     }
 
-    /// Stops watching for commands that have finished, or for those that have not.
-    pub fn excuse(&mut self, finished: bool) {
-        self.end_loans(|loan| loan.outcome.is_some() == finished);
+    /// Stops watching for the commands that have finished.
+    pub fn excuse_finished(&mut self) {
+        self.end_loans(|loan| loan.outcome.is_some());
+    }
+
+    pub fn excuse_unfinished(&mut self) {
+        self.end_loans(|loan| loan.outcome.is_none());
     }
 
     fn end_loans(&mut self, is_over: impl Fn(&Loan) -> bool) {
@@ -173,28 +180,5 @@ impl Lent {
         }
         self.loans.retain(|loan| !is_over(loan));
         self.mirrors.retain(|_, mirror| mirror.users != 0);
-    }
-}
-
-impl Intrusion {
-    /// `wait` is the call at which the host came to be ordered after the command.
-    pub fn finding(&self, wait: &HostCall) -> Finding {
-        let Self(call, touch, addresses) = self;
-        let ((mut locations, mut notes), (memory, created)) =
-            (touch.locate(call, Role::Call), touch.describe(addresses));
-        let waited = wait.locations(Role::OtherCall);
-        let until = gridstep_report::Location::describe_call(&waited, Role::OtherCall)
-            .map(|place| format!(" {place}"))
-            .unwrap_or_default();
-        notes.push(format!(
-            "the host changed or freed {memory} after this call, and before it waited for the command{until}"
-        ));
-        locations.extend(waited.into_iter().chain(created));
-        let message = format!("the host changed memory that `{}` may still have been using", call.name());
-        let help = match call.has_streams() {
-            true => "synchronise with the stream or an event before touching the memory",
-            false => "wait for the command before touching its memory, or make the call blocking",
-        };
-        Finding { notes, help: Some(help.to_owned()), ..race_finding(&message, locations) }
     }
 }

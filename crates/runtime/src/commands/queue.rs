@@ -1,5 +1,7 @@
+//! Queues, which say what each command follows.
+
+use super::command::Command;
 use super::launch::Waiter;
-use super::scheduler::Command;
 use super::{Event, Work};
 use crate::{HostCall, device, lock, managed};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -41,6 +43,27 @@ pub struct Enqueued {
     waiter: Option<Waiter>,
 }
 
+impl Tail {
+    /// Adds a command, and gives those that it follows.
+    fn push(&mut self, event: &Arc<Event>, ordering: Ordering) -> Vec<Arc<Event>> {
+        let mut follows = Vec::from_iter(self.barrier.clone());
+        if ordering.follows_all {
+            follows.append(&mut self.loose);
+        }
+        if ordering.precedes_all {
+            self.barrier = Some(Arc::clone(event));
+            return follows;
+        }
+        // Weeding only when the list would grow takes constant time for each command.
+        if self.loose.len() == self.loose.capacity() {
+            self.loose.retain(|earlier| !earlier.is_seen());
+            self.loose.reserve(self.loose.len());
+        }
+        self.loose.push(Arc::clone(event));
+        follows
+    }
+}
+
 impl Enqueued {
     /// Under a debugger, it waits for a launch. The caller must hold no lock.
     pub fn hand_over(self) -> Arc<Event> {
@@ -65,29 +88,19 @@ impl Queue {
     pub fn submit(&self, call: HostCall, work: Work, waits: Vec<Arc<Event>>, ordering: Ordering) -> Enqueued {
         let event = Event::new();
         let mut tail = lock(&self.tail);
-        let mut follows = Vec::from_iter(tail.barrier.clone());
-        if ordering.follows_all {
-            follows.append(&mut tail.loose);
-        }
-        if self.is_in_order || ordering.precedes_all {
-            tail.barrier = Some(Arc::clone(&event));
-        } else {
-            if tail.loose.len() == tail.loose.capacity() {
-                tail.loose.retain(|earlier| !device().scheduler.is_host_after(earlier));
-                let kept = tail.loose.len();
-                tail.loose.reserve(kept);
-            }
-            tail.loose.push(Arc::clone(&event));
-        }
+        let follows =
+            tail.push(&event, Ordering { precedes_all: self.is_in_order || ordering.precedes_all, ..ordering });
         work.allocations().into_iter().for_each(|allocation| allocation.root().note_use(&event, &call));
         let lane = if self.is_in_order { std::ptr::from_ref(self).addr() } else { Arc::as_ptr(&event).addr() };
-        let this_use = (lane, Arc::clone(&event));
+        let this_use = managed::Use { lane, event: Arc::clone(&event) };
         if !ordering.is_blocking {
             work.allocations().into_iter().for_each(|allocation| managed::close(allocation, &this_use));
         }
         let waiter = if let Work::Launch(launch) = &work { Some(launch.begin(this_use)) } else { None };
         let waiter = waiter.filter(|waiter| lock(waiter).is_some());
-        let command = Command::new(work, call, Arc::clone(&event), (waits, follows), ordering.is_blocking);
+        let (host_memory, is_blocking) = (work.host_memory(), ordering.is_blocking);
+        let command =
+            Command { work, call, event: Arc::clone(&event), waits, follows, host_memory, is_blocking, unmet: 0 };
         Enqueued { number: device().scheduler.submit(command), event, waiter }
     }
 

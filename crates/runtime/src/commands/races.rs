@@ -5,7 +5,6 @@
 
 use crate::{Allocated, Allocation, HostCall};
 use gridstep_engine::{Footprint, Kernel, Storage};
-use gridstep_report::{Finding, Id, Kind, Location, Role};
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
@@ -13,6 +12,8 @@ use std::sync::Arc;
 /// Past these limits, commands are taken to be ordered, or forgotten. That can hide a race but not invent one.
 const MOST_TIMELINES: usize = 64;
 const MOST_KEPT_ON_A_TIMELINE: usize = 256;
+/// In bytes.
+const LARGEST_SIGNAL: u64 = 8;
 
 #[derive(Clone, Default)]
 pub(super) struct Clock(smallvec::SmallVec<[u64; 2]>);
@@ -51,8 +52,12 @@ pub(super) struct History {
     timelines: Vec<Timeline>,
 }
 
-/// Two commands that touch these addresses, the earlier first.
-pub(super) struct Clash([(HostCall, Touch); 2], Range<u64>);
+/// Two commands that touch these addresses.
+pub(super) struct Clash {
+    pub earlier: (HostCall, Touch),
+    pub later: (HostCall, Touch),
+    pub addresses: Range<u64>,
+}
 
 impl Clock {
     pub fn join(&mut self, other: &Self) {
@@ -117,70 +122,6 @@ impl Touch {
         let plain = Self::of_storage(&footprint.storage, footprint.ranges.into_iter(), footprint.writes);
         Self { is_atomic: footprint.is_atomic, allocated, site: Some((kernel.clone(), footprint.site)), ..plain }
     }
-
-    /// The call's frames, the kernel's access if it is one, and notes on them.
-    pub(super) fn locate(&self, call: &HostCall, role: Role) -> (Vec<Location>, Vec<String>) {
-        let verb = if self.writes { "writes" } else { "reads" };
-        let Some((kernel, site)) = &self.site else {
-            return call.quoted(role, format!("this command {verb} the bytes"));
-        };
-        let (mut locations, notes) =
-            call.quoted(role, format!("kernel `{}` {verb} the bytes", kernel.signature().name));
-        let role = if role == Role::Call { Role::Fault } else { Role::Other };
-        locations
-            .push(Location { role, ..kernel.site_location(*site) }.labelled(format!("the kernel {verb} them here")));
-        (locations, notes)
-    }
-
-    /// Takes the command's call, the host's own access, and the address in the process that both touch.
-    pub fn race_with_host(&self, call: &HostCall, host: (&HostCall, bool), memory: &Allocation, at: u64) -> Finding {
-        let verb = if host.1 { "writes" } else { "reads" };
-        let (mut locations, mut notes) = host.0.quoted(Role::Call, format!("the host {verb} the bytes"));
-        let ((others, other_notes), (description, created)) =
-            (self.locate(call, Role::OtherCall), memory.allocated.describe());
-        locations.extend(others.into_iter().chain(created));
-        notes.extend(other_notes);
-        notes.dedup();
-        notes.push(format!("both touch byte {} of {description}", at - memory.allocated.backing));
-        let user = if self.site.is_some() { "a kernel".to_owned() } else { format!("`{}`", call.name()) };
-        let (sort, help) = match call.is_from_sycl() {
-            true => ("shared", "wait for the queue, or for the command's event, first"),
-            false => ("managed", "synchronise with the device, the stream or an event first"),
-        };
-        let message = format!("the host {verb} {sort} memory that {user} may still be using");
-        Finding { notes, help: Some(help.to_owned()), ..race_finding(&message, locations) }
-    }
-
-    /// "bytes 0 to 127 of a 128-byte buffer created at host.c:12"
-    pub(super) fn describe(&self, addresses: &Range<u64>) -> (String, Vec<Location>) {
-        let Some(allocated) = &self.allocated else {
-            return (
-                format!(
-                    "{} of the host's memory",
-                    gridstep_report::words::counted(addresses.end - addresses.start, "byte")
-                ),
-                Vec::new(),
-            );
-        };
-        let base = allocated.backing;
-        let (text, locations) = allocated.describe();
-        (
-            format!(
-                "bytes {} to {} of {text}",
-                addresses.start.wrapping_sub(base) as i64,
-                addresses.end.wrapping_sub(base) as i64 - 1
-            ),
-            locations,
-        )
-    }
-}
-
-/// What identifies a race: its lines.
-pub(super) fn race_finding(message: &str, locations: Vec<Location>) -> Finding {
-    let mut places: Vec<_> =
-        locations.iter().filter(|at| at.role != Role::Created).map(|at| (&at.file, at.line, &at.function)).collect();
-    places.sort();
-    Finding::new(Kind::HostRace, Id::of(Kind::HostRace, places), message.to_owned(), locations)
 }
 
 impl History {
@@ -224,52 +165,20 @@ impl History {
     }
 }
 
+/// Atomics do not race. And a kernel may poll, with atomic or volatile reads, for what a transfer on another queue brings.
+fn is_signal(reader: &Touch, writer: &Touch) -> bool {
+    let bytes_written = || writer.ranges.iter().map(|range| range.end - range.start).sum::<u64>();
+    reader.is_atomic && (writer.is_atomic || (writer.site.is_none() && bytes_written() <= LARGEST_SIGNAL))
+}
+
 fn clash(earlier: &Finished, call: &HostCall, touches: &[Touch]) -> Option<Clash> {
     let pairs = earlier.touches.iter().flat_map(|old| touches.iter().map(move |new| (old, new)));
-    // A kernel may poll, with atomic or volatile reads, for what a transfer on another queue brings.
-    let is_signal = |reader: &Touch, writer: &Touch| {
-        reader.is_atomic
-            && (writer.is_atomic
-                || (writer.site.is_none()
-                    && writer.ranges.iter().map(|range| range.end - range.start).sum::<u64>() <= 8))
-    };
     let mut conflicts =
         pairs.filter(|(old, new)| (old.writes || new.writes) && !is_signal(old, new) && !is_signal(new, old));
     conflicts.find_map(|(old, new)| {
-        first_overlap(&old.ranges, &new.ranges)
-            .map(|common| Clash([(earlier.call.clone(), old.clone()), (call.clone(), new.clone())], common))
+        let addresses = first_overlap(&old.ranges, &new.ranges)?;
+        Some(Clash { earlier: (earlier.call.clone(), old.clone()), later: (call.clone(), new.clone()), addresses })
     })
-}
-
-impl Clash {
-    pub fn finding(&self) -> Finding {
-        let Self([(earlier_call, earlier), (call, later)], addresses) = self;
-        let ((mut locations, mut notes), (others, other_notes)) =
-            (later.locate(call, Role::Call), earlier.locate(earlier_call, Role::OtherCall));
-        let (memory, created) = if later.allocated.is_some() { later } else { earlier }.describe(addresses);
-        locations.extend(others.into_iter().chain(created));
-        notes.extend(other_notes.into_iter().chain([format!("both touch {memory}")]));
-        notes.dedup();
-        let name = |call: &HostCall, touch: &Touch| match touch
-            .site
-            .as_ref()
-            .filter(|_| call.has_streams() || call.is_from_sycl())
-        {
-            Some((kernel, _)) => format!("kernel `{}`", kernel.signature().name),
-            None => format!("`{}`", call.name()),
-        };
-        let (first, second) = (name(earlier_call, earlier), name(call, later));
-        let message = format!("{first} and {second} touch the same memory, and nothing orders them");
-        let help = if call.has_streams() {
-            "record an event after the first and make the second's stream wait for it, or put both in one stream"
-        } else if call.is_from_sycl() {
-            "make the second depend on the first one's event, wait for that, or use an in-order queue"
-        } else {
-            "put the first command's event in the second one's wait list, or finish its queue first; \
-             a flush orders nothing"
-        };
-        Finding { notes, help: Some(help.to_owned()), ..race_finding(&message, locations) }
-    }
 }
 
 #[cfg(test)]

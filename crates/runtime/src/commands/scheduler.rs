@@ -3,35 +3,23 @@
 //! Whoever runs a command holds the *turn*. A launch that waits for another queue gives the turn up for a while, and
 //! a further thread is started if need be.
 
+use super::command::Command;
 use super::launch::Waiter;
 use super::lent::Lent;
 use super::queue::may_commands_overlap;
 use super::races::{Clock, History, Touch};
-use super::{Event, Status, Work};
-use crate::host::{Shift, while_serving};
-use crate::{HostBytes, HostCall, device, lock, managed, notice, sink};
+use super::{Event, Status};
+use crate::host::Shift;
+use crate::{HostCall, device, lock, managed, notice, sink};
 use gridstep_engine::{Outside, Wait};
 use gridstep_report::Kind;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 /// Deep expressions and nested types are walked recursively.
 const STACK_SIZE: usize = 16 << 20;
-
-pub(super) struct Command {
-    work: Work,
-    call: HostCall,
-    event: Arc<Event>,
-    /// If one of these fails, so does the command.
-    waits: Vec<Arc<Event>>,
-    follows: Vec<Arc<Event>>,
-    host_memory: Vec<(HostBytes, bool)>,
-    is_blocking: bool,
-    unmet: usize,
-}
 
 #[derive(Default)]
 pub(crate) struct Scheduler {
@@ -66,39 +54,6 @@ struct State {
     lent: Lent,
 }
 
-impl Command {
-    pub fn new(
-        work: Work,
-        call: HostCall,
-        event: Arc<Event>,
-        (waits, follows): (Vec<Arc<Event>>, Vec<Arc<Event>>),
-        is_blocking: bool,
-    ) -> Self {
-        Self { host_memory: work.host_memory(), work, call, event, waits, follows, is_blocking, unmet: 0 }
-    }
-
-    fn perform(&self, is_exiting: bool) -> Result<Vec<Touch>, Status> {
-        if self.waits.iter().any(|event| event.peek() > Status::Complete) {
-            return Err(Status::Cancelled);
-        }
-        // The destination may be a variable of `main`, whose stack the exit handlers are now using.
-        if is_exiting && !self.is_blocking && self.work.copies_to_host() {
-            return Ok(Vec::new());
-        }
-        if !self.is_blocking && !self.host_memory.iter().all(|(bytes, _)| bytes.is_still_accessible()) {
-            let (message, label) = (
-                "the host freed memory that a queued command had yet to use".to_owned(),
-                "the command was dropped".to_owned(),
-            );
-            sink::report_once(crate::misuse::about(Kind::HostRace, &self.call, "", message, label));
-            return Ok(Vec::new());
-        }
-        let outcome = catch_unwind(AssertUnwindSafe(|| while_serving(&self.call, || self.work.perform(&self.call))));
-        let _ = outcome.as_ref().inspect_err(|_| sink::report_once(crate::misuse::internal_error(&self.call)));
-        outcome.ok().flatten().ok_or(Status::Failed)
-    }
-}
-
 impl State {
     fn release(&mut self, dependents: Vec<u64>) {
         for number in dependents {
@@ -131,8 +86,8 @@ impl Scheduler {
         let (number, host) = (state.next_command, state.host.clone());
         let is_watched = !command.is_blocking && device().settings.checks.contains(Kind::HostRace);
         state.lent.lend(number, &command.call, &command.host_memory, is_watched);
-        command.unmet =
-            1 + command.waits.iter().chain(&command.follows).filter(|event| event.add_dependent(number)).count();
+        // The one more is met at once, by the release below.
+        command.unmet = 1 + command.earlier_events().filter(|event| event.add_dependent(number)).count();
         state.unfinished.insert(number, (Arc::clone(&command.event), host));
         state.waiting.insert(number, command);
         state.release(vec![number]);
@@ -188,32 +143,30 @@ impl Scheduler {
     /// Takes the turn with it, and leaves the thread counted as idle.
     fn run(&self, number: u64, command: Command, is_exiting: bool) {
         let _shift = Shift::of_work();
-        command.event.advance(Status::Running).0.run(&command.event);
-        let traced = crate::Traced::begin();
-        let (status, touches) = command
-            .perform(is_exiting)
-            .map_or_else(|status| (status, Vec::new()), |touches| (Status::Complete, touches));
-        let Command { work, call, event, waits, follows, host_memory, .. } = command;
-        if let Some(traced) = traced {
-            traced
-                .end_command(if let Work::Launch(launch) = &work { launch.kernel_name() } else { call.name() }, &call);
-        }
-        if gridstep_debug::is_attached() {
-            crate::debugging::note_writes(&call, &touches);
-        }
+        let (due, _) = command.event.advance(Status::Running);
+        due.run(&command.event);
+        let (status, touches) = command.run(is_exiting);
+        let clock = self.enter_in_history(number, &command, touches);
+        let _ = command.event.clock.set(clock);
+        self.end(number, command, status);
+    }
 
+    /// Reports the command's races with earlier ones, and gives what is ordered before its end.
+    fn enter_in_history(&self, number: u64, command: &Command, touches: Vec<Touch>) -> Clock {
         let mut state = self.state();
         let mut clock = state.unfinished.get(&number).map(|(_, host)| host.clone()).unwrap_or_default();
-        waits.iter().chain(&follows).filter_map(|event| event.clock.get()).for_each(|earlier| clock.join(earlier));
-        let own = if host_memory.is_empty() { Vec::new() } else { touches.clone() };
-        let (stamp, clashes) = state.history.enter(&mut clock, &call, touches);
-        state.lent.after_running(number, &host_memory, stamp, &own);
+        command.earlier_events().filter_map(|event| event.clock.get()).for_each(|earlier| clock.join(earlier));
+        let own = if command.host_memory.is_empty() { Vec::new() } else { touches.clone() };
+        let (stamp, clashes) = state.history.enter(&mut clock, &command.call, touches);
+        state.lent.after_running(number, &command.host_memory, stamp, &own);
         drop(state);
         clashes.iter().for_each(|clash| sink::report_once(clash.finding()));
+        clock
+    }
 
-        // Memory is given back, and callbacks run, before a waiting host is woken. A callback may call the API and
-        // wait, so the turn is given up first.
-        let _ = event.clock.set(clock);
+    /// Memory is given back, and callbacks run, before a waiting host is woken. A callback may call the API and wait,
+    /// so the turn is given up first.
+    fn end(&self, number: u64, Command { work, event, .. }: Command, status: Status) {
         let mut state = self.state();
         let (due, dependents) = event.advance(status);
         state.is_turn_taken = false;
@@ -247,7 +200,7 @@ impl Scheduler {
         }
         let (due, dependents) = event.advance(status);
         // What the host wrote until now may be meant for the commands that were waiting.
-        state.lent.excuse(false);
+        state.lent.excuse_unfinished();
         state.release(dependents);
         self.dispatch(&mut state);
         self.command_ended.notify_all();
@@ -293,7 +246,7 @@ impl Scheduler {
         let stalls = self.state().stalls;
         self.block_until(None, |state| {
             let is_idle = !state.is_turn_taken && state.ready.is_empty();
-            is_idle || state.stalls != stalls || uses.iter().all(|(_, event)| event.peek() >= Status::Complete)
+            is_idle || state.stalls != stalls || uses.iter().all(|used| used.event.peek() >= Status::Complete)
         });
     }
 
@@ -337,7 +290,7 @@ impl Scheduler {
 
     /// A destructor's callback tells the host that it may reuse the memory.
     pub(crate) fn give_back_host_memory(&self) {
-        self.state().lent.excuse(true);
+        self.state().lent.excuse_finished();
     }
 
     pub(super) fn let_others_run(&self, wait: Wait) -> Outside {

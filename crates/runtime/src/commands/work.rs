@@ -1,6 +1,7 @@
 //! What commands do to memory.
 
 use super::KernelCall;
+use super::lent::HostUse;
 use super::races::Touch;
 use crate::{Allocation, HostBytes, HostCall};
 use gridstep_engine::Mapping;
@@ -111,18 +112,16 @@ fn touch(allocation: &Allocation, grid: Grid, extent: [u64; 3], writes: bool) ->
 }
 
 impl Work {
-    /// The program's own memory that it uses, and whether it may write there.
-    pub(super) fn host_memory(&self) -> Vec<(HostBytes, bool)> {
+    pub(super) fn host_memory(&self) -> Vec<HostUse> {
+        let used =
+            |side: &Side, grid, extent, may_write| Some(HostUse { bytes: side.host_memory(grid, extent)?, may_write });
         match self {
-            Self::Copy { from, to, extent } => [(from, false), (to, true)]
-                .into_iter()
-                .filter_map(|((side, grid), writes)| Some((side.host_memory(*grid, *extent)?, writes)))
-                .collect(),
-            Self::Fill { to: (allocation, grid), extent, .. } => Side::Device(Arc::clone(allocation))
-                .host_memory(*grid, *extent)
-                .map(|bytes| (bytes, true))
-                .into_iter()
-                .collect(),
+            Self::Copy { from, to, extent } => {
+                used(&from.0, from.1, *extent, false).into_iter().chain(used(&to.0, to.1, *extent, true)).collect()
+            }
+            Self::Fill { to: (allocation, grid), extent, .. } => {
+                Vec::from_iter(used(&Side::Device(Arc::clone(allocation)), *grid, *extent, true))
+            }
             Self::Launch(call) => call.host_memory(),
             Self::Nothing | Self::Map(..) | Self::Unmap(..) | Self::Claim { .. } | Self::Call(_) => Vec::new(),
         }
@@ -157,13 +156,7 @@ impl Work {
                 vec![from.0.touch(from.1, *extent, false), to.0.touch(to.1, *extent, true)]
             }
             Self::Fill { to: (allocation, grid), extent, pattern } => {
-                let block = pattern.repeat((extent[0].min(1 << 16) as usize).div_ceil(pattern.len()));
-                for row in grid.shifted(allocation.offset).rows(*extent) {
-                    for start in row.clone().step_by(block.len()) {
-                        allocation.storage.write(start, &block[..block.len().min((row.end - start) as usize)]);
-                    }
-                    allocation.storage.define(row.start, row.end - row.start);
-                }
+                fill(allocation, *grid, *extent, pattern);
                 vec![touch(allocation, *grid, *extent, true)]
             }
             Self::Map(allocation, mapped) => {
@@ -198,6 +191,18 @@ impl Work {
     /// Carries out a copy or fill at once, on memory that no command knows of yet.
     pub fn perform_now(&self) {
         self.perform(&HostCall::nowhere());
+    }
+}
+
+fn fill(allocation: &Allocation, grid: Grid, extent: [u64; 3], pattern: &[u8]) {
+    const LARGEST_BLOCK: u64 = 1 << 16;
+    let block = pattern.repeat((extent[0].min(LARGEST_BLOCK) as usize).div_ceil(pattern.len()));
+    for row in grid.shifted(allocation.offset).rows(extent) {
+        for start in row.clone().step_by(block.len()) {
+            allocation.storage.write(start, &block[..block.len().min((row.end - start) as usize)]);
+        }
+        // Only so does the storage learn that all of it is defined.
+        allocation.storage.define(row.start, row.end - row.start);
     }
 }
 

@@ -1,6 +1,7 @@
 //! Program binaries, which programs keep in caches. docs/formats.md describes them.
 //!
-//! A binary holds source or SPIR-V, not our code. So it keeps its lines for reports, and stays valid whatever becomes of the IR.
+//! A binary holds source or SPIR-V, not our code. So it keeps its lines for reports, and stays valid whatever becomes
+//! of the IR.
 
 use super::{Compiled, Source, clang};
 use std::sync::Arc;
@@ -48,12 +49,14 @@ impl Binary {
     pub fn write(stage: Stage, parts: &[Arc<Compiled>]) -> Vec<u8> {
         let mut binary =
             [&MAGIC[..], [VERSION, stage as u32, parts.len() as u32].map(u32::to_le_bytes).as_flattened()].concat();
-        for Compiled { source, options: (given, options), .. } in parts.iter().map(Arc::as_ref) {
+        for Compiled { source, given_options, options, .. } in parts.iter().map(Arc::as_ref) {
             let is_whole = source.fixed_options.is_some() || source.spirv.is_some();
             let may_include = !is_whole && source.text.windows(7).any(|word| word == b"include");
             let constants = source.spirv.as_ref().and_then(|(_, constants)| serde_json::to_vec(constants).ok());
             let inlined = may_include.then(|| clang().ok()?.inline_includes(&source.text, options).ok()?).flatten();
-            for part in [given.as_bytes(), inlined.as_ref().unwrap_or(&source.text), &constants.unwrap_or_default()] {
+            for part in
+                [given_options.as_bytes(), inlined.as_ref().unwrap_or(&source.text), &constants.unwrap_or_default()]
+            {
                 binary.extend((part.len() as u64).to_le_bytes());
                 binary.extend(part);
             }

@@ -35,8 +35,9 @@ pub type Variables = BTreeMap<String, Arc<Allocation>>;
 /// A source that has been compiled.
 pub struct Compiled {
     source: Source,
-    /// As they were given, and as clang had them.
-    options: (String, Options),
+    given_options: String,
+    /// As clang had them.
+    options: Options,
     unit: Unit,
 }
 
@@ -94,7 +95,7 @@ impl Source {
     pub fn compile(&self, options: &str, headers: &Headers) -> Result<Build<Compiled>, BuildError> {
         let given = self.fixed_options.as_deref().unwrap_or(options);
         let compiled =
-            |options, unit| Arc::new(Compiled { source: self.clone(), options: (given.to_owned(), options), unit });
+            |options, unit| Arc::new(Compiled { source: self.clone(), given_options: given.to_owned(), options, unit });
         if let Some((spirv, specializations)) = self.spirv.clone() {
             // Toolchains pass options for their own vendor's compiler, which mean nothing here.
             let mut options = Options::parse(given).or_else(|_| Options::parse(""))?;
@@ -131,31 +132,29 @@ fn place_variables(
 }
 
 pub fn link(parts: &[Arc<Compiled>], variables: &mut Variables) -> Result<Build<Program>, BuildError> {
-    match gridstep_frontend::link(&parts.iter().map(|part| &part.unit).collect::<Vec<_>>()) {
-        Ok(module) => {
-            let (is_sycl, access) = (module.is_sycl(), Access::READ_WRITE);
-            let program = place_variables(module, |data, name| {
-                let size = Some(data.size).filter(|_| is_sycl && data.space == Space::Global)?;
-                let allocation = Allocation::of_sort(Sort::Variable, size, Backing::Fresh, access, None).ok()?;
-                allocation.allocated.set_flags(name.unwrap_or(&data.symbol).to_owned());
-                variables.insert(data.symbol.clone(), Arc::clone(&allocation));
-                Some(allocation)
-            })?;
-            if let ([only], true) = (parts, device().settings.sends_launches)
-                && only.source.spirv.is_none()
-            {
-                crate::commands::remember_origin(&program, &only.source.text, &only.options.0);
-            }
-            Ok(Build { product: Some(program), log: String::new() })
-        }
+    let module = match gridstep_frontend::link(&parts.iter().map(|part| &part.unit).collect::<Vec<_>>()) {
+        Ok(module) => module,
         Err(errors) => {
-            notice(&format!(
-                "gridstep: a kernel did not {}:\n{errors}",
-                if parts.len() == 1 { "compile" } else { "link" }
-            ));
-            Ok(Build { product: None, log: errors + "\n" })
+            let step = if parts.len() == 1 { "compile" } else { "link" };
+            notice(&format!("gridstep: a kernel did not {step}:\n{errors}"));
+            return Ok(Build { product: None, log: errors + "\n" });
         }
+    };
+    let is_sycl = module.is_sycl();
+    let program = place_variables(module, |data, name| {
+        let size = Some(data.size).filter(|_| is_sycl && data.space == Space::Global)?;
+        let allocation = Allocation::of_sort(Sort::Variable, size, Backing::Fresh, Access::READ_WRITE, None).ok()?;
+        allocation.allocated.set_flags(name.unwrap_or(&data.symbol).to_owned());
+        variables.insert(data.symbol.clone(), Arc::clone(&allocation));
+        Some(allocation)
+    })?;
+    if device().settings.sends_launches
+        && let [only] = parts
+        && only.source.spirv.is_none()
+    {
+        crate::commands::remember_origin(&program, &only.source.text, &only.given_options);
     }
+    Ok(Build { product: Some(program), log: String::new() })
 }
 
 fn link_bundled(units: Vec<gridstep_bundle::Unit>, hazards: Hazards) -> Result<Module, String> {
