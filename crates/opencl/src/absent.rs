@@ -27,7 +27,8 @@ pub(crate) fn no_built_in_kernels(_: usize, _: usize, _: usize, _: usize) -> Res
     Err(Error::innocent(CL_INVALID_VALUE))
 }
 
-pub(crate) extern "C" fn no_memory() -> usize {
+/// For functions that make an object out of one from a graphics API.
+pub(crate) extern "C" fn null() -> usize {
     0
 }
 

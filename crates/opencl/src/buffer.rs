@@ -2,8 +2,8 @@
 
 use crate::context::{self, Context, Notify};
 use crate::device::BASE_ALIGN;
-use crate::error::Result;
-use crate::handle::{Handle, Ref, Resource, invalid};
+use crate::error::{Code, Result};
+use crate::handle::{Handle, Ref, Resource};
 use crate::info::{self, Reply, flag, list, value};
 use crate::pointer::{Data, In};
 use crate::queue::Submission;
@@ -43,7 +43,7 @@ pub(crate) struct Memory {
 impl Resource for Memory {
     const NOUN: &'static str = "memory object";
     const PARAMETER: &'static str = "memobj";
-    const INVALID: (cl_int, &'static str) = invalid!(CL_INVALID_MEM_OBJECT);
+    const INVALID: Code = code!(CL_INVALID_MEM_OBJECT);
 
     fn released(&self) {
         self.allocation.allocated.set_released(true);
@@ -55,6 +55,15 @@ impl Resource for Memory {
 }
 
 impl Memory {
+    pub fn new(
+        context: Ref<Context>,
+        kind: cl_mem_object_type,
+        flags: cl_mem_flags,
+        allocation: Arc<Allocation>,
+    ) -> Self {
+        Self { context, kind, flags, allocation, parent: None, properties: Vec::new(), mapped: Mutex::default() }
+    }
+
     pub fn size(&self) -> u64 {
         self.allocation.allocated.size
     }
@@ -74,6 +83,16 @@ impl Memory {
             !writes || !is_barred(CL_MEM_HOST_READ_ONLY),
             CL_INVALID_OPERATION,
             "the object's flags do not let the host write to it"
+        );
+        Ok(())
+    }
+
+    /// Refuses a write to memory that the program cannot write to itself.
+    pub fn check_writable(&self) -> Result {
+        require!(
+            !self.allocation.is_constant,
+            CL_INVALID_OPERATION,
+            "the object lives in host memory that is read-only"
         );
         Ok(())
     }
@@ -155,7 +174,7 @@ pub(crate) fn backing(flags: cl_mem_flags, host: Data, size: u64) -> Result<Back
     }
     // A constant array will do for a buffer that nothing writes to.
     let bytes = host.lend(size, true, "host_ptr").or_else(|_| host.lend(size, false, "host_ptr"));
-    Ok(Backing::Host(bytes.map_err(|error| error.with_code(invalid!(CL_INVALID_HOST_PTR)))?))
+    Ok(Backing::Host(bytes.map_err(|error| error.with_code(code!(CL_INVALID_HOST_PTR)))?))
 }
 
 /// The flags of an object that is part of `parent`, which fills in those that are not given.
@@ -202,7 +221,7 @@ pub(crate) fn create_with_properties(
     );
     check_host_pointer(flags, host)?;
     let copied = (flags & CL_MEM_COPY_HOST_PTR != 0).then(|| host.lend(size, false, "host_ptr")).transpose();
-    let copied = copied.map_err(|error| error.with_code(invalid!(CL_INVALID_HOST_PTR)))?;
+    let copied = copied.map_err(|error| error.with_code(code!(CL_INVALID_HOST_PTR)))?;
     let shared = Allocation::shared_at(host.address() as u64).filter(|_| flags & CL_MEM_USE_HOST_PTR != 0);
     let backing = match &shared {
         Some((shared, offset)) => {
@@ -218,22 +237,10 @@ pub(crate) fn create_with_properties(
     };
     let allocation = allocate(size, backing, flags, None)?;
     if let Some(bytes) = copied {
-        Work::Copy {
-            from: (Side::Host(bytes), Grid::at(0)),
-            to: (Side::Device(Arc::clone(&allocation)), Grid::at(0)),
-            extent: [size, 1, 1],
-        }
-        .perform_now();
+        let (from, to) = (Side::Host(bytes), Side::Device(Arc::clone(&allocation)));
+        Work::Copy { from: (from, Grid::at(0)), to: (to, Grid::at(0)), extent: [size, 1, 1] }.perform_now();
     }
-    Ok(Handle::new(Memory {
-        context,
-        kind: CL_MEM_OBJECT_BUFFER,
-        flags,
-        allocation,
-        parent: None,
-        properties,
-        mapped: Mutex::default(),
-    }))
+    Ok(Handle::new(Memory { properties, ..Memory::new(context, CL_MEM_OBJECT_BUFFER, flags, allocation) }))
 }
 
 pub(crate) fn create_sub_buffer(
@@ -268,16 +275,8 @@ pub(crate) fn create_sub_buffer(
         "the region's origin, {origin}, is not a multiple of {BASE_ALIGN} bytes"
     );
     let allocation = allocate(size, Backing::Within(&parent.allocation, origin), flags, None)?;
-    let (context, properties, mapped) = (Arc::clone(&parent.context), Vec::new(), Mutex::default());
-    Ok(Handle::new(Memory {
-        context,
-        kind: CL_MEM_OBJECT_BUFFER,
-        flags,
-        allocation,
-        parent: Some(parent),
-        properties,
-        mapped,
-    }))
+    let context = Arc::clone(&parent.context);
+    Ok(Handle::new(Memory { parent: Some(parent), ..Memory::new(context, CL_MEM_OBJECT_BUFFER, flags, allocation) }))
 }
 
 pub(crate) fn set_destructor(handle: Handle<Memory>, callback: Notify<Memory>, user_data: usize) -> Result {
@@ -308,10 +307,4 @@ pub(crate) fn get_info(handle: Handle<Memory>, name: cl_mem_info) -> Result<Repl
         CL_MEM_PROPERTIES => list(&memory.properties),
         _ => info::unknown(),
     }
-}
-
-/// The error for a write to memory that the program cannot write to itself.
-pub(crate) fn check_writable(memory: &Memory) -> Result {
-    require!(!memory.allocation.is_constant, CL_INVALID_OPERATION, "the object lives in host memory that is read-only");
-    Ok(())
 }

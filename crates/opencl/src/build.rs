@@ -2,8 +2,8 @@
 
 use crate::context::{self, Context, Notify};
 use crate::device::{self, Device};
-use crate::error::{Error, Result};
-use crate::handle::{Handle, invalid};
+use crate::error::{Code, Error, Result};
+use crate::handle::Handle;
 use crate::pointer::{In, Out, Text};
 use crate::program::{Origin, Program, State};
 use gridstep_runtime::{Build, BuildError, Headers, Source, Stage, lock};
@@ -25,11 +25,11 @@ struct Job {
     state: State,
     /// The call's codes for a failure and for wrong options.
     failure: cl_int,
-    wrong_options: (cl_int, &'static str),
+    wrong_options: Code,
 }
 
 impl Job {
-    fn new(options: Text, failure: cl_int, wrong_options: (cl_int, &'static str)) -> Self {
+    fn new(options: Text, failure: cl_int, wrong_options: Code) -> Self {
         Self {
             state: State { options: Some(options.string().unwrap_or_default()), ..State::default() },
             failure,
@@ -41,9 +41,7 @@ impl Job {
         self.state.log += &outcome.as_ref().map_or_else(ToString::to_string, |build| build.log.clone());
         match outcome {
             Ok(build) => build.product.ok_or(Error::innocent(self.failure)),
-            Err(error @ BuildError::Options(_)) => {
-                Err(misuse!(CL_INVALID_VALUE, "{error}").with_code(self.wrong_options))
-            }
+            Err(error @ BuildError::Options(_)) => Err(Error::misuse(self.wrong_options, error.to_string())),
             Err(BuildError::Clang(_) | BuildError::Header(..)) => Err(Error::innocent(self.failure)),
             Err(BuildError::OutOfMemory(_)) => Err(Error::innocent(CL_OUT_OF_RESOURCES)),
         }
@@ -97,7 +95,7 @@ pub(crate) fn build(
         CL_INVALID_OPERATION,
         "`program` came from clLinkProgram, and needs no build"
     );
-    let mut job = Job::new(options, CL_BUILD_PROGRAM_FAILURE, invalid!(CL_INVALID_BUILD_OPTIONS));
+    let mut job = Job::new(options, CL_BUILD_PROGRAM_FAILURE, code!(CL_INVALID_BUILD_OPTIONS));
     let result = job.compile(&program.origin.sources(), &[]).and_then(|()| job.reach(Stage::Executable));
     *lock(&program.state) = job.state;
     callback.inspect(|callback| callback(handle, user_data));
@@ -140,7 +138,7 @@ pub(crate) fn compile(
             source,
         ));
     }
-    let mut job = Job::new(options, CL_COMPILE_PROGRAM_FAILURE, invalid!(CL_INVALID_COMPILER_OPTIONS));
+    let mut job = Job::new(options, CL_COMPILE_PROGRAM_FAILURE, code!(CL_INVALID_COMPILER_OPTIONS));
     let result = job.compile(&program.origin.sources(), &named).and_then(|()| job.reach(Stage::Object));
     *lock(&program.state) = job.state;
     callback.inspect(|callback| callback(handle, user_data));
@@ -177,7 +175,7 @@ pub(crate) fn link(
         device::check_list(count, devices)?;
         context::check_callback(callback.is_some(), user_data)?;
         let inputs = inputs.one_or_more(input_count, "input_programs")?;
-        let mut job = Job::new(options, CL_LINK_PROGRAM_FAILURE, invalid!(CL_INVALID_LINKER_OPTIONS));
+        let mut job = Job::new(options, CL_LINK_PROGRAM_FAILURE, code!(CL_INVALID_LINKER_OPTIONS));
         let (stage, mut result) = (stage_asked_for(job.state.options.as_deref().unwrap_or_default())?, Ok(()));
         for (index, input) in inputs.into_iter().enumerate() {
             let input = input.get("input_programs")?;

@@ -1,6 +1,8 @@
+//! Contexts, which only tell which objects belong together.
+
 use crate::device::{self, Device};
-use crate::error::{Error, Result};
-use crate::handle::{Handle, Ref, Resource, invalid};
+use crate::error::{Code, Error, Result};
+use crate::handle::{Handle, Ref, Resource};
 use crate::info::{self, Reply, list, value};
 use crate::platform::Platform;
 use crate::pointer::In;
@@ -19,7 +21,7 @@ pub(crate) struct Context {
 
 impl Resource for Context {
     const NOUN: &'static str = "context";
-    const INVALID: (cl_int, &'static str) = invalid!(CL_INVALID_CONTEXT);
+    const INVALID: Code = code!(CL_INVALID_CONTEXT);
 }
 
 impl Drop for Context {

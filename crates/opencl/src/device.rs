@@ -1,7 +1,7 @@
 //! The device, and its limits.
 
-use crate::error::{Error, Result};
-use crate::handle::{Handle, Resource, invalid};
+use crate::error::{Code, Error, Result};
+use crate::handle::{Handle, Resource};
 use crate::info::{self, Reply, flag, list, names_with_versions, text, value, version};
 use crate::platform::{self, PLATFORM, Platform};
 use crate::pointer::{In, Out};
@@ -33,7 +33,7 @@ pub(crate) struct Device(cl_device_type);
 
 impl Resource for Device {
     const NOUN: &'static str = "device";
-    const INVALID: (cl_int, &'static str) = invalid!(CL_INVALID_DEVICE);
+    const INVALID: Code = code!(CL_INVALID_DEVICE);
 }
 
 /// The second is for programs that ask for a CPU and nothing else, and for SYCL. The two differ in their type alone.

@@ -4,8 +4,8 @@ use crate::entry::{Entry, Named};
 use crate::handle::Handle;
 use crate::pointer::Text;
 use crate::{
-    absent, buffer, build, context, device, event, image, image_transfer, kernel, launch, mapping, platform, program,
-    queue, sampler, svm, sycl, transfer, usm,
+    absent, argument, buffer, build, context, device, event, image, image_transfer, kernel, launch, mapping, platform,
+    program, queue, sampler, svm, sycl, transfer, usm,
 };
 use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::*;
@@ -102,8 +102,8 @@ static TABLE: LazyLock<[usize; ENTRIES]> = LazyLock::new(|| {
         clEnqueueSVMMap: status(svm::map),
         clEnqueueSVMUnmap: status(svm::unmap),
         clEnqueueSVMMigrateMem: status(svm::migrate),
-        clSetKernelArgSVMPointer: status(kernel::set_shared_argument),
-        clSetKernelExecInfo: status(kernel::set_exec_info),
+        clSetKernelArgSVMPointer: status(argument::set_shared_pointer),
+        clSetKernelExecInfo: status(argument::set_exec_info),
 
         clCreateImage: create(image::create),
         clCreateImageWithProperties: create(image::create_with_properties),
@@ -142,9 +142,9 @@ static TABLE: LazyLock<[usize; ENTRIES]> = LazyLock::new(|| {
         clCloneKernel: create(kernel::clone),
         clRetainKernel: status(Handle::<kernel::Kernel>::retain),
         clReleaseKernel: status(Handle::<kernel::Kernel>::release),
-        clSetKernelArg: status(kernel::set_argument),
+        clSetKernelArg: status(argument::set),
         clGetKernelInfo: query(kernel::get_info),
-        clGetKernelArgInfo: query(kernel::get_argument_info),
+        clGetKernelArgInfo: query(argument::get_info),
         clGetKernelWorkGroupInfo: query(kernel::get_group_info),
         clGetKernelSubGroupInfo: status(kernel::get_sub_group_info),
         clGetKernelSubGroupInfoKHR: status(kernel::get_sub_group_info),
@@ -165,9 +165,9 @@ static TABLE: LazyLock<[usize; ENTRIES]> = LazyLock::new(|| {
             offset_of!(cl_icd_dispatch, clGetExtensionFunctionAddressForPlatform),
             function_address_for_platform as *const (),
         ),
-        (offset_of!(cl_icd_dispatch, clCreateEventFromGLsyncKHR), absent::no_memory as *const ()),
-        (offset_of!(cl_icd_dispatch, clCreateFromEGLImageKHR), absent::no_memory as *const ()),
-        (offset_of!(cl_icd_dispatch, clCreateEventFromEGLSyncKHR), absent::no_memory as *const ()),
+        (offset_of!(cl_icd_dispatch, clCreateEventFromGLsyncKHR), absent::null as *const ()),
+        (offset_of!(cl_icd_dispatch, clCreateFromEGLImageKHR), absent::null as *const ()),
+        (offset_of!(cl_icd_dispatch, clCreateEventFromEGLSyncKHR), absent::null as *const ()),
     ] {
         table[offset / size_of::<usize>()] = function as usize;
     }
@@ -203,7 +203,7 @@ pub extern "C" fn function_address(name: Text) -> usize {
         clMemFreeINTEL: status(usm::free::<false>),
         clMemBlockingFreeINTEL: status(usm::free::<true>),
         clGetMemAllocInfoINTEL: query(usm::get_info),
-        clSetKernelArgMemPointerINTEL: status(kernel::set_pointer),
+        clSetKernelArgMemPointerINTEL: status(argument::set_pointer),
         clEnqueueMemcpyINTEL: status(usm::copy),
         clEnqueueMemFillINTEL: status(usm::fill),
         clEnqueueMigrateMemINTEL: status(usm::hint::<CL_COMMAND_MIGRATEMEM_INTEL>),

@@ -1,6 +1,8 @@
+//! Events: those of commands, and those that the program ends itself.
+
 use crate::context::{self, Context};
-use crate::error::{Error, Result};
-use crate::handle::{Handle, Ref, Resource, invalid};
+use crate::error::{Code, Error, Result};
+use crate::handle::{Handle, Ref, Resource};
 use crate::info::{self, Reply, value};
 use crate::pointer::In;
 use crate::queue::Queue;
@@ -18,7 +20,7 @@ pub(crate) struct Event {
 
 impl Resource for Event {
     const NOUN: &'static str = "event";
-    const INVALID: (cl_int, &'static str) = invalid!(CL_INVALID_EVENT);
+    const INVALID: Code = code!(CL_INVALID_EVENT);
 }
 
 fn code(status: Status) -> cl_int {

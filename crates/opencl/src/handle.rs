@@ -4,9 +4,8 @@
 //! freed, and a released one is not given out again for a long while, which lets its use be reported.
 
 use crate::dispatch;
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Result};
 use gridstep_runtime::lock;
-use opencl_sys::cl_int;
 use rustc_hash::FxHashMap;
 use std::any::Any;
 use std::collections::VecDeque;
@@ -22,7 +21,7 @@ pub(crate) trait Resource: Any + Send + Sync {
     const NOUN: &'static str;
     /// What the specification calls it as an argument.
     const PARAMETER: &'static str = Self::NOUN;
-    const INVALID: (cl_int, &'static str);
+    const INVALID: Code;
 
     /// What a trace calls it, besides its noun and number.
     fn name(&self) -> Option<&str> {
@@ -35,13 +34,6 @@ pub(crate) trait Resource: Any + Send + Sync {
     /// It has taken a new one, having got the handle from an object that still refers to this one.
     fn revived(&self) {}
 }
-
-macro_rules! invalid {
-    ($code:ident) => {
-        (opencl_sys::$code, stringify!($code))
-    };
-}
-pub(crate) use invalid;
 
 #[repr(transparent)]
 pub(crate) struct Handle<T>(usize, PhantomData<fn() -> T>);
@@ -124,7 +116,7 @@ impl<T: Resource> Handle<T> {
                 _ => format!("is {} that has been released", with_article(T::NOUN)),
             },
         };
-        Err(Error::misuse(T::INVALID.0, T::INVALID.1, format!("`{name}` {problem}")))
+        Err(Error::misuse(T::INVALID, format!("`{name}` {problem}")))
     }
 
     pub fn retain(self) -> Result {
@@ -146,16 +138,9 @@ impl<T: Resource> Handle<T> {
             slot.kept.take_if(|_| slot.count == 0);
             Some(slot.count)
         });
-        match left {
-            None => {
-                return Err(Error::misuse(
-                    T::INVALID.0,
-                    T::INVALID.1,
-                    format!("the {} is released more often than it was retained", T::NOUN),
-                ));
-            }
-            Some(0) => object.value.released(),
-            Some(_) => {}
+        let too_often = || format!("the {} is released more often than it was retained", T::NOUN);
+        if left.ok_or_else(|| Error::misuse(T::INVALID, too_often()))? == 0 {
+            object.value.released();
         }
         Ok(())
     }

@@ -4,14 +4,14 @@ use crate::buffer::{self, Memory};
 use crate::context::Context;
 use crate::device::{LARGEST_IMAGE_2D, LARGEST_IMAGE_3D, LARGEST_IMAGE_BUFFER, MOST_LAYERS};
 use crate::error::{Error, Result};
-use crate::handle::{Handle, Ref, invalid};
+use crate::handle::{Handle, Ref};
 use crate::info::{self, Reply, list, value};
 use crate::pointer::{Data, In, Out};
 use crate::transfer;
 use gridstep_engine::{ChannelOrder, ChannelType, ImageShape};
 use gridstep_runtime::{Backing, Grid, Side, Work};
 use opencl_sys::*;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use strum::VariantArray;
 
 /// A channel order and a channel type.
@@ -83,8 +83,7 @@ impl Description {
             );
             return Ok(None);
         }
-        let parent =
-            self.buffer.get("buffer").map_err(|error| error.with_code(invalid!(CL_INVALID_IMAGE_DESCRIPTOR)))?;
+        let parent = self.buffer.get("buffer").map_err(|error| error.with_code(code!(CL_INVALID_IMAGE_DESCRIPTOR)))?;
         let fits = match (self.kind, parent.allocation.image) {
             (CL_MEM_OBJECT_IMAGE1D_BUFFER | CL_MEM_OBJECT_IMAGE2D, None) => {
                 self.row_pitch.is_multiple_of(shape.pixel_size())
@@ -103,6 +102,17 @@ impl Description {
              and only a 2D image in another of its size and channel type"
         );
         Ok(Some(parent))
+    }
+
+    /// Where its rows lie in the memory that it is made from.
+    fn host_grid(&self, shape: &ImageShape, extent: [u64; 3], host: Data) -> Result<Grid> {
+        require!(
+            !host.is_null() || !self.buffer.is_null() || self.row_pitch | self.slice_pitch == 0,
+            CL_INVALID_IMAGE_DESCRIPTOR,
+            "a pitch is given without `host_ptr`"
+        );
+        host_grid(shape, extent, self.row_pitch, self.slice_pitch)
+            .map_err(|error| error.with_code(code!(CL_INVALID_IMAGE_DESCRIPTOR)))
     }
 
     /// The shape without gaps.
@@ -162,14 +172,8 @@ fn new(
         return Err(Error::innocent(CL_IMAGE_FORMAT_NOT_SUPPORTED));
     }
     buffer::check_host_pointer(flags, host)?;
-    require!(
-        !host.is_null() || !description.buffer.is_null() || description.row_pitch | description.slice_pitch == 0,
-        CL_INVALID_IMAGE_DESCRIPTOR,
-        "a pitch is given without `host_ptr`"
-    );
     let extent = [shape.pitch[1], shape.size[1], shape.size[2]];
-    let in_host = host_grid(&shape, extent, description.row_pitch, description.slice_pitch)
-        .map_err(|error| error.with_code(invalid!(CL_INVALID_IMAGE_DESCRIPTOR)))?;
+    let in_host = description.host_grid(&shape, extent, host)?;
     let parent = description.parent(&shape)?;
     if let Some(outer) = parent.as_ref().and_then(|parent| parent.allocation.image) {
         shape.pitch = outer.pitch;
@@ -202,15 +206,7 @@ fn new(
         Work::Copy { from: (Side::Host(bytes), in_host), to: (Side::Device(Arc::clone(&allocation)), own), extent }
             .perform_now();
     }
-    Ok(Handle::new(Memory {
-        context,
-        kind: description.kind,
-        flags,
-        allocation,
-        parent,
-        properties,
-        mapped: Mutex::default(),
-    }))
+    Ok(Handle::new(Memory { parent, properties, ..Memory::new(context, description.kind, flags, allocation) }))
 }
 
 pub(crate) fn create_with_properties(

@@ -1,12 +1,12 @@
 //! Reads, writes, copies and fills of images.
 
-use crate::buffer::{self, Memory};
+use crate::buffer::Memory;
 use crate::error::Result;
 use crate::handle::{Handle, Ref};
 use crate::image;
 use crate::pointer::{Data, In};
-use crate::queue::{Queue, Submission};
-use crate::transfer::{self, Extent, NewEvent, Waits};
+use crate::queue::{NewEvent, Queue, Submission, Waits};
+use crate::transfer::{self, Extent};
 use gridstep_engine::{ChannelOrder, ChannelType, ImageShape};
 use gridstep_runtime::{Grid, Work};
 use opencl_sys::*;
@@ -158,7 +158,7 @@ pub(crate) fn fill(
     use ChannelType::*;
     let submission = Submission::new(queue, count, waits, event)?;
     let Region { image, shape, grid, extent } = Region::new(&submission, (image, "image"), origin, region)?;
-    buffer::check_writable(&image)?;
+    image.check_writable()?;
     let colour = match shape.order {
         ChannelOrder::Depth => [colour.cast().required("fill_color")?; 4],
         _ => colour.required("fill_color")?,

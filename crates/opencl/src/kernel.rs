@@ -1,16 +1,13 @@
-//! Kernel objects and their arguments.
+//! Kernel objects, and what can be asked about them.
 
-use crate::buffer::Memory;
-use crate::context;
 use crate::device::{self, Device};
-use crate::error::{Error, Result};
-use crate::handle::{Handle, Ref, Resource, invalid};
+use crate::error::{Code, Error, Result};
+use crate::handle::{Handle, Ref, Resource};
 use crate::info::{self, Reply, list, text, value};
-use crate::pointer::{Data, In, Out, Text};
+use crate::pointer::{In, Out, Text};
 use crate::program::Program;
-use crate::sampler::Sampler;
 use gridstep_engine::{self as engine, Argument};
-use gridstep_ir::{Parameter, ParameterKind, Space};
+use gridstep_ir::Parameter;
 use gridstep_runtime::{Allocated, KernelArgument, lock, traits};
 use opencl_sys::*;
 use std::sync::{Arc, Mutex};
@@ -26,7 +23,7 @@ pub(crate) struct Kernel {
 
 impl Resource for Kernel {
     const NOUN: &'static str = "kernel";
-    const INVALID: (cl_int, &'static str) = invalid!(CL_INVALID_KERNEL);
+    const INVALID: Code = code!(CL_INVALID_KERNEL);
 
     fn name(&self) -> Option<&str> {
         Some(&self.inner.signature().name)
@@ -56,14 +53,14 @@ impl Kernel {
         lock(&self.arguments).iter().map(size).fold(self.inner.local_memory(), u64::saturating_add)
     }
 
-    fn set(&self, index: cl_uint, argument: KernelArgument) {
+    pub fn set(&self, index: cl_uint, argument: KernelArgument) {
         if let KernelArgument::Memory(allocated, _) = &argument {
             allocated.note_argument(&self.inner, index as usize);
         }
         lock(&self.arguments)[index as usize] = Some(argument);
     }
 
-    fn parameter(&self, index: cl_uint) -> Result<&Parameter> {
+    pub fn parameter(&self, index: cl_uint) -> Result<&Parameter> {
         let signature = self.inner.signature();
         let count = signature.parameters.len();
         signature.parameters.get(index as usize).ok_or_else(|| {
@@ -118,160 +115,6 @@ pub(crate) fn create_all(
 pub(crate) fn clone(kernel: Handle<Kernel>) -> Result<Handle<Kernel>> {
     let kernel = kernel.get("source_kernel")?;
     Ok(Kernel::new(&kernel.program, kernel.inner.clone(), Some(&kernel)))
-}
-
-pub(crate) fn set_argument(kernel: Handle<Kernel>, index: cl_uint, size: u64, data: Data) -> Result {
-    let kernel = kernel.get("kernel")?;
-    let parameter = kernel.parameter(index)?;
-    let about = || format!("argument {index} (`{} {}`)", parameter.type_name, parameter.name);
-    let wanted = match parameter.kind {
-        ParameterKind::Pointer(Space::Local) => {
-            require!(
-                data.is_null(),
-                CL_INVALID_ARG_VALUE,
-                "{} is in local memory, so `arg_value` must be null",
-                about()
-            );
-            require!(size > 0, CL_INVALID_ARG_SIZE, "{} is in local memory, and `arg_size` is 0", about());
-            lock(&kernel.arguments)[index as usize] = Some(KernelArgument::Plain(Argument::Local(size)));
-            return Ok(());
-        }
-        ParameterKind::Value { size, .. } | ParameterKind::Aggregate { size } => size.into(),
-        ParameterKind::Pointer(_) | ParameterKind::Opaque => size_of::<Handle<Memory>>() as u64,
-    };
-    if size != wanted {
-        let error = misuse!(CL_INVALID_ARG_SIZE, "`arg_size` is {size}, and {} takes {wanted} bytes", about());
-        return Err(match parameter.kind {
-            ParameterKind::Aggregate { .. } => error.helped(
-                "the host may lay the struct out differently: use the cl_ types, which are aligned as the kernel's are",
-            ),
-            ParameterKind::Pointer(_) => error.helped("pass sizeof(cl_mem), not the size of the buffer"),
-            _ => error,
-        });
-    }
-    let bytes = match parameter.kind {
-        ParameterKind::Pointer(_) if data.is_null() => vec![0; size as usize],
-        _ => data
-            .lend(size, false, "arg_value")
-            .map_err(|error| error.with_code(invalid!(CL_INVALID_ARG_VALUE)))?
-            .to_vec(),
-    };
-    let argument = match parameter.kind {
-        ParameterKind::Value { .. } | ParameterKind::Aggregate { .. } => KernelArgument::Plain(Argument::Bytes(bytes)),
-        _ => object_argument(&kernel, parameter, bytemuck::pod_read_unaligned(&bytes), about)?,
-    };
-    kernel.set(index, argument);
-    Ok(())
-}
-
-/// Memory that has been freed is taken too, and its use reported.
-fn shared_memory(pointer: u64, name: &str) -> Result<Arc<Allocated>> {
-    let found = gridstep_runtime::allocated_at(pointer).filter(|allocated| allocated.is_shared);
-    found.ok_or_else(|| {
-        misuse!(CL_INVALID_VALUE, "`{name}` is {pointer:#x}, which does not point into memory from clSVMAlloc")
-    })
-}
-
-pub(crate) fn set_pointer(kernel: Handle<Kernel>, index: cl_uint, pointer: u64) -> Result {
-    let kernel = kernel.get("kernel")?;
-    let parameter = kernel.parameter(index)?;
-    require!(
-        matches!(parameter.kind, ParameterKind::Pointer(Space::Global | Space::Constant)),
-        CL_INVALID_ARG_VALUE,
-        "argument {index} (`{}`) is not a pointer to global or constant memory",
-        parameter.name
-    );
-    kernel.set(index, KernelArgument::pointer(pointer));
-    Ok(())
-}
-
-pub(crate) fn set_shared_argument(kernel: Handle<Kernel>, index: cl_uint, pointer: u64) -> Result {
-    kernel.get("kernel")?.parameter(index)?;
-    if pointer != 0 {
-        shared_memory(pointer, "arg_value").map_err(|error| error.with_code(invalid!(CL_INVALID_ARG_VALUE)))?;
-    }
-    set_pointer(kernel, index, pointer)
-}
-
-pub(crate) fn set_exec_info(
-    kernel: Handle<Kernel>,
-    name: cl_kernel_exec_info,
-    size: usize,
-    setting: In<u64>,
-) -> Result {
-    let kernel = kernel.get("kernel")?;
-    require!(size == 0 || !setting.is_null(), CL_INVALID_VALUE, "`param_value` is null");
-    match name {
-        CL_KERNEL_EXEC_INFO_SVM_PTRS => {
-            require!(
-                size.is_multiple_of(8),
-                CL_INVALID_VALUE,
-                "`param_value_size` is {size}, which is not that of a list of pointers"
-            );
-            let pointers = setting.entries(size / 8, "param_value")?.into_iter().filter(|&pointer| pointer != 0);
-            *lock(&kernel.indirect) =
-                pointers.map(|pointer| shared_memory(pointer, "param_value")).collect::<Result<_>>()?;
-            Ok(())
-        }
-        // A kernel may always follow a pointer to unified shared memory.
-        CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL..=CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL => Ok(()),
-        CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => match setting.cast::<cl_bool>().get().filter(|_| size == 4) {
-            Some(CL_FALSE) => Ok(()),
-            Some(_) => Err(Error::innocent(CL_INVALID_OPERATION)),
-            None => Err(misuse!(CL_INVALID_VALUE, "`param_value_size` is {size}, and must be that of a cl_bool")),
-        },
-        _ => info::unknown(),
-    }
-}
-
-fn object_argument(
-    kernel: &Kernel,
-    parameter: &Parameter,
-    handle: usize,
-    about: impl Fn() -> String,
-) -> Result<KernelArgument> {
-    let (name, is_pointer) = (format!("*arg_value` for `{}", parameter.name), parameter.kind != ParameterKind::Opaque);
-    let has = |qualifier: &str| parameter.qualifiers.iter().any(|word| word == qualifier);
-    if is_pointer && handle == 0 {
-        return Ok(KernelArgument::Plain(Argument::Address(0)));
-    }
-    if !is_pointer && !["read_only", "write_only", "read_write"].into_iter().any(has) {
-        let sampler = Handle::<Sampler>::from_address(handle).get(&name)?;
-        return context::check_same(&kernel.program.context, &sampler.context, "the sampler")
-            .map(|()| KernelArgument::Plain(Argument::Address(sampler.bits())));
-    }
-    let memory = Handle::<Memory>::from_address(handle).get(&name);
-    let memory = memory.map_err(|error| {
-        if handle == crate::dispatch::table_address() {
-            error.helped("pass the address of the cl_mem, not the cl_mem itself")
-        } else {
-            error
-        }
-    })?;
-    context::check_same(&kernel.program.context, &memory.context, "the memory object")?;
-    let given = match memory.kind {
-        CL_MEM_OBJECT_IMAGE1D => "image1d_t",
-        CL_MEM_OBJECT_IMAGE1D_BUFFER => "image1d_buffer_t",
-        CL_MEM_OBJECT_IMAGE1D_ARRAY => "image1d_array_t",
-        CL_MEM_OBJECT_IMAGE2D => "image2d_t",
-        CL_MEM_OBJECT_IMAGE2D_ARRAY => "image2d_array_t",
-        CL_MEM_OBJECT_IMAGE3D => "image3d_t",
-        _ => "buffer",
-    };
-    let fits = is_pointer == (given == "buffer")
-        && (!parameter.type_name.starts_with("image")
-            || is_pointer
-            || parameter.type_name.replace("_depth", "") == given);
-    require!(fits, CL_INVALID_ARG_VALUE, "{} is given an object of type {given}", about());
-    let barred = if has("read_only") { CL_MEM_WRITE_ONLY } else { CL_MEM_READ_ONLY };
-    let barred = barred | if has("read_write") { CL_MEM_WRITE_ONLY } else { 0 };
-    require!(
-        is_pointer || memory.flags & barred == 0,
-        CL_INVALID_ARG_VALUE,
-        "the image's flags do not allow the access that {} is declared with",
-        about()
-    );
-    Ok(KernelArgument::Memory(Arc::clone(&memory.allocation.allocated), 0))
 }
 
 pub(crate) fn get_info(handle: Handle<Kernel>, name: cl_kernel_info) -> Result<Reply> {
@@ -346,37 +189,4 @@ pub(crate) fn get_sub_group_info(
         _ => info::unknown(),
     };
     info::deliver(answer?, room, reply, reply_size)
-}
-
-pub(crate) fn get_argument_info(kernel: Handle<Kernel>, index: cl_uint, name: cl_kernel_arg_info) -> Result<Reply> {
-    let kernel = kernel.get("kernel")?;
-    let parameter = kernel.parameter(index).map_err(|error| Error::innocent(error.code))?;
-    let has = |qualifier: &str| parameter.qualifiers.iter().any(|word| word == qualifier);
-    let accesses = [
-        ("read_only", CL_KERNEL_ARG_ACCESS_READ_ONLY),
-        ("write_only", CL_KERNEL_ARG_ACCESS_WRITE_ONLY),
-        ("read_write", CL_KERNEL_ARG_ACCESS_READ_WRITE),
-    ];
-    let access = accesses.into_iter().find(|(word, _)| has(word)).map(|(_, access)| access);
-    let qualifiers = [
-        ("const", CL_KERNEL_ARG_TYPE_CONST),
-        ("restrict", CL_KERNEL_ARG_TYPE_RESTRICT),
-        ("volatile", CL_KERNEL_ARG_TYPE_VOLATILE),
-    ];
-    match name {
-        CL_KERNEL_ARG_NAME => text(&parameter.name),
-        CL_KERNEL_ARG_TYPE_NAME => text(&parameter.type_name),
-        CL_KERNEL_ARG_ACCESS_QUALIFIER => value(access.unwrap_or(CL_KERNEL_ARG_ACCESS_NONE)),
-        CL_KERNEL_ARG_TYPE_QUALIFIER => {
-            value(qualifiers.into_iter().filter(|(word, _)| has(word)).map(|(_, bit)| u64::from(bit)).sum::<u64>())
-        }
-        CL_KERNEL_ARG_ADDRESS_QUALIFIER => value(match parameter.kind {
-            ParameterKind::Pointer(Space::Local) => CL_KERNEL_ARG_ADDRESS_LOCAL,
-            ParameterKind::Pointer(Space::Constant) => CL_KERNEL_ARG_ADDRESS_CONSTANT,
-            ParameterKind::Pointer(Space::Global) => CL_KERNEL_ARG_ADDRESS_GLOBAL,
-            _ if access.is_some() => CL_KERNEL_ARG_ADDRESS_GLOBAL,
-            _ => CL_KERNEL_ARG_ADDRESS_PRIVATE,
-        }),
-        _ => info::unknown(),
-    }
 }

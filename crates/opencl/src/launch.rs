@@ -2,12 +2,11 @@
 
 use crate::context;
 use crate::device::largest_extent;
-use crate::error::Result;
-use crate::handle::{Handle, invalid};
+use crate::error::{Code, Error, Result};
+use crate::handle::Handle;
 use crate::kernel::Kernel;
 use crate::pointer::In;
-use crate::queue::{Queue, Submission};
-use crate::transfer::{NewEvent, Waits};
+use crate::queue::{NewEvent, Queue, Submission, Waits};
 use gridstep_engine::Geometry;
 use gridstep_ir::{ParameterKind, Space};
 use gridstep_report::words::extent;
@@ -123,17 +122,11 @@ fn enqueue(
 }
 
 /// One number for each dimension, and `unused` for the rest of the three. None for a null pointer.
-fn sizes(
-    list: In<u64>,
-    dimensions: usize,
-    unused: u64,
-    name: &str,
-    code: (cl_int, &'static str),
-) -> Result<Option<[u64; 3]>> {
+fn sizes(list: In<u64>, dimensions: usize, unused: u64, name: &str, code: Code) -> Result<Option<[u64; 3]>> {
     if list.is_null() {
         return Ok(None);
     }
-    let not_a_list = || misuse!(CL_INVALID_VALUE, "`{name}` is a number, and must point to one").with_code(code);
+    let not_a_list = || Error::misuse(code, format!("`{name}` is a number, and must point to one"));
     let given = list.list(dimensions).ok_or_else(not_a_list)?;
     Ok(Some(std::array::from_fn(|axis| given.get(axis).copied().unwrap_or(unused))))
 }
@@ -156,9 +149,9 @@ pub(crate) fn over_range(
         CL_INVALID_WORK_DIMENSION,
         "`work_dim` is {dimensions}, and must be 1, 2 or 3"
     );
-    let global = sizes(global, dimensions, 1, "global_work_size", invalid!(CL_INVALID_GLOBAL_WORK_SIZE))?;
-    let local = sizes(local, dimensions, 1, "local_work_size", invalid!(CL_INVALID_WORK_GROUP_SIZE))?;
-    let offset = sizes(offset, dimensions, 0, "global_work_offset", invalid!(CL_INVALID_GLOBAL_OFFSET))?;
+    let global = sizes(global, dimensions, 1, "global_work_size", code!(CL_INVALID_GLOBAL_WORK_SIZE))?;
+    let local = sizes(local, dimensions, 1, "local_work_size", code!(CL_INVALID_WORK_GROUP_SIZE))?;
+    let offset = sizes(offset, dimensions, 0, "global_work_offset", code!(CL_INVALID_GLOBAL_OFFSET))?;
     // Since OpenCL 2.1, a null size is an empty range.
     let (global, offset) = (global.unwrap_or_default(), offset.unwrap_or_default());
     let signature = kernel.inner.signature();

@@ -6,6 +6,7 @@
 mod error;
 
 mod absent;
+mod argument;
 mod buffer;
 mod build;
 mod context;

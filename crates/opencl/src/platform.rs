@@ -1,5 +1,7 @@
-use crate::error::Result;
-use crate::handle::{Handle, Resource, invalid};
+//! The one platform.
+
+use crate::error::{Code, Result};
+use crate::handle::{Handle, Resource};
 use crate::info::{self, Reply, text, value};
 use crate::pointer::Out;
 use opencl_sys::*;
@@ -12,7 +14,7 @@ pub(crate) struct Platform;
 
 impl Resource for Platform {
     const NOUN: &'static str = "platform";
-    const INVALID: (cl_int, &'static str) = invalid!(CL_INVALID_PLATFORM);
+    const INVALID: Code = code!(CL_INVALID_PLATFORM);
 }
 
 pub(crate) static PLATFORM: LazyLock<Handle<Platform>> = LazyLock::new(|| Handle::new(Platform));

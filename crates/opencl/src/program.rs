@@ -1,7 +1,9 @@
+//! Program objects: making them, and what can be asked about them.
+
 use crate::context::Context;
 use crate::device::{self, Device};
-use crate::error::{Error, Result};
-use crate::handle::{Handle, Ref, Resource, invalid};
+use crate::error::{Code, Error, Result};
+use crate::handle::{Handle, Ref, Resource};
 use crate::info::{self, Reply, flag, text, value};
 use crate::pointer::{Data, In, Out, Text};
 use crate::sycl;
@@ -53,7 +55,7 @@ impl Origin {
 
 impl Resource for Program {
     const NOUN: &'static str = "program";
-    const INVALID: (cl_int, &'static str) = invalid!(CL_INVALID_PROGRAM);
+    const INVALID: Code = code!(CL_INVALID_PROGRAM);
 }
 
 impl Program {

@@ -2,9 +2,9 @@
 
 use crate::context::{self, Context};
 use crate::device::{self, Device, QUEUE_PROPERTIES};
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Result};
 use crate::event::{self, Event};
-use crate::handle::{Handle, Ref, Resource, invalid};
+use crate::handle::{Handle, Ref, Resource};
 use crate::info::{self, Reply, list, value};
 use crate::pointer::{In, Out};
 use gridstep_runtime::{self as runtime, Ordering, Status, Work};
@@ -22,24 +22,22 @@ pub(crate) struct Queue {
 impl Resource for Queue {
     const NOUN: &'static str = "command queue";
     const PARAMETER: &'static str = "command_queue";
-    const INVALID: (cl_int, &'static str) = invalid!(CL_INVALID_COMMAND_QUEUE);
+    const INVALID: Code = code!(CL_INVALID_COMMAND_QUEUE);
 }
+
+pub(crate) type Waits = In<Handle<Event>>;
+pub(crate) type NewEvent = Out<Handle<Event>>;
 
 /// A command's queue and its events, once they have been checked.
 pub(crate) struct Submission {
     pub queue: Ref<Queue>,
     waits: Vec<Arc<runtime::Event>>,
-    event: Out<Handle<Event>>,
+    event: NewEvent,
     ordering: Ordering,
 }
 
 impl Submission {
-    pub fn new(
-        queue: Handle<Queue>,
-        count: cl_uint,
-        waits: In<Handle<Event>>,
-        event: Out<Handle<Event>>,
-    ) -> Result<Self> {
+    pub fn new(queue: Handle<Queue>, count: cl_uint, waits: Waits, event: NewEvent) -> Result<Self> {
         let queue = queue.get("command_queue")?;
         require!(
             (count == 0) == waits.is_null(),
@@ -47,7 +45,7 @@ impl Submission {
             "`num_events_in_wait_list` is {count}, and `event_wait_list` is {}null",
             if count == 0 { "not " } else { "" }
         );
-        let in_wait_list = |error: Error| error.with_code(invalid!(CL_INVALID_EVENT_WAIT_LIST));
+        let in_wait_list = |error: Error| error.with_code(code!(CL_INVALID_EVENT_WAIT_LIST));
         let check = |(index, handle): (usize, Handle<Event>)| {
             let name = format!("event_wait_list[{index}]");
             let event = handle.get(&name).map_err(in_wait_list)?;
@@ -157,25 +155,15 @@ fn mark(mut submission: Submission, kind: cl_command_type) -> Result {
     submission.submit(kind, Work::Nothing)
 }
 
-pub(crate) fn marker_with_wait_list(
-    queue: Handle<Queue>,
-    count: cl_uint,
-    waits: In<Handle<Event>>,
-    event: Out<Handle<Event>>,
-) -> Result {
+pub(crate) fn marker_with_wait_list(queue: Handle<Queue>, count: cl_uint, waits: Waits, event: NewEvent) -> Result {
     mark(Submission::new(queue, count, waits, event)?, CL_COMMAND_MARKER)
 }
 
-pub(crate) fn barrier_with_wait_list(
-    queue: Handle<Queue>,
-    count: cl_uint,
-    waits: In<Handle<Event>>,
-    event: Out<Handle<Event>>,
-) -> Result {
+pub(crate) fn barrier_with_wait_list(queue: Handle<Queue>, count: cl_uint, waits: Waits, event: NewEvent) -> Result {
     mark(Submission::new(queue, count, waits, event)?, CL_COMMAND_BARRIER)
 }
 
-pub(crate) fn marker(queue: Handle<Queue>, event: Out<Handle<Event>>) -> Result {
+pub(crate) fn marker(queue: Handle<Queue>, event: NewEvent) -> Result {
     queue.get("command_queue")?;
     require!(!event.is_null(), CL_INVALID_VALUE, "`event` is null");
     marker_with_wait_list(queue, 0, In::NULL, event)

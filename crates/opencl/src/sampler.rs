@@ -1,6 +1,8 @@
+//! Sampler objects.
+
 use crate::context::Context;
-use crate::error::Result;
-use crate::handle::{Handle, Ref, Resource, invalid};
+use crate::error::{Code, Result};
+use crate::handle::{Handle, Ref, Resource};
 use crate::info::{self, Reply, flag, list, value};
 use crate::pointer::In;
 use opencl_sys::*;
@@ -19,7 +21,7 @@ pub(crate) struct Sampler {
 
 impl Resource for Sampler {
     const NOUN: &'static str = "sampler";
-    const INVALID: (cl_int, &'static str) = invalid!(CL_INVALID_SAMPLER);
+    const INVALID: Code = code!(CL_INVALID_SAMPLER);
 }
 
 impl Sampler {
@@ -61,12 +63,11 @@ pub(crate) fn create(
 pub(crate) fn create_with_properties(context: Handle<Context>, properties: In<u64>) -> Result<Handle<Sampler>> {
     let (properties, mut settings) = (properties.properties(), [CL_TRUE, CL_ADDRESS_CLAMP, CL_FILTER_NEAREST]);
     for &[name, setting] in properties.as_chunks().0 {
-        let known = [CL_SAMPLER_NORMALIZED_COORDS, CL_SAMPLER_ADDRESSING_MODE, CL_SAMPLER_FILTER_MODE]
-            .iter()
-            .position(|&known| name == u64::from(known));
-        settings[known
-            .ok_or_else(|| misuse!(CL_INVALID_VALUE, "`sampler_properties` has the unknown name {name:#x}"))?] =
-            setting as u32;
+        let names = [CL_SAMPLER_NORMALIZED_COORDS, CL_SAMPLER_ADDRESSING_MODE, CL_SAMPLER_FILTER_MODE];
+        let Some(index) = names.iter().position(|&known| name == u64::from(known)) else {
+            return Err(misuse!(CL_INVALID_VALUE, "`sampler_properties` has the unknown name {name:#x}"));
+        };
+        settings[index] = setting as u32;
     }
     new(context, settings, properties)
 }

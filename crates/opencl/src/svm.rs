@@ -2,12 +2,11 @@
 
 use crate::buffer;
 use crate::context::Context;
-use crate::device::BASE_ALIGN;
 use crate::error::{Error, Result};
 use crate::handle::Handle;
 use crate::pointer::{Data, In};
-use crate::queue::{Queue, Submission};
-use crate::transfer::{self, NewEvent, Waits};
+use crate::queue::{NewEvent, Queue, Submission, Waits};
+use crate::transfer;
 use gridstep_runtime::{Allocation, Backing, Grid, Mapped, Sharing, Side, Work, lock, traits};
 use opencl_sys::*;
 use std::collections::BTreeMap;
@@ -15,6 +14,7 @@ use std::sync::{Arc, Mutex};
 
 pub(crate) const CAPABILITIES: u64 =
     CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER | CL_DEVICE_SVM_ATOMICS;
+const LARGEST_ALIGNMENT: u32 = 1 << 16;
 
 struct Region {
     allocation: Arc<Allocation>,
@@ -49,16 +49,20 @@ pub(crate) fn allocate(context: Handle<Context>, flags: cl_svm_mem_flags, size: 
     }
     let largest = traits().largest_buffer;
     require!(size <= largest, CL_INVALID_BUFFER_SIZE, "`size` is {size}, and the limit is {largest}");
-    require!(
-        align == 0 || (align.is_power_of_two() && u64::from(align) <= 512 * BASE_ALIGN),
-        CL_INVALID_VALUE,
-        "`alignment` is {align}, and must be a power of two up to {}",
-        512 * BASE_ALIGN
-    );
+    check_alignment(align)?;
     let allocation = buffer::allocate(size, Backing::Shared(sharing), flags & !grain, None)?;
     let address = allocation.allocated.address;
     lock(&REGIONS).insert(address, Region { allocation, mapped: Vec::new() });
     Ok(address)
+}
+
+pub(crate) fn check_alignment(align: cl_uint) -> Result {
+    require!(
+        align == 0 || (align.is_power_of_two() && align <= LARGEST_ALIGNMENT),
+        CL_INVALID_VALUE,
+        "`alignment` is {align}, and must be a power of two up to {LARGEST_ALIGNMENT}"
+    );
+    Ok(())
 }
 
 fn not_allocated(name: &str, pointer: u64) -> Error {

@@ -1,17 +1,14 @@
 //! Reads, writes, copies and fills of buffers.
 
-use crate::buffer::{self, Memory};
+use crate::buffer::Memory;
 use crate::error::Result;
-use crate::event::Event;
 use crate::handle::Handle;
-use crate::pointer::{Data, In, Out};
-use crate::queue::{Queue, Submission};
+use crate::pointer::{Data, In};
+use crate::queue::{NewEvent, Queue, Submission, Waits};
 use gridstep_runtime::{Grid, Side, Work};
 use opencl_sys::*;
 use std::sync::Arc;
 
-pub(crate) type Waits = In<Handle<Event>>;
-pub(crate) type NewEvent = Out<Handle<Event>>;
 /// Bytes, rows and slices.
 pub(crate) type Extent = [u64; 3];
 
@@ -64,7 +61,7 @@ pub(crate) fn with_host(
     let downloads = matches!(kind, CL_COMMAND_READ_BUFFER | CL_COMMAND_READ_BUFFER_RECT | CL_COMMAND_READ_IMAGE);
     device.0.check_host_access(downloads, !downloads)?;
     if !downloads {
-        buffer::check_writable(device.0)?;
+        device.0.check_writable()?;
     }
     let within = Grid { offset: 0, ..grid };
     let bytes = host.lend_from(grid.offset, within.end(extent).unwrap_or(u64::MAX), downloads, "ptr")?;
@@ -81,7 +78,7 @@ pub(crate) fn between(
     to: (&Memory, Grid),
     extent: Extent,
 ) -> Result {
-    buffer::check_writable(to.0)?;
+    to.0.check_writable()?;
     if from.0.allocation.shares_storage_with(&to.0.allocation) {
         let [mut a, mut b] = [from, to].map(|(memory, grid)| {
             Grid { offset: grid.offset + memory.allocation.storage_offset(), ..grid }.rows(extent).peekable()
@@ -225,7 +222,7 @@ pub(crate) fn fill(
         return submission.submit(CL_COMMAND_FILL_BUFFER, Work::Nothing);
     }
     check_within(&buffer, "buffer", Grid::at(offset), [size, 1, 1])?;
-    buffer::check_writable(&buffer)?;
+    buffer.check_writable()?;
     submission.submit(
         CL_COMMAND_FILL_BUFFER,
         Work::Fill { to: (Arc::clone(&buffer.allocation), Grid::at(offset)), extent: [size, 1, 1], pattern },

@@ -6,9 +6,8 @@ use crate::error::{Error, Result};
 use crate::handle::{Handle, Ref};
 use crate::info::{self, Reply, value};
 use crate::pointer::{Data, In};
-use crate::queue::{Queue, Submission};
-use crate::sycl;
-use crate::transfer::{self, NewEvent, Waits};
+use crate::queue::{NewEvent, Queue, Submission, Waits};
+use crate::{svm, sycl, transfer};
 use gridstep_engine::{Addresses, Argument};
 use gridstep_runtime::{
     Access, Allocated, Allocation, Backing, Grid, KernelArgument, Sharing, Side, Sort, Work, allocated_at, lock,
@@ -21,7 +20,6 @@ use std::sync::{Arc, Mutex};
 pub(crate) const EXTENSION: &str = "cl_intel_unified_shared_memory";
 /// Access, and atomic access. The host and a kernel may not use the same bytes at once.
 pub(crate) const CAPABILITIES: u64 = 0b11;
-const LARGEST_ALIGNMENT: u32 = 1 << 16;
 
 struct Region {
     allocation: Arc<Allocation>,
@@ -53,11 +51,7 @@ pub(crate) fn allocate<const KIND: cl_unified_shared_memory_type_intel>(
     if size == 0 || size > traits().largest_buffer {
         return Err(Error::innocent(CL_INVALID_BUFFER_SIZE));
     }
-    require!(
-        align == 0 || (align.is_power_of_two() && align <= LARGEST_ALIGNMENT),
-        CL_INVALID_VALUE,
-        "`alignment` is {align}, and must be a power of two up to {LARGEST_ALIGNMENT}"
-    );
+    svm::check_alignment(align)?;
     let (noun, backing) = match KIND {
         CL_MEM_TYPE_DEVICE_INTEL => ("device allocation", Backing::Fresh),
         CL_MEM_TYPE_HOST_INTEL => ("host allocation", Backing::Shared(Sharing::Managed)),
@@ -100,7 +94,9 @@ pub(crate) fn free<const BLOCKS: bool>(context: Handle<Context>, pointer: u64) -
     if !BLOCKS || sycl::is_loaded() {
         allocation.check_unused();
     }
-    last_use.filter(|_| BLOCKS).map(|command| command.wait());
+    if BLOCKS && let Some(command) = last_use {
+        command.wait();
+    }
     allocation.allocated.set_released(true);
     Ok(())
 }
@@ -162,7 +158,7 @@ pub(crate) fn copy(
     event: NewEvent,
 ) -> Result {
     let submission = Submission::new(queue, count, waits, event)?.blocking(blocking);
-    submission.submit(CL_COMMAND_MEMCPY_INTEL, crate::svm::copying(to, from, size, locate)?)
+    submission.submit(CL_COMMAND_MEMCPY_INTEL, svm::copying(to, from, size, locate)?)
 }
 
 pub(crate) fn fill(
