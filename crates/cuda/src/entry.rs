@@ -74,8 +74,11 @@ pub(crate) fn guarded(name: &'static str, is_per_thread: bool, body: impl FnOnce
             Err(Code::Unknown)
         })
     });
-    outcome.err().into_iter().filter(|&code| code != Code::NotReady).for_each(|code| LAST_ERROR.set(code as u32));
-    outcome.map_or_else(|code| code as u32, |()| 0)
+    let Err(code) = outcome else { return 0 };
+    if code != Code::NotReady {
+        LAST_ERROR.set(code as u32);
+    }
+    code as u32
 }
 
 /// Whether stream 0 means the thread's own stream in this call.

@@ -1,3 +1,5 @@
+//! What a call returns when it fails, and what the user is told of that.
+
 use crate::code::Code;
 use gridstep_runtime::Allocated;
 use std::sync::Arc;

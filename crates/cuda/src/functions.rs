@@ -9,6 +9,7 @@ use bytemuck::{Pod, Zeroable};
 use gridstep_runtime::traits;
 use std::sync::atomic::Ordering::Relaxed;
 
+/// Of `cudaFuncAttribute`.
 const MOST_DYNAMIC_MEMORY: u32 = 8;
 const CARVEOUT: u32 = 9;
 /// Few enough that they never limit the threads on a processor.

@@ -1,7 +1,8 @@
 //! Graphs, which are made by capturing streams. Their nodes race if no edges order them.
 
+use crate::code::Code;
 use crate::device::check_choice;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::handle::{Handles, new_handle};
 use crate::pointer::Pointer;
 use crate::schedule::{self, Operation};
@@ -59,8 +60,11 @@ impl Capturing {
     }
 
     fn check_valid(&self) -> Result {
-        let error = crate::error::Error::innocent(crate::code::Code::StreamCaptureInvalidated);
-        if self.capture.is_invalid.load(Relaxed) { Err(error) } else { Ok(()) }
+        if self.capture.is_invalid.load(Relaxed) {
+            Err(Error::innocent(Code::StreamCaptureInvalidated))
+        } else {
+            Ok(())
+        }
     }
 }
 

@@ -16,7 +16,6 @@ use gridstep_runtime::{KernelArgument, KernelCall, Work, shared_memory_behind, t
 use smallvec::SmallVec;
 use std::cell::RefCell;
 use std::mem::ManuallyDrop;
-use std::sync::Arc;
 
 /// Of `cudaLaunchAttributeID`.
 const COOPERATIVE: u32 = 2;
@@ -60,27 +59,36 @@ thread_local! {
         const { ManuallyDrop::new(RefCell::new(SmallVec::new_const())) };
 }
 
+impl Dim3 {
+    fn sizes(self) -> [u64; 3] {
+        self.0.map(u64::from)
+    }
+
+    fn count(self) -> u64 {
+        self.sizes().into_iter().fold(1, u64::saturating_mul)
+    }
+}
+
 impl Configuration {
     fn geometry(&self) -> Geometry {
-        let [grid, local] = [self.grid, self.block].map(|Dim3(sizes)| sizes.map(u64::from));
+        let (grid, local) = (self.grid.sizes(), self.block.sizes());
         let dimensions = (1..3).rfind(|&axis| grid[axis] != 1 || local[axis] != 1).map_or(1, |axis| axis + 1);
         Geometry { dimensions, offset: [0; 3], global: std::array::from_fn(|axis| grid[axis] * local[axis]), local }
     }
 
-    fn check(&self, function: &Function, is_cooperative: bool) -> Result {
-        let (name, dimensions) = (&function.kernel.signature().name, self.geometry().dimensions);
-        let [grid, block] = [self.grid, self.block].map(|Dim3(sizes)| sizes.map(u64::from));
+    /// Against the device's limits. `name` is the kernel's.
+    fn check_shape(&self, name: &str) -> Result {
+        let (grid, block, dimensions) = (self.grid.sizes(), self.block.sizes(), self.geometry().dimensions);
         let shown = |sizes: [u64; 3]| extent(&sizes[..dimensions]);
-        let product = |sizes: [u64; 3]| sizes.into_iter().fold(1, u64::saturating_mul);
-        let (threads, most) = (product(block), traits().group_size);
+        let most = traits().group_size;
         let swapped = "the number of blocks comes first, and then the threads in each";
-        if threads > most {
+        if self.block.count() > most {
             let error = misuse!(
                 InvalidConfiguration,
                 "a block of `{name}` has {} threads, and can have at most {most}",
                 shown(block)
             );
-            return Err(if product(grid) <= most && dimensions == 1 { error.helped(swapped) } else { error });
+            return Err(if self.grid.count() <= most && dimensions == 1 { error.helped(swapped) } else { error });
         }
         for (what, sizes, limits) in [("grid", grid, LARGEST_GRID), ("block", block, largest_block())] {
             require!(
@@ -98,7 +106,13 @@ impl Configuration {
                 shown(limits)
             );
         }
-        let bound = function.most_threads();
+        Ok(())
+    }
+
+    fn check(&self, function: &Function, is_cooperative: bool) -> Result {
+        let name = &function.kernel.signature().name;
+        self.check_shape(name)?;
+        let (threads, bound) = (self.block.count(), function.most_threads());
         require!(
             threads <= bound,
             InvalidValue,
@@ -119,7 +133,7 @@ impl Configuration {
             )
             .helped(format!("cudaFuncAttributeMaxDynamicSharedMemorySize can raise that to {most}")));
         }
-        let (blocks, resident) = (product(grid), PROCESSORS * function.blocks_on_a_processor(threads, wanted));
+        let (blocks, resident) = (self.grid.count(), PROCESSORS * function.blocks_on_a_processor(threads, wanted));
         require!(
             !is_cooperative || blocks <= resident,
             CooperativeLaunchTooLarge,
@@ -165,7 +179,7 @@ fn prepare(function: &Function, configuration: &Configuration, given: &[Vec<u8>]
 }
 
 fn launch(function: Data, configuration: Configuration, arguments: Pointer<Data>, is_cooperative: bool) -> Result {
-    let (function, stream): (Arc<Function>, _) = (modules::function(function)?, Stream::get(configuration.stream)?);
+    let (function, stream) = (modules::function(function)?, Stream::get(configuration.stream)?);
     configuration.check(&function, is_cooperative)?;
     let given = read_arguments(&function, arguments)?;
     stream.submit(Operation::new(move || prepare(&function, &configuration, &given)))

@@ -17,6 +17,14 @@ const REGISTER_READ_ONLY: u32 = 8;
 const HOST: i32 = -1;
 const NO_DEVICE: i32 = -2;
 
+/// `cudaMemoryType`.
+mod memory_type {
+    pub const UNREGISTERED: u32 = 0;
+    pub const HOST: u32 = 1;
+    pub const DEVICE: u32 = 2;
+    pub const MANAGED: u32 = 3;
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Kind {
     Device,
@@ -45,7 +53,6 @@ pub(crate) struct Extent(pub [u64; 3]);
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Attributes {
-    /// By the numbers of `cudaMemoryType`.
     kind: u32,
     device: i32,
     on_device: Data,
@@ -266,12 +273,12 @@ fn pinned_flags(pointer: Data) -> Result<u32> {
 
 fn attributes(pointer: Data) -> Attributes {
     let Ok(Some((allocation, _))) = locate(pointer, "ptr") else {
-        return Attributes { kind: 0, device: NO_DEVICE, on_device: Data(0), on_host: pointer };
+        return Attributes { kind: memory_type::UNREGISTERED, device: NO_DEVICE, on_device: Data(0), on_host: pointer };
     };
     let (kind, on_host) = match kind_of(&allocation) {
-        Some(Kind::Pinned(_) | Kind::Registered(_)) => (1, pointer),
-        _ if allocation.allocated.is_shared => (3, pointer),
-        _ => (2, Data(0)),
+        Some(Kind::Pinned(_) | Kind::Registered(_)) => (memory_type::HOST, pointer),
+        _ if allocation.allocated.is_shared => (memory_type::MANAGED, pointer),
+        _ => (memory_type::DEVICE, Data(0)),
     };
     Attributes { kind, device: 0, on_device: pointer, on_host }
 }
@@ -279,7 +286,7 @@ fn attributes(pointer: Data) -> Attributes {
 /// Managed memory has one place here, so hints on where to put it are only checked.
 fn check_hint(pointer: Data, size: u64, device: i32) -> Result {
     check_ordinal(if device == HOST { 0 } else { device }, "device")?;
-    let found = locate(pointer, "devPtr")?.filter(|_| attributes(pointer).kind == 3);
+    let found = locate(pointer, "devPtr")?.filter(|_| attributes(pointer).kind == memory_type::MANAGED);
     let (allocation, offset) =
         found.ok_or_else(|| misuse!(InvalidValue, "`devPtr` does not point to managed memory"))?;
     check_fit(&allocation, offset, size, "devPtr")
@@ -287,6 +294,7 @@ fn check_hint(pointer: Data, size: u64, device: i32) -> Result {
 
 fn advise(pointer: Data, size: u64, advice: u32, device: i32) -> Result {
     require!((1..=6).contains(&advice), InvalidValue, "`advice` is {advice}, which is none of its type's values");
+    // Only the advice on a preferred location, and on who accesses the memory, names a device.
     check_hint(pointer, size, if [3, 5, 6].contains(&advice) { device } else { 0 })
 }
 

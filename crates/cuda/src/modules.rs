@@ -15,16 +15,19 @@ use std::sync::{Arc, Mutex};
 
 const PAGE: u64 = 4096;
 
+/// Device code as a program carries it: a header, and the bytes that follow.
+pub(crate) type Bundle = std::result::Result<(Header, Vec<u8>), gridstep_bundle::Error>;
+
 pub(crate) struct Module {
     /// A copy, since the library that holds it may be unloaded.
-    bundle: std::result::Result<(Header, Vec<u8>), gridstep_bundle::Error>,
+    bundle: Bundle,
     /// The host's address of each variable, by its symbol.
     variables: Mutex<HashMap<String, Data>>,
     loaded: Mutex<Option<std::result::Result<Arc<Loaded>, Code>>>,
     is_retired: AtomicBool,
 }
 
-pub(crate) struct Loaded {
+struct Loaded {
     kernels: HashMap<String, Arc<Function>>,
     variables: HashMap<String, Arc<Allocation>>,
 }
@@ -54,7 +57,7 @@ static HIGHEST_ARCHITECTURE: AtomicU32 = AtomicU32::new(0);
 
 impl Module {
     /// Gives its number, from 1.
-    pub fn add(bundle: std::result::Result<(Header, Vec<u8>), gridstep_bundle::Error>) -> usize {
+    pub fn add(bundle: Bundle) -> usize {
         HIGHEST_ARCHITECTURE.fetch_max(bundle.as_ref().map_or(0, |(header, _)| header.architecture), Relaxed);
         let (variables, loaded, is_retired) = Default::default();
         let mut modules = lock(&MODULES);

@@ -11,7 +11,9 @@ use gridstep_runtime::{Allocation, Work, lock};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, Mutex};
 
+/// Of `cudaMemPoolAttr`. Each pair is for the memory that is reserved, and for that which is used.
 const RELEASE_THRESHOLD: u32 = 4;
+const CURRENT_AMOUNTS: [u32; 2] = [5, 7];
 const HIGH_MARKS: [u32; 2] = [6, 8];
 
 struct Pool {
@@ -76,7 +78,7 @@ fn get_attribute(handle: u64, attribute: u32, value: Data) -> Result {
     let pool = POOLS.get(handle, "memPool")?;
     let number = match attribute {
         1..=RELEASE_THRESHOLD => lock(&pool.settings)[attribute as usize - 1],
-        5 | 7 => memory::pooled_bytes(handle),
+        _ if CURRENT_AMOUNTS.contains(&attribute) => memory::pooled_bytes(handle),
         _ if HIGH_MARKS.contains(&attribute) => pool.most_used.load(Relaxed),
         _ => return Err(misuse!(InvalidValue, "`attr` is {attribute}, which is no attribute of a pool")),
     };

@@ -3,12 +3,12 @@
 use crate::code::Code;
 use crate::entry::guarded;
 use crate::error::Result;
-use crate::modules::{Entity, Module};
+use crate::modules::{Bundle, Entity, Module};
 use crate::pointer::{Data, Pointer};
 use gridstep_bundle::{Error, HEADER_SIZE, Header};
 
 /// Takes clang's wrapper, whose second word points to the code.
-fn read_bundle(wrapper: Pointer<Data>) -> std::result::Result<(Header, Vec<u8>), Error> {
+fn read_bundle(wrapper: Pointer<Data>) -> Bundle {
     let read = |size| {
         wrapper.at(1).get("code").and_then(|code| code.lend(size as u64, false, "code")).map_err(|_| Error::Damaged)
     };

@@ -25,7 +25,8 @@ struct Frontier {
     ahead_of_legacy: BTreeMap<u64, Arc<Event>>,
 }
 
-static FRONTIER: Mutex<Frontier> = Mutex::new(Frontier { latest: BTreeMap::new(), ahead_of_legacy: BTreeMap::new() });
+const EMPTY: Frontier = Frontier { latest: BTreeMap::new(), ahead_of_legacy: BTreeMap::new() };
+static FRONTIER: Mutex<Frontier> = Mutex::new(EMPTY);
 
 impl Operation {
     pub fn new(make: impl Fn() -> Result<Work> + Send + Sync + 'static) -> Self {
@@ -39,6 +40,7 @@ pub(crate) fn call_after(
     mut waits: Vec<Arc<Event>>,
     function: Arc<dyn Fn() + Send + Sync>,
 ) -> Arc<Event> {
+    // The gate keeps the marker from ending before it has its callback, which would then run on this thread.
     let (gate, done) = (Event::new(), Event::new());
     waits.push(Arc::clone(&gate));
     let end = Arc::clone(&done);
@@ -118,5 +120,5 @@ pub(crate) fn synchronise_device() -> Result {
 /// Nothing to come follows what has failed.
 pub(crate) fn reset() {
     let _ = synchronise_device();
-    *lock(&FRONTIER) = Frontier { latest: BTreeMap::new(), ahead_of_legacy: BTreeMap::new() };
+    *lock(&FRONTIER) = EMPTY;
 }

@@ -10,7 +10,10 @@ use crate::stream::Stream;
 use gridstep_runtime::{Allocation, Grid, HostBytes, Side, Work};
 use std::sync::Arc;
 
-pub(crate) const DEFAULT_DIRECTION: u32 = 4;
+/// Of `cudaMemcpyKind`. The other values are made of the two bits, and `DIRECTIONS` has their names.
+const DEFAULT_DIRECTION: u32 = 4;
+const TO_DEVICE: u32 = 1;
+const FROM_DEVICE: u32 = 2;
 const DIRECTIONS: [&str; 4] = ["HostToHost", "HostToDevice", "DeviceToHost", "DeviceToDevice"];
 
 /// The stream of a function whose name ends in `Async`.
@@ -21,7 +24,7 @@ pub(crate) struct End {
     /// The parameter's.
     name: &'static str,
     memory: Memory,
-    pub grid: Grid,
+    grid: Grid,
 }
 
 enum Memory {
@@ -40,7 +43,7 @@ impl End {
         Self { name, memory: Memory::Known(allocation), grid }
     }
 
-    pub fn at(pointer: Data, grid: Grid, name: &'static str) -> Result<Self> {
+    fn at(pointer: Data, grid: Grid, name: &'static str) -> Result<Self> {
         require!(pointer.0 != 0, InvalidValue, "`{name}` is null");
         Ok(match memory::locate(pointer, name)? {
             Some((allocation, offset)) => {
@@ -139,7 +142,7 @@ fn check_direction(to: &End, from: &End, kind: u32) -> Result {
         misuse!(InvalidValue, "`kind` is cudaMemcpy{claimed}, and `{}` points to the {owner}'s memory", end.name)
             .helped(format!("the destination comes first; if these are the right way round, use cudaMemcpy{actual}"))
     };
-    let ends = [(to, kind & 1 != 0), (from, kind & 2 != 0)];
+    let ends = [(to, kind & TO_DEVICE != 0), (from, kind & FROM_DEVICE != 0)];
     if let Some((end, _)) = ends.iter().find(|(end, is_device)| *is_device && end.is_pageable()) {
         return Err(wrong(end, "host"));
     }
@@ -217,12 +220,12 @@ fn check_reaches_device(kind: u32, device_bit: u32) -> Result {
 }
 
 fn copy_to_symbol(symbol: Data, from: Data, size: u64, offset: u64, kind: u32, stream: Asynchronous) -> Result {
-    check_reaches_device(kind, 1)?;
+    check_reaches_device(kind, TO_DEVICE)?;
     copy([size, 1, 1], kind, stream, || Ok((End::symbol(symbol, offset)?, End::flat(from, "src")?)))
 }
 
 fn copy_from_symbol(to: Data, symbol: Data, size: u64, offset: u64, kind: u32, stream: Asynchronous) -> Result {
-    check_reaches_device(kind, 2)?;
+    check_reaches_device(kind, FROM_DEVICE)?;
     copy([size, 1, 1], kind, stream, || Ok((End::flat(to, "dst")?, End::symbol(symbol, offset)?)))
 }
 
