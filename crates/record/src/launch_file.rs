@@ -1,6 +1,6 @@
 //! Writes a launch file: first with its inputs, and again once the outputs are known.
 
-use crate::Range;
+use crate::NdRange;
 use crate::real::{self, Handle, Parameter, Queue};
 use crate::sources::SOURCE;
 use anyhow::{Context, Result};
@@ -21,8 +21,17 @@ pub(crate) enum Given {
 pub(crate) struct LaunchFile {
     folder: PathBuf,
     head: String,
-    /// Each line of `[args]`, with the memory that the kernel may write and the stem of its files.
-    lines: Vec<(String, Option<(Handle, String)>)>,
+    lines: Vec<Line>,
+}
+
+/// A line of `[args]`.
+struct Line {
+    key: String,
+    value: String,
+    /// Of the names of its data files.
+    stem: String,
+    /// The memory, if the kernel may write to it.
+    output: Option<Handle>,
 }
 
 /// The kernel that comes next may take the machine down.
@@ -43,13 +52,8 @@ fn quoted(text: &str) -> String {
 }
 
 fn word<T>(table: &[(&'static str, T)], is_it: impl Fn(&T) -> bool) -> Result<String> {
-    Ok(quoted(
-        table
-            .iter()
-            .find(|(_, value)| is_it(value))
-            .context("launch files have no word for an image or sampler of its")?
-            .0,
-    ))
+    let entry = table.iter().find(|(_, value)| is_it(value));
+    entry.map(|(word, _)| quoted(word)).context("launch files have no word for an image or sampler of its")
 }
 
 fn value(bytes: &[u8], type_name: &str) -> String {
@@ -61,7 +65,10 @@ fn value(bytes: &[u8], type_name: &str) -> String {
             }
         };
     }
-    let number = number!("char" => i8, "uchar" => u8, "short" => i16, "ushort" => u16, "int" => i32, "uint" => u32, "long" => i64, "ulong" => u64, "float" => f32, "double" => f64);
+    let number = number! {
+        "char" => i8, "uchar" => u8, "short" => i16, "ushort" => u16, "int" => i32, "uint" => u32,
+        "long" => i64, "ulong" => u64, "float" => f32, "double" => f64
+    };
     number.filter(|text| text != "NaN").unwrap_or_else(|| {
         format!("{{ hex = \"{}\" }}", bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>())
     })
@@ -92,83 +99,74 @@ fn memory_keys(handle: Handle, file: &str, size: usize) -> Result<(String, bool)
     Ok((keys.join(", "), memory.flags & CL_MEM_READ_ONLY == 0))
 }
 
+fn sampler(handle: Handle) -> Result<String> {
+    let [normalised, addressing, filter] = real::describe_sampler(handle);
+    let addressing = word(&ADDRESSING, |&code| code == addressing)?;
+    let filter = word(&FILTERS, |&code| code == filter)?;
+    Ok(format!("{{ normalized = {}, addressing = {addressing}, filter = {filter} }}", normalised != 0))
+}
+
+/// All that comes before `[args]`.
+pub(crate) fn head(device: &str, kernel: &str, options: &str, range: &NdRange) -> String {
+    let mut head =
+        format!("# Recorded on {}\nversion = 1\nsource = \"{SOURCE}\"\nkernel = {}\n", quoted(device), quoted(kernel));
+    head.extend((!options.is_empty()).then(|| format!("options = {}\n", quoted(options))));
+    for (key, sizes) in
+        [("global", Some(&range.global)), ("local", range.local.as_ref()), ("offset", range.offset.as_ref())]
+    {
+        head.extend(sizes.map(|sizes| format!("{key} = {sizes:?}\n")));
+    }
+    head
+}
+
+impl Line {
+    /// That of the argument with this index. It saves the content of memory.
+    fn new(folder: &Path, arguments: &[(Parameter, Given)], index: usize, queue: &Queue) -> Result<Self> {
+        let (Parameter { name, type_name, space, .. }, given) = &arguments[index];
+        let is_plain = name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
+        let (stem, key) = if is_plain { (name.clone(), name.clone()) } else { (index.to_string(), quoted(name)) };
+        let is_buffer = matches!(*space, CL_KERNEL_ARG_ADDRESS_GLOBAL | CL_KERNEL_ARG_ADDRESS_CONSTANT);
+        let may_write = |(other, its): &(Parameter, Given)| {
+            its == given && other.qualifiers & u64::from(CL_KERNEL_ARG_TYPE_CONST) == 0
+        };
+        let mut output = None;
+        let value = match (given, arguments[..index].iter().find(|(_, earlier)| earlier == given)) {
+            (Given::Bytes(_) | Given::Nothing(_), _) if is_buffer => quoted("null"),
+            (Given::Bytes(bytes), _) => value(bytes, type_name),
+            (Given::Nothing(size), _) => format!("{{ bytes = {size} }}"),
+            (&Given::Sampler(handle), _) => sampler(handle)?,
+            (Given::Memory(_), Some((owner, _))) => format!("{{ same_as = {} }}", quoted(&owner.name)),
+            (&Given::Memory(memory), None) => {
+                let (file, content) = (format!("{stem}.in.bin"), queue.read(memory)?);
+                write_to_disk(&folder.join(&file), &content)?;
+                let (keys, is_writable) = memory_keys(memory, &file, content.len())?;
+                output = (is_writable && arguments.iter().any(may_write)).then_some(memory);
+                format!("{{ {keys} }}")
+            }
+        };
+        Ok(Self { key, value, stem, output })
+    }
+}
+
 impl LaunchFile {
-    pub fn begin(
-        folder: &Path,
-        (kernel, options, range): (&str, &str, &Range),
-        arguments: &[(Parameter, Given)],
-        queue: &Queue,
-    ) -> Result<Self> {
-        let mut head = format!(
-            "# Recorded on {}\nversion = 1\nsource = \"{SOURCE}\"\nkernel = {}\n",
-            quoted(&queue.device_name()),
-            quoted(kernel)
-        );
-        head.extend((!options.is_empty()).then(|| format!("options = {}\n", quoted(options))));
-        for (key, sizes) in
-            [("global", Some(&range.global)), ("local", range.local.as_ref()), ("offset", range.offset.as_ref())]
-        {
-            head.extend(sizes.map(|sizes| format!("{key} = {sizes:?}\n")));
-        }
-        let mut lines = Vec::new();
-        for (index, (parameter, given)) in arguments.iter().enumerate() {
-            let is_plain = parameter.name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
-            let (stem, key) = if is_plain {
-                (parameter.name.clone(), parameter.name.clone())
-            } else {
-                (index.to_string(), quoted(&parameter.name))
-            };
-            let is_buffer = matches!(parameter.space, CL_KERNEL_ARG_ADDRESS_GLOBAL | CL_KERNEL_ARG_ADDRESS_CONSTANT);
-            let is_written = |(other, own): &(Parameter, Given)| {
-                own == given && other.qualifiers & u64::from(CL_KERNEL_ARG_TYPE_CONST) == 0
-            };
-            let (text, output) = match (given, arguments[..index].iter().find(|(_, earlier)| earlier == given)) {
-                (Given::Bytes(_) | Given::Nothing(_), _) if is_buffer => ("\"null\"".to_owned(), None),
-                (Given::Bytes(bytes), _) => (value(bytes, &parameter.type_name), None),
-                (Given::Nothing(size), _) => (format!("{{ bytes = {size} }}"), None),
-                (&Given::Sampler(sampler), _) => {
-                    let [is_normalised, addressing, filter] = real::describe_sampler(sampler);
-                    let (addressing, filter) =
-                        (word(&ADDRESSING, |&code| code == addressing)?, word(&FILTERS, |&code| code == filter)?);
-                    (
-                        format!(
-                            "{{ normalized = {}, addressing = {addressing}, filter = {filter} }}",
-                            is_normalised != 0
-                        ),
-                        None,
-                    )
-                }
-                (Given::Memory(_), Some((owner, _))) => (format!("{{ same_as = {} }}", quoted(&owner.name)), None),
-                (&Given::Memory(memory), None) => {
-                    let (file, content) = (format!("{stem}.in.bin"), queue.read(memory)?);
-                    write_to_disk(&folder.join(&file), &content)?;
-                    let (keys, is_writable) = memory_keys(memory, &file, content.len())?;
-                    (
-                        format!("{{ {keys} }}"),
-                        (is_writable && arguments.iter().any(is_written)).then_some((memory, stem)),
-                    )
-                }
-            };
-            lines.push((format!("{key} = {text}"), output));
-        }
-        let file = Self { folder: folder.to_owned(), head, lines };
+    pub fn begin(folder: &Path, head: String, arguments: &[(Parameter, Given)], queue: &Queue) -> Result<Self> {
+        let lines = (0..arguments.len()).map(|index| Line::new(folder, arguments, index, queue));
+        let file = Self { folder: folder.to_owned(), head, lines: lines.collect::<Result<_>>()? };
         file.save().map(|()| file)
     }
 
     fn save(&self) -> Result<()> {
-        let lines: String = self.lines.iter().map(|(line, _)| format!("{line}\n")).collect();
+        let lines: String = self.lines.iter().map(|Line { key, value, .. }| format!("{key} = {value}\n")).collect();
         write_to_disk(&self.folder.join("launch.toml"), format!("{}\n[args]\n{lines}", self.head).as_bytes())
     }
 
     pub fn finish(mut self, queue: &Queue) -> Result<()> {
-        for (line, output) in &mut self.lines {
-            let Some((memory, stem)) = output else { continue };
-            let (file, content) = (
-                format!("{stem}.out.bin"),
-                queue.read(*memory).context("it failed on the device, and only its inputs are kept")?,
-            );
+        for line in &mut self.lines {
+            let Some(memory) = line.output else { continue };
+            let content = queue.read(memory).context("it failed on the device, and only its inputs are kept")?;
+            let file = format!("{}.out.bin", line.stem);
             write_to_disk(&self.folder.join(&file), &content)?;
-            *line = format!("{}, expect = {} }}", line.trim_end_matches(" }"), quoted(&file));
+            line.value = format!("{}, expect = {} }}", line.value.trim_end_matches(" }"), quoted(&file));
         }
         self.save()
     }

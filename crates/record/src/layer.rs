@@ -3,7 +3,7 @@
 
 use crate::launch_file::Given;
 use crate::real::{self, Handle, Queue, call};
-use crate::{Range, record, state};
+use crate::{NdRange, record, state};
 use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::*;
 use std::ffi::{CStr, CString, c_char, c_void};
@@ -11,10 +11,13 @@ use std::mem::offset_of;
 use std::sync::LazyLock;
 
 const ENTRIES: usize = size_of::<cl_icd_dispatch>() / size_of::<usize>();
-const API_VERSION: (u32, u32) = (0x4240, 100);
+const CL_LAYER_API_VERSION: u32 = 0x4240;
+const CL_LAYER_API_VERSION_100: u32 = 100;
 
 type Code = *mut cl_int;
 type Pointer = *mut c_void;
+type Format = *const cl_image_format;
+type Shape = *const cl_image_desc;
 
 /// The loader passes the entries that are left at zero straight on.
 macro_rules! table {
@@ -37,12 +40,12 @@ static TABLE: LazyLock<[usize; ENTRIES]> = LazyLock::new(|| {
 // SAFETY: this and the next are the names that the specification of layers reserves.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn clGetLayerInfo(name: u32, room: usize, value: *mut u32, size: *mut usize) -> cl_int {
-    if name != API_VERSION.0 || (!value.is_null() && room < size_of::<u32>()) {
+    if name != CL_LAYER_API_VERSION || (!value.is_null() && room < size_of::<u32>()) {
         return CL_INVALID_VALUE;
     }
     // SAFETY: each is null or has room.
     unsafe {
-        value.as_mut().into_iter().for_each(|value| *value = API_VERSION.1);
+        value.as_mut().into_iter().for_each(|value| *value = CL_LAYER_API_VERSION_100);
         size.as_mut().into_iter().for_each(|size| *size = size_of::<u32>());
     }
     CL_SUCCESS
@@ -95,17 +98,19 @@ macro_rules! creators {
 
 creators! {
     clCreateBuffer(context: Pointer, flags: u64, size: usize, host: Pointer) => note_memory;
-    clCreateBufferWithProperties(context: Pointer, properties: *const u64, flags: u64, size: usize, host: Pointer) => note_memory;
+    clCreateBufferWithProperties(
+        context: Pointer, properties: *const u64, flags: u64, size: usize, host: Pointer
+    ) => note_memory;
     clCreateSubBuffer(buffer: Pointer, flags: u64, kind: u32, region: *const c_void) => note_memory;
-    clCreateImage(context: Pointer, flags: u64, format: *const cl_image_format, shape: *const cl_image_desc, host: Pointer) => note_memory;
+    clCreateImage(context: Pointer, flags: u64, format: Format, shape: Shape, host: Pointer) => note_memory;
     clCreateImageWithProperties(
-        context: Pointer, properties: *const u64, flags: u64, format: *const cl_image_format, shape: *const cl_image_desc, host: Pointer
+        context: Pointer, properties: *const u64, flags: u64, format: Format, shape: Shape, host: Pointer
     ) => note_memory;
     clCreateImage2D(
-        context: Pointer, flags: u64, format: *const cl_image_format, width: usize, height: usize, pitch: usize, host: Pointer
+        context: Pointer, flags: u64, format: Format, width: usize, height: usize, pitch: usize, host: Pointer
     ) => note_memory;
     clCreateImage3D(
-        context: Pointer, flags: u64, format: *const cl_image_format, width: usize, height: usize, depth: usize,
+        context: Pointer, flags: u64, format: Format, width: usize, height: usize, depth: usize,
         row: usize, slice: usize, host: Pointer
     ) => note_memory;
     clCreateSampler(context: Pointer, is_normalised: u32, addressing: u32, filter: u32) => note_sampler;
@@ -206,7 +211,7 @@ unsafe extern "C" fn clEnqueueNDRangeKernel(
         else {
             return launch();
         };
-        let range = Range { global, local: list(local, dimensions), offset: list(offset, dimensions) };
+        let range = NdRange { global, local: list(local, dimensions), offset: list(offset, dimensions) };
         record(&Queue { queue, waits: list(waits, count).unwrap_or_default() }, Handle::of(kernel), &range, launch)
     }
 }

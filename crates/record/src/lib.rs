@@ -26,7 +26,8 @@ struct State {
     launches: u64,
 }
 
-pub(crate) struct Range {
+/// Each has one number for each dimension.
+pub(crate) struct NdRange {
     pub global: Vec<usize>,
     pub local: Option<Vec<usize>>,
     pub offset: Option<Vec<usize>>,
@@ -59,7 +60,7 @@ fn new_folder(parent: &Path, kernel: &str) -> Result<PathBuf> {
     }
 }
 
-fn save_inputs(queue: &Queue, kernel: Handle, (name, parent): (&str, &Path), range: &Range) -> Result<LaunchFile> {
+fn save_inputs(queue: &Queue, kernel: Handle, name: &str, parent: &Path, range: &NdRange) -> Result<LaunchFile> {
     // Waiting for the inputs could then take for ever.
     ensure!(state().gates.is_empty(), "a user event has yet to be set");
     let (source, options) =
@@ -75,13 +76,15 @@ fn save_inputs(queue: &Queue, kernel: Handle, (name, parent): (&str, &Path), ran
     let arguments = (0..real::argument_count(kernel)).map(argument).collect::<Result<Vec<_>>>()?;
     queue.wait();
     let folder = new_folder(parent, name).with_context(|| format!("cannot make a folder in {}", parent.display()))?;
-    let written = sources::save(&folder, &source, &options)
-        .and_then(|options| LaunchFile::begin(&folder, (name, &options, range), &arguments, queue));
+    let written = sources::save(&folder, &source, &options).and_then(|options| {
+        let head = launch_file::head(&queue.device_name(), name, &options, range);
+        LaunchFile::begin(&folder, head, &arguments, queue)
+    });
     written.inspect_err(|_| _ = std::fs::remove_dir_all(&folder))
 }
 
 /// Has `launch` carried out, and saves it if it is among those chosen.
-fn record(queue: &Queue, kernel: Handle, range: &Range, launch: impl FnOnce() -> i32) -> i32 {
+fn record(queue: &Queue, kernel: Handle, range: &NdRange, launch: impl FnOnce() -> i32) -> i32 {
     let name = real::kernel_name(kernel);
     let Some(recording) = SETTINGS.recording.as_ref().filter(|_| SETTINGS.chooses_kernel(&name)) else {
         return launch();
@@ -97,9 +100,11 @@ fn record(queue: &Queue, kernel: Handle, range: &Range, launch: impl FnOnce() ->
     if !recording.launches.contains(&number) {
         return launch();
     }
-    let file = save_inputs(queue, kernel, (&name, &recording.folder), range);
+    let file = save_inputs(queue, kernel, &name, &recording.folder, range);
     let code = launch();
     let saved = file.and_then(|file| if code == 0 { file.finish(queue) } else { Ok(()) });
-    let _ = saved.inspect_err(|error| say(&format!("a launch of `{name}` was not recorded in full: {error:#}")));
+    if let Err(error) = saved {
+        say(&format!("a launch of `{name}` was not recorded in full: {error:#}"));
+    }
     code
 }
