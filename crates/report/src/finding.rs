@@ -1,3 +1,5 @@
+//! A finding, its identity, and the comments that silence it.
+
 use crate::{Kind, Location, Role, Severity};
 use serde::{Deserialize, Serialize};
 use std::hash::{Hash, Hasher};

@@ -1,3 +1,5 @@
+//! The kinds of findings, and sets of them.
+
 use serde::{Deserialize, Serialize};
 use strum::{VariantArray, VariantNames};
 

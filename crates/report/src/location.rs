@@ -1,3 +1,5 @@
+//! The places that a finding points to.
+
 use crate::expression;
 use serde::{Deserialize, Serialize};
 use std::fmt;

@@ -66,6 +66,9 @@ impl std::ops::AddAssign for Counts {
         macro_rules! add {
             ($($field:ident)*) => { *self = Self { $($field: self.$field + more.$field),* } };
         }
-        add!(runs instructions branches divergent_branches global_read global_written sectors excess_sectors local_read local_written bank_conflicts);
+        add! {
+            runs instructions branches divergent_branches global_read global_written sectors excess_sectors
+            local_read local_written bank_conflicts
+        }
     }
 }

@@ -1,3 +1,5 @@
+//! Entries that leave findings out.
+
 use crate::{Finding, Kind, Location};
 use serde::{Deserialize, Serialize};
 use wildmatch::WildMatch;

@@ -36,7 +36,7 @@ fn note(text: &str) -> annotate_snippets::Message<'static> {
     Level::NOTE.no_name().message(printable(text))
 }
 
-/// Lines of one file.
+/// Lines of one file. If it `leads`, the first of them is the fault itself.
 fn snippet(locations: &[&Location], leads: bool) -> Snippet<'static, annotate_snippets::Annotation<'static>> {
     let number = |at: &&Location| at.line.unwrap_or_default();
     let (first, last) =
