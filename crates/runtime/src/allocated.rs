@@ -5,7 +5,6 @@ use crate::{Allocation, HostCall, device, lock};
 use gridstep_engine::{Addresses, History, Object};
 use gridstep_report::{Location, Role};
 use std::collections::{BTreeMap, VecDeque};
-use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 
