@@ -91,3 +91,31 @@ fn a_launch_on_registered_memory_that_is_gone_is_reported_and_dropped() {
     let run = scratch.run(&[], &["./a.out"]);
     assert_eq!((run.kinds(), run.stdout.as_str()), (vec![Kind::HostRace], "the end\n"), "{}", run.stderr);
 }
+
+const LIBRARY_FOR_PYTHON: &str = r#"
+    __device__ int flag;
+    extern "C" void work() {
+        int value;
+        cudaMemcpyFromSymbol(&value, flag, sizeof value);
+    }"#;
+
+/// Calls through `PyDLL` hold the interpreter's lock, and those through `CDLL` give it up.
+const TWO_PYTHON_THREADS: &str = r#"
+import ctypes, threading
+def repeat(library):
+    for _ in range(2000):
+        library.work()
+threads = [threading.Thread(target=repeat, args=[load("./libwork.so")]) for load in (ctypes.CDLL, ctypes.PyDLL)]
+for thread in threads:
+    thread.start()
+for thread in threads:
+    thread.join()
+print("the end")
+"#;
+
+#[test]
+fn python_threads_may_call_with_and_without_the_interpreters_lock() {
+    let scratch = Scratch::with(&[("work.cu", LIBRARY_FOR_PYTHON), ("script.py", TWO_PYTHON_THREADS)]);
+    scratch.cc(&["-shared", "-Xcompiler", "-fPIC", "work.cu", "-o", "libwork.so"]);
+    assert_eq!(scratch.run(&[], &["/usr/bin/python3", "script.py"]).assert_clean().stdout, "the end\n");
+}
