@@ -1,7 +1,8 @@
 //! Graphs, which are made by capturing streams. Their nodes race if no edges order them.
 
+use crate::code::Code;
 use crate::device::check_choice;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::handle::{Handles, new_handle};
 use crate::pointer::Pointer;
 use crate::schedule::{self, Operation};
@@ -59,8 +60,11 @@ impl Capturing {
     }
 
     fn check_valid(&self) -> Result {
-        let error = crate::error::Error::innocent(crate::code::Code::StreamCaptureInvalidated);
-        if self.capture.is_invalid.load(Relaxed) { Err(error) } else { Ok(()) }
+        if self.capture.is_invalid.load(Relaxed) {
+            Err(Error::innocent(Code::StreamCaptureInvalidated))
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -148,7 +152,8 @@ fn launch(executable: u64, stream: &Stream) -> Result {
     if stream.is_capturing() {
         return graph.nodes.iter().try_for_each(|node| stream.submit(node.operation.clone()));
     }
-    let start = schedule::enqueue(stream, Work::Nothing, Vec::from_iter(lock(&graph.latest).clone()), false);
+    let previous = lock(&graph.latest).clone();
+    let start = schedule::enqueue(stream, Work::Nothing, Vec::from_iter(previous), false);
     let mut ends = Vec::new();
     let outcome = graph.nodes.iter().try_for_each(|node| {
         let waits = node.follows.iter().map(|&index| &ends[index]).chain([&start]).cloned().collect();

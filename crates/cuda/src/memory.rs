@@ -13,10 +13,17 @@ use gridstep_runtime::{Access, Allocation, Backing, Sharing, Sort, allocated_at,
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
-pub(crate) const READ_WRITE: Access = Access { readable: true, writable: true };
 const REGISTER_READ_ONLY: u32 = 8;
 const HOST: i32 = -1;
 const NO_DEVICE: i32 = -2;
+
+/// `cudaMemoryType`.
+mod memory_type {
+    pub const UNREGISTERED: u32 = 0;
+    pub const HOST: u32 = 1;
+    pub const DEVICE: u32 = 2;
+    pub const MANAGED: u32 = 3;
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Kind {
@@ -46,7 +53,6 @@ pub(crate) struct Extent(pub [u64; 3]);
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Attributes {
-    /// By the numbers of `cudaMemoryType`.
     kind: u32,
     device: i32,
     on_device: Data,
@@ -130,7 +136,7 @@ pub(crate) fn allocate(size: u64, kind: Kind, image: Option<ImageShape>) -> Resu
         Kind::Pinned(_) => Backing::Shared(Sharing::Apart),
         _ => Backing::Fresh,
     };
-    let allocation = Allocation::of_sort(Sort::Owned(kind.noun()), size, backing, READ_WRITE, image)?;
+    let allocation = Allocation::of_sort(Sort::Owned(kind.noun()), size, backing, Access::READ_WRITE, image)?;
     own(&allocation, kind);
     Ok(allocation)
 }
@@ -226,20 +232,20 @@ pub(crate) fn free(pointer: Data, function: &str, name: &str) -> Result {
     }
     let allocation = disown(pointer, function, name)?;
     let outcome = schedule::synchronise_device();
-    allocation.set_released(true);
+    allocation.allocated.set_released(true);
     textures::release_views_of(&allocation);
     outcome
 }
 
 pub(crate) fn release_all() {
     let all = std::mem::replace(&mut *lock(&OWNED), NOTHING);
-    all.by_address.values().for_each(|(allocation, _)| allocation.set_released(true));
+    all.by_address.values().for_each(|(allocation, _)| allocation.allocated.set_released(true));
     textures::destroy_all();
     arrays::destroy_all();
 }
 
 pub(crate) fn excuse_all() {
-    lock(&OWNED).by_address.values().for_each(|(allocation, _)| allocation.excuse_leak());
+    lock(&OWNED).by_address.values().for_each(|(allocation, _)| allocation.allocated.excuse_leak());
     gridstep_engine::clear_heap();
 }
 
@@ -253,7 +259,7 @@ fn register(pointer: Data, size: u64, flags: u32) -> Result {
         return Err(misuse!(HostMemoryAlreadyRegistered, "some of the memory at `ptr` is pinned already").about(&known));
     }
     let (bytes, kind) = (pointer.lend(size, flags & REGISTER_READ_ONLY == 0, "ptr")?, Kind::Registered(flags));
-    own(&Allocation::of_sort(Sort::View(kind.noun()), size, Backing::InPlace(bytes), READ_WRITE, None)?, kind);
+    own(&Allocation::of_sort(Sort::View(kind.noun()), size, Backing::InPlace(bytes), Access::READ_WRITE, None)?, kind);
     Ok(())
 }
 
@@ -267,12 +273,12 @@ fn pinned_flags(pointer: Data) -> Result<u32> {
 
 fn attributes(pointer: Data) -> Attributes {
     let Ok(Some((allocation, _))) = locate(pointer, "ptr") else {
-        return Attributes { kind: 0, device: NO_DEVICE, on_device: Data(0), on_host: pointer };
+        return Attributes { kind: memory_type::UNREGISTERED, device: NO_DEVICE, on_device: Data(0), on_host: pointer };
     };
     let (kind, on_host) = match kind_of(&allocation) {
-        Some(Kind::Pinned(_) | Kind::Registered(_)) => (1, pointer),
-        _ if allocation.allocated.is_shared => (3, pointer),
-        _ => (2, Data(0)),
+        Some(Kind::Pinned(_) | Kind::Registered(_)) => (memory_type::HOST, pointer),
+        _ if allocation.allocated.is_shared => (memory_type::MANAGED, pointer),
+        _ => (memory_type::DEVICE, Data(0)),
     };
     Attributes { kind, device: 0, on_device: pointer, on_host }
 }
@@ -280,7 +286,7 @@ fn attributes(pointer: Data) -> Attributes {
 /// Managed memory has one place here, so hints on where to put it are only checked.
 fn check_hint(pointer: Data, size: u64, device: i32) -> Result {
     check_ordinal(if device == HOST { 0 } else { device }, "device")?;
-    let found = locate(pointer, "devPtr")?.filter(|_| attributes(pointer).kind == 3);
+    let found = locate(pointer, "devPtr")?.filter(|_| attributes(pointer).kind == memory_type::MANAGED);
     let (allocation, offset) =
         found.ok_or_else(|| misuse!(InvalidValue, "`devPtr` does not point to managed memory"))?;
     check_fit(&allocation, offset, size, "devPtr")
@@ -288,6 +294,7 @@ fn check_hint(pointer: Data, size: u64, device: i32) -> Result {
 
 fn advise(pointer: Data, size: u64, advice: u32, device: i32) -> Result {
     require!((1..=6).contains(&advice), InvalidValue, "`advice` is {advice}, which is none of its type's values");
+    // Only the advice on a preferred location, and on who accesses the memory, names a device.
     check_hint(pointer, size, if [3, 5, 6].contains(&advice) { device } else { 0 })
 }
 

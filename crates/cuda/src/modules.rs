@@ -3,7 +3,7 @@
 
 use crate::code::Code;
 use crate::error::{Error, Result};
-use crate::memory::{self, READ_WRITE};
+use crate::memory;
 use crate::pointer::{Data, Pointer};
 use gridstep_bundle::Header;
 use gridstep_engine::Kernel;
@@ -15,16 +15,19 @@ use std::sync::{Arc, Mutex};
 
 const PAGE: u64 = 4096;
 
+/// Device code as a program carries it: a header, and the bytes that follow.
+pub(crate) type Bundle = std::result::Result<(Header, Vec<u8>), gridstep_bundle::Error>;
+
 pub(crate) struct Module {
     /// A copy, since the library that holds it may be unloaded.
-    bundle: std::result::Result<(Header, Vec<u8>), gridstep_bundle::Error>,
+    bundle: Bundle,
     /// The host's address of each variable, by its symbol.
     variables: Mutex<HashMap<String, Data>>,
     loaded: Mutex<Option<std::result::Result<Arc<Loaded>, Code>>>,
     is_retired: AtomicBool,
 }
 
-pub(crate) struct Loaded {
+struct Loaded {
     kernels: HashMap<String, Arc<Function>>,
     variables: HashMap<String, Arc<Allocation>>,
 }
@@ -54,7 +57,7 @@ static HIGHEST_ARCHITECTURE: AtomicU32 = AtomicU32::new(0);
 
 impl Module {
     /// Gives its number, from 1.
-    pub fn add(bundle: std::result::Result<(Header, Vec<u8>), gridstep_bundle::Error>) -> usize {
+    pub fn add(bundle: Bundle) -> usize {
         HIGHEST_ARCHITECTURE.fetch_max(bundle.as_ref().map_or(0, |(header, _)| header.architecture), Relaxed);
         let (variables, loaded, is_retired) = Default::default();
         let mut modules = lock(&MODULES);
@@ -88,7 +91,9 @@ impl Module {
         self.is_retired.store(true, Relaxed);
         let loaded = lock(&self.loaded).clone();
         let variables = loaded.iter().flatten().flat_map(|loaded| loaded.variables.values());
-        variables.filter(|variable| variable.allocated.is_shared).for_each(|variable| variable.forget_address());
+        variables
+            .filter(|variable| variable.allocated.is_shared)
+            .for_each(|variable| variable.allocated.forget_address());
     }
 
     fn load(&self) -> Result<Arc<Loaded>> {
@@ -129,7 +134,7 @@ fn place(data: &GlobalData, on_host: Data) -> Option<Arc<Allocation>> {
         Some(bytes) => Backing::InPlace(bytes),
         None => Backing::Fresh,
     };
-    let access = Access { writable: data.space == Space::Global, ..READ_WRITE };
+    let access = Access { writable: data.space == Space::Global, ..Access::READ_WRITE };
     Allocation::of_sort(Sort::Variable, data.size, backing, access, None).ok()
 }
 
@@ -145,7 +150,7 @@ pub(crate) fn unload_all() {
         old.iter()
             .flatten()
             .flat_map(|loaded| loaded.variables.values())
-            .for_each(|variable| variable.set_released(true));
+            .for_each(|variable| variable.allocated.set_released(true));
         let _ = module.prepare();
     }
 }

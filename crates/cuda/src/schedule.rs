@@ -5,7 +5,7 @@
 use crate::entry;
 use crate::error::Result;
 use crate::stream::Stream;
-use gridstep_runtime::{Event, Ordering, Queue, Status, Work, lock};
+use gridstep_runtime::{Event, HostCall, Ordering, Queue, Status, Work, lock};
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
@@ -25,7 +25,8 @@ struct Frontier {
     ahead_of_legacy: BTreeMap<u64, Arc<Event>>,
 }
 
-static FRONTIER: Mutex<Frontier> = Mutex::new(Frontier { latest: BTreeMap::new(), ahead_of_legacy: BTreeMap::new() });
+const EMPTY: Frontier = Frontier { latest: BTreeMap::new(), ahead_of_legacy: BTreeMap::new() };
+static FRONTIER: Mutex<Frontier> = Mutex::new(EMPTY);
 
 impl Operation {
     pub fn new(make: impl Fn() -> Result<Work> + Send + Sync + 'static) -> Self {
@@ -39,6 +40,7 @@ pub(crate) fn call_after(
     mut waits: Vec<Arc<Event>>,
     function: Arc<dyn Fn() + Send + Sync>,
 ) -> Arc<Event> {
+    // The gate keeps the marker from ending before it has its callback, which would then run on this thread.
     let (gate, done) = (Event::new(), Event::new());
     waits.push(Arc::clone(&gate));
     let end = Arc::clone(&done);
@@ -66,9 +68,10 @@ impl Frontier {
 
 /// `is_awaited` says that the caller will wait for it.
 pub(crate) fn enqueue(stream: &Stream, work: Work, mut waits: Vec<Arc<Event>>, is_awaited: bool) -> Arc<Event> {
+    let call = HostCall::here();
     let mut frontier = lock(&FRONTIER);
     waits.extend(frontier.ahead_of(stream));
-    let enqueued = stream.queue.submit(work, waits, Ordering { is_blocking: is_awaited, ..Ordering::default() });
+    let enqueued = stream.queue.submit(call, work, waits, Ordering { is_blocking: is_awaited, ..Ordering::default() });
     frontier.latest.insert(stream.handle, (Arc::clone(&enqueued.event), Arc::clone(&stream.queue)));
     if stream.handle == Stream::LEGACY {
         frontier.ahead_of_legacy.clear();
@@ -117,5 +120,5 @@ pub(crate) fn synchronise_device() -> Result {
 /// Nothing to come follows what has failed.
 pub(crate) fn reset() {
     let _ = synchronise_device();
-    *lock(&FRONTIER) = Frontier { latest: BTreeMap::new(), ahead_of_legacy: BTreeMap::new() };
+    *lock(&FRONTIER) = EMPTY;
 }

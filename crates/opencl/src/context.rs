@@ -1,6 +1,8 @@
+//! Contexts, which only tell which objects belong together.
+
 use crate::device::{self, Device};
-use crate::error::{Error, Result};
-use crate::handle::{Handle, Ref, Resource, invalid};
+use crate::error::{Code, Error, Result};
+use crate::handle::{Handle, Ref, Resource};
 use crate::info::{self, Reply, list, value};
 use crate::platform::Platform;
 use crate::pointer::In;
@@ -19,7 +21,7 @@ pub(crate) struct Context {
 
 impl Resource for Context {
     const NOUN: &'static str = "context";
-    const INVALID: (cl_int, &'static str) = invalid!(CL_INVALID_CONTEXT);
+    const INVALID: Code = code!(CL_INVALID_CONTEXT);
 }
 
 impl Drop for Context {
@@ -73,8 +75,7 @@ pub(crate) fn create(
 ) -> Result<Handle<Context>> {
     require!(count > 0, CL_INVALID_VALUE, "`num_devices` is 0");
     device::check_list(count, devices)?;
-    devices.required("devices")?;
-    let mut devices = devices.list(count as usize).unwrap_or_default();
+    let mut devices = devices.entries(count as usize, "devices")?;
     devices.dedup_by_key(|device| device.address());
     new(devices, properties, callback, user_data)
 }

@@ -1,7 +1,7 @@
 //! The device, and its limits.
 
-use crate::error::{Error, Result};
-use crate::handle::{Handle, Resource, invalid};
+use crate::error::{Code, Error, Result};
+use crate::handle::{Handle, Resource};
 use crate::info::{self, Reply, flag, list, names_with_versions, text, value, version};
 use crate::platform::{self, PLATFORM, Platform};
 use crate::pointer::{In, Out};
@@ -33,7 +33,7 @@ pub(crate) struct Device(cl_device_type);
 
 impl Resource for Device {
     const NOUN: &'static str = "device";
-    const INVALID: (cl_int, &'static str) = invalid!(CL_INVALID_DEVICE);
+    const INVALID: Code = code!(CL_INVALID_DEVICE);
 }
 
 /// The second is for programs that ask for a CPU and nothing else, and for SYCL. The two differ in their type alone.
@@ -83,7 +83,7 @@ pub(crate) fn check_list(count: cl_uint, devices: In<Handle<Device>>) -> Result 
         "`num_devices` is {count}, and the list of devices is {}null",
         if count == 0 { "not " } else { "" }
     );
-    devices.list(count as usize).into_iter().flatten().try_for_each(check)
+    devices.entries(count as usize, "device_list")?.into_iter().try_for_each(check)
 }
 
 pub(crate) fn check(device: Handle<Device>) -> Result {

@@ -1,10 +1,12 @@
+//! Events: those of commands, and those that the program ends itself.
+
 use crate::context::{self, Context};
-use crate::error::{Error, Result};
-use crate::handle::{Handle, Ref, Resource, invalid};
+use crate::error::{Code, Error, Result};
+use crate::handle::{Handle, Ref, Resource};
 use crate::info::{self, Reply, value};
 use crate::pointer::In;
 use crate::queue::Queue;
-use gridstep_runtime::{self as runtime, Status};
+use gridstep_runtime::{self as runtime, Status, Times};
 use opencl_sys::*;
 use std::sync::Arc;
 
@@ -18,7 +20,7 @@ pub(crate) struct Event {
 
 impl Resource for Event {
     const NOUN: &'static str = "event";
-    const INVALID: (cl_int, &'static str) = invalid!(CL_INVALID_EVENT);
+    const INVALID: Code = code!(CL_INVALID_EVENT);
 }
 
 fn code(status: Status) -> cl_int {
@@ -33,10 +35,7 @@ fn code(status: Status) -> cl_int {
 }
 
 pub(crate) fn checked_list(count: cl_uint, events: In<Handle<Event>>) -> Result<Vec<Ref<Event>>> {
-    let handles = events
-        .list(count as usize)
-        .filter(|_| count > 0)
-        .ok_or_else(|| misuse!(CL_INVALID_VALUE, "`event_list` is empty"))?;
+    let handles = events.one_or_more(count, "event_list")?;
     let events: Vec<_> = handles
         .iter()
         .enumerate()
@@ -116,7 +115,7 @@ pub(crate) fn get_profiling_info(event: Handle<Event>, name: cl_profiling_info) 
     {
         return Err(Error::innocent(CL_PROFILING_INFO_NOT_AVAILABLE));
     }
-    let [enqueued, started, ended] = event.inner.times();
+    let Times { enqueued, started, ended } = event.inner.times();
     match name {
         CL_PROFILING_COMMAND_QUEUED | CL_PROFILING_COMMAND_SUBMIT => value(enqueued),
         CL_PROFILING_COMMAND_START => value(started),

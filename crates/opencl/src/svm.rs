@@ -2,24 +2,23 @@
 
 use crate::buffer;
 use crate::context::Context;
-use crate::device::BASE_ALIGN;
 use crate::error::{Error, Result};
 use crate::handle::Handle;
 use crate::pointer::{Data, In};
-use crate::queue::{Queue, Submission};
-use crate::transfer::{self, NewEvent, Waits};
-use gridstep_runtime::{Allocation, Backing, Grid, Sharing, Side, Work, lock, traits};
+use crate::queue::{NewEvent, Queue, Submission, Waits};
+use crate::transfer;
+use gridstep_runtime::{Allocation, Backing, Grid, Mapped, Sharing, Side, Work, lock, traits};
 use opencl_sys::*;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 pub(crate) const CAPABILITIES: u64 =
     CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER | CL_DEVICE_SVM_ATOMICS;
+const LARGEST_ALIGNMENT: u32 = 1 << 16;
 
 struct Region {
     allocation: Arc<Allocation>,
-    /// The offset and size of each mapping, and whether it is for writing.
-    mapped: Vec<(u64, u64, bool)>,
+    mapped: Vec<Mapped>,
 }
 
 static REGIONS: Mutex<BTreeMap<u64, Region>> = Mutex::new(BTreeMap::new());
@@ -50,16 +49,20 @@ pub(crate) fn allocate(context: Handle<Context>, flags: cl_svm_mem_flags, size: 
     }
     let largest = traits().largest_buffer;
     require!(size <= largest, CL_INVALID_BUFFER_SIZE, "`size` is {size}, and the limit is {largest}");
-    require!(
-        align == 0 || (align.is_power_of_two() && u64::from(align) <= 512 * BASE_ALIGN),
-        CL_INVALID_VALUE,
-        "`alignment` is {align}, and must be a power of two up to {}",
-        512 * BASE_ALIGN
-    );
+    check_alignment(align)?;
     let allocation = buffer::allocate(size, Backing::Shared(sharing), flags & !grain, None)?;
     let address = allocation.allocated.address;
     lock(&REGIONS).insert(address, Region { allocation, mapped: Vec::new() });
     Ok(address)
+}
+
+pub(crate) fn check_alignment(align: cl_uint) -> Result {
+    require!(
+        align == 0 || (align.is_power_of_two() && align <= LARGEST_ALIGNMENT),
+        CL_INVALID_VALUE,
+        "`alignment` is {align}, and must be a power of two up to {LARGEST_ALIGNMENT}"
+    );
+    Ok(())
 }
 
 fn not_allocated(name: &str, pointer: u64) -> Error {
@@ -69,7 +72,7 @@ fn not_allocated(name: &str, pointer: u64) -> Error {
 fn release(pointer: u64) -> Result {
     let region = lock(&REGIONS).remove(&pointer).ok_or_else(|| not_allocated("svm_pointer", pointer))?;
     region.allocation.check_unused();
-    region.allocation.set_released(true);
+    region.allocation.allocated.set_released(true);
     Ok(())
 }
 
@@ -95,7 +98,7 @@ pub(crate) fn enqueue_free(
         CL_INVALID_VALUE,
         "`num_svm_pointers` is {length}, and `svm_pointers` must be null just if it is 0"
     );
-    let pointers = pointers.list(length as usize).unwrap_or_default();
+    let pointers = pointers.entries(length as usize, "svm_pointers")?;
     for &pointer in pointers.iter().filter(|&&pointer| pointer != 0) {
         match lock(&REGIONS).get(&pointer) {
             Some(region) => region.allocation.forget_uses(),
@@ -189,27 +192,25 @@ pub(crate) fn map(
 ) -> Result {
     let submission = Submission::new(queue, count, waits, event)?.blocking(blocking);
     require!(size != 0, CL_INVALID_VALUE, "`size` is 0");
-    let (of, for_writing) = (require_shared(pointer, size, "svm_ptr")?, crate::mapping::is_for_writing(flags)?);
-    if of.0.sharing() != Some(Sharing::WhileMapped) {
+    let (allocation, grid) = require_shared(pointer, size, "svm_ptr")?;
+    let mapped = Mapped { grid, extent: [size, 1, 1], for_writing: crate::mapping::is_for_writing(flags)? };
+    if allocation.sharing() != Some(Sharing::WhileMapped) {
         return submission.submit(CL_COMMAND_SVM_MAP, Work::Nothing);
     }
-    lock(&REGIONS)
-        .entry(of.0.allocated.address)
-        .and_modify(|region| region.mapped.push((of.1.offset, size, for_writing)));
-    submission.submit(CL_COMMAND_SVM_MAP, Work::Map { of, extent: [size, 1, 1], for_writing })
+    lock(&REGIONS).entry(allocation.allocated.address).and_modify(|region| region.mapped.push(mapped));
+    submission.submit(CL_COMMAND_SVM_MAP, Work::Map(allocation, mapped))
 }
 
 pub(crate) fn unmap(queue: Handle<Queue>, pointer: Data, count: cl_uint, waits: Waits, event: NewEvent) -> Result {
     let submission = Submission::new(queue, count, waits, event)?;
-    let of = require_shared(pointer, 0, "svm_ptr")?;
-    if of.0.sharing() != Some(Sharing::WhileMapped) {
+    let (allocation, grid) = require_shared(pointer, 0, "svm_ptr")?;
+    if allocation.sharing() != Some(Sharing::WhileMapped) {
         return submission.submit(CL_COMMAND_SVM_UNMAP, Work::Nothing);
     }
-    let take = |region: &mut Region| region.mapped.extract_if(.., |mapped| mapped.0 == of.1.offset).next();
-    let found = lock(&REGIONS).get_mut(&of.0.allocated.address).and_then(take);
-    let (_, size, for_writing) =
-        found.ok_or_else(|| misuse!(CL_INVALID_VALUE, "`svm_ptr` is not a pointer that has been mapped"))?;
-    submission.submit(CL_COMMAND_SVM_UNMAP, Work::Unmap { of, extent: [size, 1, 1], for_writing })
+    let take = |region: &mut Region| region.mapped.extract_if(.., |mapped| mapped.grid == grid).next();
+    let found = lock(&REGIONS).get_mut(&allocation.allocated.address).and_then(take);
+    let mapped = found.ok_or_else(|| misuse!(CL_INVALID_VALUE, "`svm_ptr` is not a pointer that has been mapped"))?;
+    submission.submit(CL_COMMAND_SVM_UNMAP, Work::Unmap(allocation, mapped))
 }
 
 pub(crate) fn migrate(
@@ -223,8 +224,7 @@ pub(crate) fn migrate(
     event: NewEvent,
 ) -> Result {
     let submission = Submission::new(queue, count, waits, event)?;
-    let pointers = pointers.list(length as usize).filter(|_| length > 0);
-    let pointers = pointers.ok_or_else(|| misuse!(CL_INVALID_VALUE, "`svm_pointers` is empty"))?;
+    let pointers = pointers.one_or_more(length, "svm_pointers")?;
     let sizes = sizes.list(pointers.len()).unwrap_or_else(|| vec![0; pointers.len()]);
     pointers
         .into_iter()

@@ -3,7 +3,7 @@
 //! The host's view is closed from when a command is enqueued until the host is ordered after it. A touch meanwhile
 //! faults, waits for the command, and is compared with the bytes that it used. That page then stays open.
 
-use crate::allocation::allocated_at;
+use crate::allocated::allocated_at;
 use crate::host::{Fault, Opening, PAGE, Window, handles_faults};
 use crate::{Allocation, Event, HostCall, Sharing, device, lock, sink};
 use std::collections::BTreeMap;
@@ -13,8 +13,13 @@ use std::sync::{Arc, Mutex};
 const MOST_SEARCHED: usize = 1024;
 const MOST_FOLLOWED: usize = 64;
 
-/// A command, and a number that it shares only with commands that it follows.
-pub(crate) type Use = (usize, Arc<Event>);
+/// A command that uses managed memory.
+#[derive(Clone)]
+pub(crate) struct Use {
+    /// A number that it shares only with commands that it follows.
+    pub lane: usize,
+    pub event: Arc<Event>,
+}
 
 struct Guard {
     allocation: Arc<Allocation>,
@@ -29,7 +34,7 @@ fn window(allocation: &Allocation) -> Option<&Window> {
 }
 
 /// Does nothing to other memory. A debugger would stop at each fault, and its launches end before their calls do.
-pub(crate) fn close(allocation: &Arc<Allocation>, (lane, event): &Use) {
+pub(crate) fn close(allocation: &Arc<Allocation>, this_use: &Use) {
     let allocation = allocation.root();
     let Some(window) = window(allocation).filter(|_| !gridstep_debug::is_attached() && handles_faults()) else {
         return;
@@ -37,8 +42,8 @@ pub(crate) fn close(allocation: &Arc<Allocation>, (lane, event): &Use) {
     let mut guards = lock(&GUARDS);
     let new = || Guard { allocation: Arc::clone(allocation), uses: Vec::new(), is_closed: false };
     let guard = guards.entry(window.start()).or_insert_with(new);
-    guard.uses.retain(|(other, _)| other != lane);
-    guard.uses.push((*lane, Arc::clone(event)));
+    guard.uses.retain(|earlier| earlier.lane != this_use.lane);
+    guard.uses.push(this_use.clone());
     if !std::mem::replace(&mut guard.is_closed, true) {
         window.set(Opening::Closed);
     }
@@ -47,9 +52,26 @@ pub(crate) fn close(allocation: &Arc<Allocation>, (lane, event): &Use) {
 /// Opens what no command can still be using. A system call would fail on it, and not fault.
 pub(crate) fn reopen() {
     lock(&GUARDS).retain(|_, guard| {
-        guard.uses.retain(|(_, event)| !event.is_seen());
-        window(&guard.allocation).filter(|_| guard.uses.is_empty()).map(|window| window.set(Opening::Write)).is_none()
+        guard.uses.retain(|used| !used.event.is_seen());
+        let is_in_use = !guard.uses.is_empty();
+        if !is_in_use && let Some(window) = window(&guard.allocation) {
+            window.set(Opening::Write);
+        }
+        is_in_use
     });
+}
+
+/// As many as are searched for pointers.
+fn first_bytes(allocation: &Allocation) -> Vec<u8> {
+    let len = allocation.allocated.size.min(MOST_SEARCHED as u64);
+    // The program may have freed memory of its own that it had registered. The command reports that.
+    let registered = allocation.lent_bytes(0, len).filter(|_| allocation.shared.is_none());
+    if registered.is_some_and(|bytes| !bytes.is_still_accessible()) {
+        return Vec::new();
+    }
+    let mut content = vec![0; len as usize];
+    allocation.storage.read(allocation.offset, &mut content);
+    content
 }
 
 /// The shared memory that some bytes point to, directly or by way of other such memory, as far as a short search shows.
@@ -65,9 +87,7 @@ pub fn shared_memory_behind(bytes: &[u8]) -> Vec<Arc<Allocation>> {
     let (mut found, mut searched) = (Vec::new(), 0);
     follow(bytes, &mut found);
     while let Some(next) = found.get(searched) {
-        let mut content = vec![0; MOST_SEARCHED.min(next.allocated.size as usize)];
-        next.storage.read(next.offset, &mut content);
-        follow(&content, &mut found);
+        follow(&first_bytes(next), &mut found);
         searched += 1;
     }
     found

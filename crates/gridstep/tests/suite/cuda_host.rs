@@ -70,3 +70,52 @@ fn the_default_stream_and_the_device_are_as_chosen() {
     scratch.cc(&["main.cu", "--default-stream", "per-thread"]);
     assert_eq!(scratch.run(&[], &["./a.out"]).kinds(), [Kind::HostRace]);
 }
+
+const FREED_WHILE_REGISTERED: &str = "
+    #include <cstdio>
+    #include <sys/mman.h>
+    __global__ void fill(int *data) { *data = 1; }
+    int main() {
+        int *data = (int *)mmap(nullptr, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        cudaHostRegister(data, 4096, 0);
+        mprotect(data, 4096, PROT_NONE);
+        fill<<<1, 1>>>(data);
+        cudaDeviceSynchronize();
+        puts(\"the end\");
+    }";
+
+#[test]
+fn a_launch_on_registered_memory_that_is_gone_is_reported_and_dropped() {
+    let scratch = Scratch::with(&[("main.cu", FREED_WHILE_REGISTERED)]);
+    scratch.cc(&["main.cu"]);
+    let run = scratch.run(&[], &["./a.out"]);
+    assert_eq!((run.kinds(), run.stdout.as_str()), (vec![Kind::HostRace], "the end\n"), "{}", run.stderr);
+}
+
+const LIBRARY_FOR_PYTHON: &str = r#"
+    __device__ int flag;
+    extern "C" void work() {
+        int value;
+        cudaMemcpyFromSymbol(&value, flag, sizeof value);
+    }"#;
+
+/// Calls through `PyDLL` hold the interpreter's lock, and those through `CDLL` give it up.
+const TWO_PYTHON_THREADS: &str = r#"
+import ctypes, threading
+def repeat(library):
+    for _ in range(2000):
+        library.work()
+threads = [threading.Thread(target=repeat, args=[load("./libwork.so")]) for load in (ctypes.CDLL, ctypes.PyDLL)]
+for thread in threads:
+    thread.start()
+for thread in threads:
+    thread.join()
+print("the end")
+"#;
+
+#[test]
+fn python_threads_may_call_with_and_without_the_interpreters_lock() {
+    let scratch = Scratch::with(&[("work.cu", LIBRARY_FOR_PYTHON), ("script.py", TWO_PYTHON_THREADS)]);
+    scratch.cc(&["-shared", "-Xcompiler", "-fPIC", "work.cu", "-o", "libwork.so"]);
+    assert_eq!(scratch.run(&[], &["/usr/bin/python3", "script.py"]).assert_clean().stdout, "the end\n");
+}

@@ -1,6 +1,7 @@
 //! What commands do to memory.
 
 use super::KernelCall;
+use super::lent::HostUse;
 use super::races::Touch;
 use crate::{Allocation, HostBytes, HostCall};
 use gridstep_engine::Mapping;
@@ -20,17 +21,9 @@ pub enum Work {
         extent: [u64; 3],
         pattern: Vec<u8>,
     },
-    /// The extent's bytes are the host's from the first command until the second.
-    Map {
-        of: (Arc<Allocation>, Grid),
-        extent: [u64; 3],
-        for_writing: bool,
-    },
-    Unmap {
-        of: (Arc<Allocation>, Grid),
-        extent: [u64; 3],
-        for_writing: bool,
-    },
+    /// The bytes are the host's from the first command until the second.
+    Map(Arc<Allocation>, Mapped),
+    Unmap(Arc<Allocation>, Mapped),
     Launch(Box<KernelCall>),
     /// Memory starts or ends its life here, which races with any use of it.
     Claim {
@@ -54,6 +47,24 @@ pub struct Grid {
     pub offset: u64,
     pub row_pitch: u64,
     pub slice_pitch: u64,
+}
+
+/// A box of bytes that the host has mapped.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Mapped {
+    pub grid: Grid,
+    pub extent: [u64; 3],
+    pub for_writing: bool,
+}
+
+impl Mapped {
+    pub(crate) fn rows(self) -> impl Iterator<Item = Mapping> {
+        self.grid.rows(self.extent).map(move |range| Mapping { range, for_writing: self.for_writing })
+    }
+
+    fn shifted(self, distance: u64) -> Self {
+        Self { grid: self.grid.shifted(distance), ..self }
+    }
 }
 
 impl Grid {
@@ -101,20 +112,18 @@ fn touch(allocation: &Allocation, grid: Grid, extent: [u64; 3], writes: bool) ->
 }
 
 impl Work {
-    /// The program's own memory that it uses, and whether it may write there.
-    pub(super) fn host_memory(&self) -> Vec<(HostBytes, bool)> {
+    pub(super) fn host_memory(&self) -> Vec<HostUse> {
+        let used =
+            |side: &Side, grid, extent, may_write| Some(HostUse { bytes: side.host_memory(grid, extent)?, may_write });
         match self {
-            Self::Copy { from, to, extent } => [(from, false), (to, true)]
-                .into_iter()
-                .filter_map(|((side, grid), writes)| Some((side.host_memory(*grid, *extent)?, writes)))
-                .collect(),
-            Self::Fill { to: (allocation, grid), extent, .. } => Side::Device(Arc::clone(allocation))
-                .host_memory(*grid, *extent)
-                .map(|bytes| (bytes, true))
-                .into_iter()
-                .collect(),
+            Self::Copy { from, to, extent } => {
+                used(&from.0, from.1, *extent, false).into_iter().chain(used(&to.0, to.1, *extent, true)).collect()
+            }
+            Self::Fill { to: (allocation, grid), extent, .. } => {
+                Vec::from_iter(used(&Side::Device(Arc::clone(allocation)), *grid, *extent, true))
+            }
             Self::Launch(call) => call.host_memory(),
-            Self::Nothing | Self::Map { .. } | Self::Unmap { .. } | Self::Claim { .. } | Self::Call(_) => Vec::new(),
+            Self::Nothing | Self::Map(..) | Self::Unmap(..) | Self::Claim { .. } | Self::Call(_) => Vec::new(),
         }
     }
 
@@ -127,7 +136,7 @@ impl Work {
                 .collect(),
             Self::Fill { to, .. } => vec![&to.0],
             Self::Launch(call) => call.allocations().collect(),
-            Self::Nothing | Self::Map { .. } | Self::Unmap { .. } | Self::Claim { .. } | Self::Call(_) => Vec::new(),
+            Self::Nothing | Self::Map(..) | Self::Unmap(..) | Self::Claim { .. } | Self::Call(_) => Vec::new(),
         }
     }
 
@@ -147,35 +156,28 @@ impl Work {
                 vec![from.0.touch(from.1, *extent, false), to.0.touch(to.1, *extent, true)]
             }
             Self::Fill { to: (allocation, grid), extent, pattern } => {
-                let block = pattern.repeat((extent[0].min(1 << 16) as usize).div_ceil(pattern.len()));
-                for row in grid.shifted(allocation.offset).rows(*extent) {
-                    for start in row.clone().step_by(block.len()) {
-                        allocation.storage.write(start, &block[..block.len().min((row.end - start) as usize)]);
-                    }
-                    allocation.storage.define(row.start, row.end - row.start);
-                }
+                fill(allocation, *grid, *extent, pattern);
                 vec![touch(allocation, *grid, *extent, true)]
             }
-            &Self::Map { of: (ref allocation, grid), extent, for_writing } => {
-                for range in grid.shifted(allocation.offset).rows(extent) {
-                    // The host's stores are invisible.
-                    if for_writing {
+            Self::Map(allocation, mapped) => {
+                let in_storage = mapped.shifted(allocation.offset);
+                // The host's stores are invisible.
+                if mapped.for_writing {
+                    for Mapping { range, .. } in in_storage.rows() {
                         allocation.storage.define(range.start, range.end - range.start);
                     }
-                    allocation.map(Mapping { range, for_writing }, call);
                 }
-                vec![touch(allocation, grid, extent, for_writing)]
+                allocation.map(in_storage, call);
+                vec![touch(allocation, mapped.grid, mapped.extent, mapped.for_writing)]
             }
-            &Self::Unmap { of: (ref allocation, grid), extent, for_writing } => {
-                grid.shifted(allocation.offset)
-                    .rows(extent)
-                    .for_each(|range| allocation.unmap(&Mapping { range, for_writing }));
-                for_writing.then(|| touch(allocation, grid, extent, true)).into_iter().collect()
+            Self::Unmap(allocation, mapped) => {
+                allocation.unmap(mapped.shifted(allocation.offset));
+                Vec::from_iter(mapped.for_writing.then(|| touch(allocation, mapped.grid, mapped.extent, true)))
             }
             Self::Launch(launch) => launch.perform(call)?,
             Self::Claim { of, frees } => {
                 if *frees {
-                    of.stop_lingering();
+                    of.allocated.stop_lingering();
                 }
                 vec![touch(of, Grid::at(0), [of.allocated.size, 1, 1], true)]
             }
@@ -189,6 +191,18 @@ impl Work {
     /// Carries out a copy or fill at once, on memory that no command knows of yet.
     pub fn perform_now(&self) {
         self.perform(&HostCall::nowhere());
+    }
+}
+
+fn fill(allocation: &Allocation, grid: Grid, extent: [u64; 3], pattern: &[u8]) {
+    const LARGEST_BLOCK: u64 = 1 << 16;
+    let block = pattern.repeat((extent[0].min(LARGEST_BLOCK) as usize).div_ceil(pattern.len()));
+    for row in grid.shifted(allocation.offset).rows(extent) {
+        for start in row.clone().step_by(block.len()) {
+            allocation.storage.write(start, &block[..block.len().min((row.end - start) as usize)]);
+        }
+        // Only so does the storage learn that all of it is defined.
+        allocation.storage.define(row.start, row.end - row.start);
     }
 }
 
