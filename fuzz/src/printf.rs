@@ -1,49 +1,20 @@
 //! Formats, as a kernel passes them to `printf` with arguments of many types.
 
-use gridstep_engine::{
-    Addresses, Argument, Debugger, Geometry, Host, Kernel, Launch, Object, Outside, Program, Settings, Storage, Wait,
-};
+use gridstep_engine::{Addresses, Argument, Geometry, Host, Kernel, Launch, Object, Program, Settings, Storage};
 use gridstep_frontend::{Hazards, Unit, link};
-use gridstep_report::observations::Observation;
-use gridstep_report::{Finding, Id, Kinds, Location};
+use gridstep_report::{Finding, Kinds};
 use std::sync::{LazyLock, Mutex};
 
 #[derive(Default)]
 struct Console(Mutex<Vec<u8>>);
 
 impl Host for Console {
-    fn object_at(&self, _: u64) -> Option<Object> {
-        None
-    }
-
-    fn print(&self, text: &[u8]) {
-        self.0.lock().unwrap().extend(text);
-    }
-
-    fn progress(&self, _: u64, _: u64) {}
-
-    fn let_others_run(&self, _: Wait) -> Outside {
-        Outside::Nobody
-    }
-
-    fn launch_call(&self) -> Vec<Location> {
-        Vec::new()
-    }
-
     fn report(&self, finding: Finding) {
         gridstep_report::render(&finding);
     }
 
-    fn observe(&self, _: Observation) {}
-
-    fn repeat(&self, _: Id, _: u64) {}
-
-    fn debugger(&self) -> Debugger {
-        Debugger::Absent
-    }
-
-    fn stops_at(&self, _: &Finding) -> bool {
-        false
+    fn print(&self, text: &[u8]) {
+        self.0.lock().unwrap().extend(text);
     }
 }
 

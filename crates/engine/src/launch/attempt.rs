@@ -2,13 +2,13 @@
 
 use super::{Debugger, Host, Plan};
 use crate::exec::Observed;
+use crate::locks::lock;
 use crate::memory::{Addresses, HeapJournal, Object, Storage, heap_object_at};
 use crate::program::Habits;
 use crate::race::Watch;
 use elsa::sync::FrozenVec;
 use gridstep_report::Location;
 use rustc_hash::FxHashMap;
-use crate::locks::lock;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};

@@ -21,8 +21,8 @@ use gridstep_report::observations::{Interest, Observation};
 use gridstep_report::{Finding, Id, Kinds, Location};
 use ledger::Ledger;
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc};
 use std::time::{Duration, Instant};
 
 /// The work that makes it worth starting another thread.
@@ -71,25 +71,44 @@ pub struct Launch {
     pub needs_writes: bool,
 }
 
-/// The world around a launch.
+/// The world around a launch. By default it is empty, and only listens to findings.
 pub trait Host: Sync {
-    /// The object that reaches an address, for pointers that did not come from the arguments.
-    fn object_at(&self, address: u64) -> Option<Object>;
-    fn print(&self, text: &[u8]);
-    /// In groups. It is called often, and not at all for a short launch.
-    fn progress(&self, done: u64, total: u64);
-    /// Lets others have the device for a moment, because the launch waits on global memory.
-    fn let_others_run(&self, wait: Wait) -> Outside;
-    /// The host's call that launched the kernel, with its callers.
-    fn launch_call(&self) -> Vec<Location>;
     fn report(&self, finding: Finding);
-    fn observe(&self, observation: Observation);
+
     /// More work-items have met a finding that was reported before.
-    fn repeat(&self, id: Id, count: u64);
+    fn repeat(&self, _id: Id, _count: u64) {}
+
+    /// The object that reaches an address, for pointers that did not come from the arguments.
+    fn object_at(&self, _address: u64) -> Option<Object> {
+        None
+    }
+
+    fn print(&self, _text: &[u8]) {}
+
+    /// In groups. It is called often, and not at all for a short launch.
+    fn progress(&self, _done: u64, _total: u64) {}
+
+    /// Lets others have the device for a moment, because the launch waits on global memory.
+    fn let_others_run(&self, _wait: Wait) -> Outside {
+        Outside::Nobody
+    }
+
+    /// The host's call that launched the kernel, with its callers.
+    fn launch_call(&self) -> Vec<Location> {
+        Vec::new()
+    }
+
+    fn observe(&self, _observation: Observation) {}
+
     /// It is asked often.
-    fn debugger(&self) -> Debugger;
+    fn debugger(&self) -> Debugger {
+        Debugger::Absent
+    }
+
     /// Takes an error in place of [`Host::report`] while a debugger has the launch, and tells whether that stops.
-    fn stops_at(&self, finding: &Finding) -> bool;
+    fn stops_at(&self, _finding: &Finding) -> bool {
+        false
+    }
 }
 
 /// What a debugger wants of a launch that runs at full speed.

@@ -3,12 +3,11 @@
 use super::input::{Input, Passed, Place};
 use crate::{STACK_BYTES, Task};
 use gridstep_engine::{
-    Addresses, Argument, ChannelOrder, ChannelType, Debugger, Geometry, Host, ImageShape, Kernel, Launch, Object,
-    Outside, Settings, Storage, Wait,
+    Addresses, Argument, ChannelOrder, ChannelType, Geometry, Host, ImageShape, Kernel, Launch, Object, Settings,
+    Storage,
 };
 use gridstep_ir::Global;
-use gridstep_report::observations::Observation;
-use gridstep_report::{Finding, Id, Kind, Kinds, Location};
+use gridstep_report::{Finding, Id, Kind, Kinds};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
@@ -35,39 +34,13 @@ impl Trial {
 }
 
 impl Host for Listener {
-    fn object_at(&self, _: u64) -> Option<Object> {
-        None
-    }
-
-    fn print(&self, _: &[u8]) {}
-
-    fn progress(&self, _: u64, _: u64) {}
-
-    fn let_others_run(&self, _: Wait) -> Outside {
-        Outside::Nobody
-    }
-
-    fn launch_call(&self) -> Vec<Location> {
-        Vec::new()
-    }
-
     fn report(&self, finding: Finding) {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).push(finding);
     }
 
-    fn observe(&self, _: Observation) {}
-
     fn repeat(&self, id: Id, count: u64) {
         let mut findings = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         findings.iter_mut().filter(|finding| finding.id == id).for_each(|finding| finding.count += count);
-    }
-
-    fn debugger(&self) -> Debugger {
-        Debugger::Absent
-    }
-
-    fn stops_at(&self, _: &Finding) -> bool {
-        false
     }
 }
 
