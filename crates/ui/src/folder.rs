@@ -1,7 +1,7 @@
 //! The only folder whose files the page may read or write.
 
 use anyhow::{Context, Result, bail, ensure};
-use gridstep_workbench::{Launch, Source};
+use gridstep_workbench::{Launch, Source, replace_file};
 use serde::{Deserialize, Serialize};
 use std::collections::{HashSet, VecDeque};
 use std::io::Write;
@@ -122,15 +122,9 @@ impl Folder {
         let old_text = String::from_utf8_lossy(old.as_deref().unwrap_or_default());
         let text = if old_text.contains("\r\n") { document.text.replace('\n', "\r\n") } else { document.text.clone() };
         let text = if old_text.starts_with(MARK) { MARK.to_owned() + &text } else { text };
-        let write = || -> Result<()> {
-            let usual = std::os::unix::fs::PermissionsExt::from_mode(0o666);
-            let mut file = tempfile::Builder::new()
-                .permissions(path.metadata().map_or(usual, |old| old.permissions()))
-                .tempfile_in(path.with_file_name(""))?;
-            file.write_all(text.as_bytes())?;
-            Ok(file.persist(&path).map(drop)?)
-        };
-        write().with_context(|| format!("cannot write {}", document.path)).map(|()| stamp_of(text.as_bytes()))
+        replace_file(&path, |out| Ok(out.write_all(text.as_bytes())?))
+            .with_context(|| format!("cannot write {}", document.path))?;
+        Ok(stamp_of(text.as_bytes()))
     }
 
     /// The source and kernel of a launch file, all of whose files are inside.

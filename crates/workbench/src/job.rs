@@ -1,8 +1,7 @@
 //! A launch as bytes, and how it passes to another process and back.
 
-use crate::signature::Source;
+use crate::source::Source;
 use anyhow::{Context, Result};
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 
@@ -81,21 +80,38 @@ pub struct Outcome {
     pub contents: Vec<Option<Vec<u8>>>,
 }
 
+impl Range {
+    /// How many groups there are along each axis. None unless they are all whole.
+    pub(crate) fn grid(&self) -> Option<Vec<usize>> {
+        let groups = |(&all, &each): (&usize, &usize)| all.checked_div(each).filter(|_| all.is_multiple_of(each));
+        self.global.iter().zip(self.local.as_ref()?).map(groups).collect()
+    }
+}
+
+impl Argument {
+    /// It is null until it is given more.
+    pub(crate) fn new(name: &str, line: u32) -> Self {
+        Self { name: name.to_owned(), line, binding: Binding::Null, content: None, is_read_back: false }
+    }
+}
+
+/// The head goes into `stem` as JSON, and last, so that it vouches for the contents beside it.
 fn save<'a>(stem: &Path, head: &impl Serialize, contents: impl Iterator<Item = &'a Option<Vec<u8>>>) -> Result<()> {
     let write = || -> Result<()> {
         for (index, content) in contents.enumerate() {
-            content.iter().try_for_each(|bytes| std::fs::write(stem.with_extension(index.to_string()), bytes))?;
+            content.iter().try_for_each(|bytes| std::fs::write(content_path(stem, index), bytes))?;
         }
         Ok(std::fs::write(stem, serde_json::to_vec(head)?)?)
     };
     write().with_context(|| format!("cannot write to {}; make room there, or set TMPDIR", stem.display()))
 }
 
-fn load<T: DeserializeOwned>(stem: &Path) -> Result<(T, impl Fn(usize) -> Option<Vec<u8>> + use<T>)> {
-    let stem = stem.to_owned();
-    Ok((serde_json::from_slice(&std::fs::read(&stem)?)?, move |index: usize| {
-        std::fs::read(stem.with_extension(index.to_string())).ok()
-    }))
+fn content_path(stem: &Path, index: usize) -> PathBuf {
+    stem.with_extension(index.to_string())
+}
+
+fn load_content(stem: &Path, index: usize) -> Option<Vec<u8>> {
+    std::fs::read(content_path(stem, index)).ok()
 }
 
 impl Job {
@@ -104,8 +120,11 @@ impl Job {
     }
 
     pub fn load(folder: &Path) -> Result<Self> {
-        let (mut job, content): (Self, _) = load(&folder.join("job"))?;
-        job.arguments.iter_mut().enumerate().for_each(|(index, argument)| argument.content = content(index));
+        let stem = folder.join("job");
+        let mut job: Self = serde_json::from_slice(&std::fs::read(&stem)?)?;
+        for (index, argument) in job.arguments.iter_mut().enumerate() {
+            argument.content = load_content(&stem, index);
+        }
         Ok(job)
     }
 }
@@ -117,7 +136,8 @@ impl Outcome {
 
     /// None if the job did not get to its end.
     pub fn load(folder: &Path, job: &Job) -> Option<Self> {
-        let (outcome, content) = load(&folder.join("outcome")).ok()?;
-        Some(Self { contents: (0..job.arguments.len()).map(content).collect(), ..outcome })
+        let stem = folder.join("outcome");
+        let outcome = serde_json::from_slice(&std::fs::read(&stem).ok()?).ok()?;
+        Some(Self { contents: (0..job.arguments.len()).map(|index| load_content(&stem, index)).collect(), ..outcome })
     }
 }

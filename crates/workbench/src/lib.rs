@@ -12,13 +12,16 @@ mod layout;
 mod number;
 mod results;
 mod signature;
+mod source;
 mod template;
 
+pub use data::replace_file;
 pub use file::{Array, Launch, Problem, is_launch_file};
 pub use host_program::host_program;
 pub use job::{Binding, Job, Outcome, Range};
 pub use layout::{Layout, Leaf};
 pub use number::{Number, Scalar};
-pub use results::{compare, preview};
-pub use signature::{Compiled, Kind, Parameter, Signature, Source};
+pub use results::compare;
+pub use signature::{Kind, Parameter, Signature};
+pub use source::{Compiled, Source};
 pub use template::{starting_file, starting_value};

@@ -1,10 +1,10 @@
 //! What is done with a launch's outputs: showing, checking and saving them.
 
 use crate::data;
-use crate::file::{Array, Launch};
+use crate::file::{Array, Dump, Launch};
 use crate::job::Outcome;
 use crate::layout::Layout;
-use crate::number::Number;
+use crate::number::{Number, Scalar};
 use anyhow::Result;
 use gridstep_report::short_path;
 use gridstep_report::words::counted;
@@ -16,12 +16,12 @@ pub(crate) const FIRST_SHOWN: usize = 8;
 pub(crate) const LAST_SHOWN: usize = 4;
 
 /// `[0, 0.5, ..., 511.5] (1024 elements)`
-pub fn preview(layout: &Layout, bytes: &[u8]) -> String {
-    let (count, is_single) = (bytes.len() / layout.size, layout.leaves().len() == 1);
+fn preview(layout: &Layout, bytes: &[u8]) -> String {
+    let count = bytes.len() / layout.size;
     let element = |index: usize| {
         let numbers: Vec<String> =
             layout.numbers(&bytes[index * layout.size..][..layout.size]).map(|number| number.to_string()).collect();
-        if is_single { numbers.concat() } else { format!("({})", numbers.join(", ")) }
+        if numbers.len() == 1 { numbers.concat() } else { format!("({})", numbers.join(", ")) }
     };
     if count <= MOST_SHOWN {
         return format!("[{}]", (0..count).map(element).collect::<Vec<_>>().join(", "));
@@ -33,7 +33,7 @@ pub fn preview(layout: &Layout, bytes: &[u8]) -> String {
 
 impl Array {
     /// For floats of each size, and none for integers.
-    pub(crate) fn tolerance_of(&self, scalar: crate::Scalar) -> f64 {
+    pub(crate) fn tolerance_of(&self, scalar: Scalar) -> f64 {
         self.tolerance.unwrap_or(match scalar.name() {
             "half" => 1e-2,
             "float" => 1e-5,
@@ -45,21 +45,36 @@ impl Array {
 
 /// Says how `got` differs from `wanted`, if it does by more than the tolerance.
 pub fn compare(name: &str, array: &Array, got: &[u8], wanted: &[u8]) -> Option<String> {
-    let leaves = array.layout.leaves();
-    let tolerances: Vec<f64> = leaves.iter().map(|leaf| array.tolerance_of(leaf.scalar)).collect();
+    let slots = array.layout.slots();
+    let tolerances: Vec<f64> = slots.iter().map(|slot| array.tolerance_of(slot.scalar)).collect();
     let differs = |&(index, (got, wanted)): &(usize, (Number, Number))| {
-        let (tolerance, a, b) = (tolerances[index % leaves.len()], got.real(), wanted.real());
+        let tolerance = tolerances[index % slots.len()];
+        let (a, b) = (got.real(), wanted.real());
         let is_near = tolerance != 0.0 && b.is_finite() && (a - b).abs() <= tolerance * b.abs().max(1.0);
         !(got == wanted || is_near || (a.is_nan() && b.is_nan()))
     };
     let mut differences = array.layout.numbers(got).zip(array.layout.numbers(wanted)).enumerate().filter(differs);
     let (index, (first, expected)) = differences.next()?;
-    let (leaf, others) = (&leaves[index % leaves.len()], differences.count() as u64);
-    let dot = if leaf.path.starts_with(char::is_alphabetic) { "." } else { "" };
-    let [first, expected] = [first, expected].map(|number| leaf.scalar.exact_text(number));
-    let rest =
-        if others == 0 { String::new() } else { format!("; the same goes for {}", counted(others, "other number")) };
-    Some(format!("`{name}[{}]{dot}{}` is {first}, and not {expected}{rest}", index / leaves.len(), leaf.path))
+    let (element, slot) = (index / slots.len(), index % slots.len());
+    let [first, expected] = [first, expected].map(|number| slots[slot].scalar.exact_text(number));
+    let rest = match differences.count() as u64 {
+        0 => String::new(),
+        others => format!("; the same goes for {}", counted(others, "other number")),
+    };
+    Some(format!("`{name}[{element}]{}` is {first}, and not {expected}{rest}", array.layout.path_to(slot)))
+}
+
+/// All of a buffer of single numbers, as Oclgrind prints it.
+fn write_dump(out: &mut impl Write, name: &str, layout: &Layout, content: &[u8], dump: Dump) -> std::io::Result<()> {
+    writeln!(out, "\nArgument '{name}': {} bytes", content.len())?;
+    for (index, (number, bytes)) in layout.numbers(content).zip(content.chunks(layout.size)).enumerate() {
+        let digits = || bytes.iter().rev().map(|byte| format!("{byte:02X}")).collect::<String>();
+        match dump {
+            Dump::Decimal => writeln!(out, "  {name}[{index}] = {number}")?,
+            Dump::Hexadecimal => writeln!(out, "  {name}[{index}] = 0x{}", digits())?,
+        }
+    }
+    writeln!(out)
 }
 
 impl Launch {
@@ -72,22 +87,10 @@ impl Launch {
     pub fn print(&self, outcome: &Outcome, out: &mut impl Write) -> std::io::Result<()> {
         for (index, array, content) in self.outputs(outcome) {
             let name = &self.job.arguments[index].name;
-            let Some(is_hexadecimal) = array.dump else {
-                writeln!(out, "{name} = {}", preview(&array.layout, content))?;
-                continue;
-            };
-            writeln!(out, "\nArgument '{name}': {} bytes", content.len())?;
-            for (index, (number, bytes)) in
-                array.layout.numbers(content).zip(content.chunks(array.layout.size)).enumerate()
-            {
-                let digits = || bytes.iter().rev().map(|byte| format!("{byte:02X}")).collect::<String>();
-                writeln!(
-                    out,
-                    "  {name}[{index}] = {}",
-                    if is_hexadecimal { format!("0x{}", digits()) } else { number.to_string() }
-                )?;
+            match array.dump {
+                Some(dump) => write_dump(out, name, &array.layout, content, dump)?,
+                None => writeln!(out, "{name} = {}", preview(&array.layout, content))?,
             }
-            writeln!(out)?;
         }
         Ok(())
     }

@@ -1,10 +1,10 @@
 //! A launch file to start from.
 
 use crate::file::VERSION;
-use crate::layout::{Form, Layout};
+use crate::layout::{Form, Layout, Member};
 use crate::signature::{Kind, Parameter, Signature};
 
-const ITEMS: u64 = 1024;
+pub(crate) const ITEMS: u64 = 1024;
 const GROUP: u64 = 64;
 /// Parameters with these names are likely to count the elements.
 const COUNTS: [&str; 8] = ["n", "count", "size", "len", "length", "num", "elements", "total"];
@@ -22,8 +22,9 @@ fn value(layout: &Layout, name: &str, items: u64) -> String {
         Form::Array(of, count @ ..=4) => format!("[{}]", vec![value(of, "", items); *count].join(", ")),
         Form::Array(..) => "0".into(),
         Form::Record(members) => {
-            let members: Vec<_> =
-                members.iter().map(|(name, _, of)| format!("{} = {}", key(name), value(of, name, items))).collect();
+            let entry =
+                |Member { name, layout, .. }: &Member| format!("{} = {}", key(name), value(layout, name, items));
+            let members: Vec<_> = members.iter().map(entry).collect();
             format!("{{ {} }}", members.join(", "))
         }
     }
@@ -36,14 +37,14 @@ pub fn starting_value(parameter: &Parameter, items: u64) -> String {
         Kind::Buffer => format!("{{ len = {items}, fill = {} }}", if parameter.is_written { "0" } else { "\"iota\"" }),
         Kind::Local => format!("{{ len = {GROUP} }}"),
         Kind::Image => {
-            let has = |part: &str, text: &'static str| if parameter.type_name.contains(part) { text } else { "" };
-            let extents =
-                [has("2d", ", height = 32"), has("3d", ", height = 32, depth = 1"), has("array", ", layers = 1")];
-            format!(
-                "{{ width = {}{}, fill = \"random\" }}",
-                if extents[..2].concat().is_empty() { items } else { 32 },
-                extents.concat()
-            )
+            let is = |word: &str| parameter.type_name.contains(word);
+            let extents = match (is("2d"), is("3d")) {
+                (true, _) => "width = 32, height = 32".to_owned(),
+                (_, true) => "width = 32, height = 32, depth = 1".to_owned(),
+                _ => format!("width = {items}"),
+            };
+            let layers = if is("array") { ", layers = 1" } else { "" };
+            format!("{{ {extents}{layers}, fill = \"random\" }}")
         }
         Kind::Sampler => "{ normalized = false, addressing = \"clamp_to_edge\", filter = \"nearest\" }".into(),
     }

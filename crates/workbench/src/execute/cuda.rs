@@ -1,16 +1,27 @@
 //! Launches through CUDA's runtime, which the kernel's library brings along.
 
 use super::Origin;
-use crate::job::{Binding, Job, Outcome};
-use crate::signature::KERNEL_ADDRESS;
+use crate::job::{Argument, Binding, Job, Outcome};
+use crate::source::KERNEL_ADDRESS;
 use anyhow::{Context, Result, ensure};
 use libloading::Library;
 use std::ffi::{CStr, c_char};
 
+/// `cudaMemcpyDefault`
 const EITHER_WAY: u32 = 4;
+/// `cudaFuncAttributeMaxDynamicSharedMemorySize`, which a kernel needs for more than the usual.
+const MOST_SHARED_BYTES: u32 = 8;
+const USUAL_SHARED_BYTES: u64 = 48 << 10;
 
 #[repr(C)]
 struct Dim3([u32; 3]);
+
+impl Dim3 {
+    /// A size that does not fit stays too large, so the runtime refuses it.
+    fn of(sizes: &[usize]) -> Self {
+        Self(std::array::from_fn(|axis| sizes.get(axis).map_or(1, |&size| size.try_into().unwrap_or(u32::MAX))))
+    }
+}
 
 struct Runtime {
     kernel: extern "C" fn() -> usize,
@@ -44,56 +55,69 @@ impl Runtime {
         ensure!(code == 0, "cannot {doing}: {}", unsafe { CStr::from_ptr((self.describe)(code)) }.to_string_lossy());
         Ok(())
     }
-}
 
-pub(super) fn execute(job: &Job) -> Result<Outcome> {
-    const MOST_DYNAMIC_MEMORY: u32 = 8;
-    let (cuda, origin, mut pointers) = (Runtime::open(job)?, Origin::find(job), Vec::new());
-    let local = job.range.local.as_deref().unwrap_or_default();
-    let dim3 = |size: &dyn Fn(usize) -> usize| {
-        Dim3([0, 1, 2].map(|axis| if axis < local.len() { size(axis).try_into().unwrap_or(u32::MAX) } else { 1 }))
-    };
-    let mut outcome = Outcome { device: "gridstep".into(), ..Outcome::default() };
-    // SAFETY: each copy has its buffer's size, and the launch gets one value of the right size for each parameter.
-    unsafe {
-        for argument in &job.arguments {
-            let mut pointer = if let Binding::Same(index) = argument.binding { pointers[index] } else { 0 };
-            if let Binding::Memory { size, .. } = argument.binding {
-                origin.set(argument.line);
-                cuda.check("allocate a buffer", (cuda.allocate)(&raw mut pointer, size))?;
-                if let Some(content) = &argument.content {
-                    cuda.check(
-                        "fill a buffer",
-                        (cuda.copy)(pointer, content.as_ptr().expose_provenance(), size, EITHER_WAY),
-                    )?;
-                }
-            }
-            pointers.push(pointer);
+    fn create_buffer(&self, size: usize, content: Option<&[u8]>) -> Result<usize> {
+        let mut pointer = 0;
+        // SAFETY: it writes one pointer.
+        self.check("allocate a buffer", unsafe { (self.allocate)(&raw mut pointer, size) })?;
+        if let Some(content) = content {
+            // SAFETY: a job's content has its buffer's size.
+            let code = unsafe { (self.copy)(pointer, content.as_ptr().expose_provenance(), size, EITHER_WAY) };
+            self.check("fill a buffer", code)?;
         }
-        let values = job.arguments.iter().zip(&pointers).map(|(argument, pointer)| match &argument.binding {
+        Ok(pointer)
+    }
+
+    /// Takes a pointer for each argument, which counts unless that is a value.
+    fn launch_kernel(&self, job: &Job, pointers: &[usize]) -> Result<()> {
+        let grid = Dim3::of(&job.range.grid().context("a CUDA launch has whole blocks")?);
+        let block = Dim3::of(job.range.local.as_deref().unwrap_or_default());
+        let values = job.arguments.iter().zip(pointers).map(|(argument, pointer)| match &argument.binding {
             Binding::Value(bytes) => bytes.as_ptr(),
             _ => std::ptr::from_ref(pointer).cast(),
         });
-        let (values, kernel): (Vec<_>, _) = (values.collect(), (cuda.kernel)());
-        origin.set(job.line);
-        if job.shared_bytes > 48 << 10 {
-            (cuda.set_attribute)(kernel, MOST_DYNAMIC_MEMORY, job.shared_bytes.try_into().unwrap_or(i32::MAX));
-        }
-        let (grid, block) = (dim3(&|axis| job.range.global[axis] / local[axis]), dim3(&|axis| local[axis]));
-        let mut status =
-            cuda.check("launch the kernel", (cuda.launch)(kernel, grid, block, values.as_ptr(), job.shared_bytes, 0));
-        for (argument, &pointer) in job.arguments.iter().zip(&pointers) {
-            let mut content = None;
-            if let Binding::Memory { size, .. } = argument.binding {
-                if argument.is_read_back {
-                    let host = content.insert(vec![0; size]).as_mut_ptr().expose_provenance();
-                    status = status
-                        .and_then(|()| cuda.check("finish the launch", (cuda.copy)(host, pointer, size, EITHER_WAY)));
-                }
-                (cuda.free)(pointer);
+        let values: Vec<_> = values.collect();
+        let kernel = (self.kernel)();
+        // SAFETY: the launch gets one value of the right size for each parameter.
+        let code = unsafe {
+            if job.shared_bytes > USUAL_SHARED_BYTES {
+                (self.set_attribute)(kernel, MOST_SHARED_BYTES, job.shared_bytes.try_into().unwrap_or(i32::MAX));
             }
-            outcome.contents.push(content);
-        }
-        status.map(|()| outcome)
+            (self.launch)(kernel, grid, block, values.as_ptr(), job.shared_bytes, 0)
+        };
+        self.check("launch the kernel", code)
     }
+
+    fn read_back(&self, argument: &Argument, pointer: usize) -> Result<Option<Vec<u8>>> {
+        let (&Binding::Memory { size, .. }, true) = (&argument.binding, argument.is_read_back) else { return Ok(None) };
+        let mut content = vec![0u8; size];
+        // SAFETY: there is room for all of it.
+        let code = unsafe { (self.copy)(content.as_mut_ptr().expose_provenance(), pointer, size, EITHER_WAY) };
+        self.check("finish the launch", code).map(|()| Some(content))
+    }
+}
+
+pub(super) fn execute(job: &Job) -> Result<Outcome> {
+    let cuda = Runtime::open(job)?;
+    let origin = Origin::find(job);
+    let mut pointers = Vec::new();
+    for argument in &job.arguments {
+        origin.set(argument.line);
+        pointers.push(match argument.binding {
+            Binding::Memory { size, .. } => cuda.create_buffer(size, argument.content.as_deref())?,
+            Binding::Same(owner) => pointers[owner],
+            _ => 0,
+        });
+    }
+    origin.set(job.line);
+    let passed = || job.arguments.iter().zip(pointers.iter().copied());
+    let contents: Result<_> = cuda
+        .launch_kernel(job, &pointers)
+        .and_then(|()| passed().map(|(argument, pointer)| cuda.read_back(argument, pointer)).collect());
+    // Even after a failure, or they would be reported as leaks.
+    for (_, pointer) in passed().filter(|(argument, _)| matches!(argument.binding, Binding::Memory { .. })) {
+        // SAFETY: each was allocated once, and is freed once.
+        unsafe { (cuda.free)(pointer) };
+    }
+    Ok(Outcome { device: "gridstep".into(), seconds: Vec::new(), contents: contents? })
 }

@@ -6,7 +6,7 @@ mod opencl;
 
 use crate::job::{Job, Outcome};
 use anyhow::Result;
-use libloading::os::unix::Library;
+use libloading::os::unix::{Library, RTLD_NOW};
 use std::ffi::{CString, c_char};
 
 #[derive(Default)]
@@ -27,10 +27,10 @@ struct Origin {
 
 impl Origin {
     fn find(job: &Job) -> Self {
-        const IF_LOADED: i32 = libloading::os::unix::RTLD_NOW | 4;
+        const RTLD_NOLOAD: i32 = 4;
         // SAFETY: nothing new is loaded. The driver is never unloaded, and has the function with this type.
         let set = unsafe {
-            Library::open(Some("libgridstep.so"), IF_LOADED)
+            Library::open(Some("libgridstep.so"), RTLD_NOW | RTLD_NOLOAD)
                 .ok()
                 .and_then(|driver| Some(*driver.get(b"gridstep_set_origin\0").ok()?))
         };

@@ -18,9 +18,16 @@ fn failed(doing: &str) -> impl Fn(cl_int) -> anyhow::Error {
     move |code| anyhow!("cannot {doing}: {}", error_text(code))
 }
 
-/// Gives its name too, and whether it is gridstep's own.
-fn find_device(wanted: Option<&str>) -> Result<(cl_device_id, String, bool)> {
-    let (mut all, wanted) = (Vec::new(), wanted.unwrap_or_default());
+struct Device {
+    id: cl_device_id,
+    name: String,
+    /// Whether it is gridstep's own.
+    is_virtual: bool,
+}
+
+/// The first whose name, platform, vendor or type holds this text.
+fn find_device(wanted: &str) -> Result<Device> {
+    let mut all = Vec::new();
     for platform in platform::get_platform_ids().unwrap_or_default() {
         let about = |what| platform::get_platform_info(platform, what).map(String::from).unwrap_or_default();
         for id in device::get_device_ids(platform, device::CL_DEVICE_TYPE_ALL).unwrap_or_default() {
@@ -35,7 +42,8 @@ fn find_device(wanted: Option<&str>) -> Result<(cl_device_id, String, bool)> {
             ]
             .join("\n");
             if words.to_lowercase().contains(&wanted.to_lowercase()) {
-                return Ok((id, name, about(platform::CL_PLATFORM_VERSION).contains(VIRTUAL_PLATFORM)));
+                let is_virtual = about(platform::CL_PLATFORM_VERSION).contains(VIRTUAL_PLATFORM);
+                return Ok(Device { id, name, is_virtual });
             }
             all.push(format!("`{name}`"));
         }
@@ -98,7 +106,8 @@ impl Session<'_> {
         let mut buffers = Buffers(Vec::new());
         for (index, argument) in self.job.arguments.iter().enumerate() {
             self.origin.set(argument.line);
-            let (doing, mut owned) = (format!("pass `{}`", argument.name), null_mut());
+            let doing = format!("pass `{}`", argument.name);
+            let mut owned = null_mut();
             let handle: *mut c_void = match argument.binding {
                 Binding::Memory { size, flags, image } => {
                     owned = self.create(argument, size, flags, image).map_err(failed(&doing))?;
@@ -125,7 +134,9 @@ impl Session<'_> {
 
     /// Gives the kernel's time.
     fn launch(&self, local: Option<&[usize]>) -> Result<(Buffers, f64)> {
-        let (buffers, range) = (self.pass_arguments()?, &self.job.range);
+        let buffers = self.pass_arguments()?;
+        let range = &self.job.range;
+        // A size to try may have fewer dimensions than the launch.
         let sizes = |given: Option<&[usize]>| given.map(|given| [given, &[1; 3]].concat());
         let (offset, local) = (sizes(range.offset.as_deref()), sizes(local));
         let [offset, local] = [&offset, &local].map(|sizes| sizes.as_ref().map_or(null(), Vec::as_ptr));
@@ -146,10 +157,8 @@ impl Session<'_> {
         let launched = launched.map_err(failed("launch the kernel"))?;
         command_queue::finish(self.queue).map_err(failed("finish the launch"))?;
         let time = |what| event::get_event_profiling_info(launched, what).map_or(0, u64::from);
-        Ok((
-            buffers,
-            time(event::CL_PROFILING_COMMAND_END).saturating_sub(time(event::CL_PROFILING_COMMAND_START)) as f64 / 1e9,
-        ))
+        let nanoseconds = time(event::CL_PROFILING_COMMAND_END).saturating_sub(time(event::CL_PROFILING_COMMAND_START));
+        Ok((buffers, nanoseconds as f64 / 1e9))
     }
 
     fn read_back(&self, argument: &Argument, buffer: cl_mem) -> Result<Option<Vec<u8>>> {
@@ -181,9 +190,9 @@ impl Session<'_> {
     }
 }
 
-fn build(job: &Job, context: cl_context, (device, is_virtual): (cl_device_id, bool)) -> Result<cl_kernel> {
+fn build(job: &Job, context: cl_context, device: &Device) -> Result<cl_kernel> {
     // Ours finds the file by its text, and shows the compiler's errors by itself.
-    let (text, options) = match is_virtual {
+    let (text, options) = match device.is_virtual {
         true => (
             job.source.read()?,
             format!("{} -s {}", job.source.opencl_options()?, shlex::try_quote(&job.source.path.to_string_lossy())?),
@@ -192,8 +201,8 @@ fn build(job: &Job, context: cl_context, (device, is_virtual): (cl_device_id, bo
     };
     let source = program::create_program_with_source(context, &[&String::from_utf8_lossy(&text)])
         .map_err(failed("create the program"))?;
-    if let Err(code) = program::build_program(source, &[device], &CString::new(options)?, None, null_mut()) {
-        let log = program::get_program_build_info(source, device, program::CL_PROGRAM_BUILD_LOG).map(String::from);
+    if let Err(code) = program::build_program(source, &[device.id], &CString::new(options)?, None, null_mut()) {
+        let log = program::get_program_build_info(source, device.id, program::CL_PROGRAM_BUILD_LOG).map(String::from);
         bail!("cannot build the source: {}\n{}", error_text(code), log.unwrap_or_default().trim_end());
     }
     kernel::create_kernel(source, &CString::new(&job.kernel[..])?).map_err(failed("create the kernel"))
@@ -204,14 +213,15 @@ pub(super) fn execute(job: &Job, wishes: &Wishes) -> Result<Outcome> {
     let _ = platform::get_platform_ids();
     let origin = Origin::find(job);
     origin.set(job.line);
-    let (device, name, is_virtual) = find_device(wishes.device)?;
-    let context = context::create_context(&[device], null(), None, null_mut()).map_err(failed("create a context"))?;
+    let device = find_device(wishes.device.unwrap_or_default())?;
+    let context =
+        context::create_context(&[device.id], null(), None, null_mut()).map_err(failed("create a context"))?;
     // SAFETY: the device is the context's.
     let queue =
-        unsafe { command_queue::create_command_queue(context, device, command_queue::CL_QUEUE_PROFILING_ENABLE) }
+        unsafe { command_queue::create_command_queue(context, device.id, command_queue::CL_QUEUE_PROFILING_ENABLE) }
             .map_err(failed("create a queue"))?;
-    let kernel = build(job, context, (device, is_virtual)).with_context(|| format!("on {name}"))?;
-    let session = Session { job, origin, context, queue, kernel, zeroes_memory: !is_virtual };
+    let kernel = build(job, context, &device).with_context(|| format!("on {}", device.name))?;
+    let session = Session { job, origin, context, queue, kernel, zeroes_memory: !device.is_virtual };
     let (buffers, _) = session.launch(job.range.local.as_deref())?;
     let contents = job
         .arguments
@@ -221,10 +231,10 @@ pub(super) fn execute(job: &Job, wishes: &Wishes) -> Result<Outcome> {
         .collect::<Result<_>>()?;
     drop(buffers);
     let fastest = |local: Option<&[usize]>| {
-        let mut runs = (0..if is_virtual { 1 } else { TIMED_RUNS })
+        let mut runs = (0..if device.is_virtual { 1 } else { TIMED_RUNS })
             .map(|_| session.launch(local).map_err(|error| error.to_string()));
         runs.try_fold(f64::INFINITY, |least, run| Ok(least.min(run?.1)))
     };
     let sizes = [job.range.local.as_deref()].into_iter().chain(wishes.further_sizes.iter().map(|size| Some(&size[..])));
-    Ok(Outcome { device: name, seconds: sizes.filter(|_| wishes.is_timed).map(fastest).collect(), contents })
+    Ok(Outcome { device: device.name, seconds: sizes.filter(|_| wishes.is_timed).map(fastest).collect(), contents })
 }

@@ -39,17 +39,16 @@ pub(super) fn shape(node: &Node, parameter: &Parameter, folder: &Path) -> Checke
             data::picture_in(&folder.join(name.text()?)).map_err(|error| name.problem(format!("{error:#}")))
         })?
         .flatten();
-    let usual = picture.map_or(("rgba", "float"), |picture| {
-        (if picture.is_grey { "r" } else { "rgba" }, if picture.is_deep { "unorm16" } else { "unorm8" })
-    });
-    let (order, count) = node.read("order", |word| word.choice(&ORDERS))?.unwrap_or(named(&ORDERS, usual.0));
+    let usual_order = if picture.is_some_and(|picture| picture.is_grey) { "r" } else { "rgba" };
+    let usual_type = picture.map_or("float", |picture| if picture.is_deep { "unorm16" } else { "unorm8" });
+    let (order, count) = node.read("order", |word| word.choice(&ORDERS))?.unwrap_or(named(&ORDERS, usual_order));
     let (channel, stored_as, is_packed) =
-        node.read("type", |word| word.choice(&CHANNELS))?.unwrap_or(named(&CHANNELS, usual.1));
-    let (mut region, sizes) = ([1; 3], picture.map(|picture| picture.size));
+        node.read("type", |word| word.choice(&CHANNELS))?.unwrap_or(named(&CHANNELS, usual_type));
+    let mut region = [1; 3];
     for (axis, key) in extents.iter().enumerate() {
         let missing = || node.problem(format!("`{key}` is missing; add it"));
-        region[axis] =
-            node.read(key, Node::positive)?.or(sizes.and_then(|sizes| sizes.get(axis).copied())).ok_or_else(missing)?;
+        let of_picture = picture.and_then(|picture| picture.size.get(axis).copied());
+        region[axis] = node.read(key, Node::positive)?.or(of_picture).ok_or_else(missing)?;
     }
     let along = |key: &str| extents.iter().position(|known| *known == key).map_or(0, |axis| region[axis]);
     let channel_layout = Layout::from(Scalar::named(stored_as).unwrap_or(Scalar::BYTE));

@@ -35,6 +35,14 @@ impl std::fmt::Display for Problem {
 
 impl std::error::Error for Problem {}
 
+impl Problem {
+    /// Says which key or argument it is about.
+    pub(crate) fn within(self, name: &str) -> Self {
+        Self { text: format!("`{name}`: {}", self.text), ..self }
+    }
+}
+
+/// The offsets of a text's line ends.
 struct Lines(Vec<usize>);
 
 impl Lines {
@@ -98,8 +106,7 @@ impl Node {
 
     /// Reads a key that may be absent.
     pub fn read<'a, T>(&'a self, key: &str, read: impl FnOnce(&'a Self) -> Checked<T>) -> Checked<Option<T>> {
-        let named = |problem: Problem| Problem { text: format!("`{key}`: {}", problem.text), ..problem };
-        self.get(key).map(|node| read(node).map_err(named)).transpose()
+        self.get(key).map(|node| read(node).map_err(|problem| problem.within(key))).transpose()
     }
 
     /// `noun` is what a key is called.

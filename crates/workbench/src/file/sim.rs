@@ -2,16 +2,22 @@
 
 use super::arguments::limited;
 use super::node::{Checked, Node, Problem, Value};
-use super::{Array, Bound, Head, fill};
+use super::{Array, Bound, Dump, Head, fill};
 use crate::job::{Argument, Binding, Range};
 use crate::number::{Number, Scalar};
-use crate::signature::{Kind, Parameter, Signature, Source};
+use crate::signature::{Kind, Parameter, Signature};
+use crate::source::Source;
 use gridstep_channel::launch_words::ACCESS;
 use std::collections::VecDeque;
 use std::path::Path;
 
-/// Each has its line. Angle brackets are words of their own.
-pub(super) struct Words(VecDeque<(u32, String)>, u32);
+/// Angle brackets are words of their own.
+pub(super) struct Words {
+    /// Each with its line.
+    rest: VecDeque<(u32, String)>,
+    /// Of the last that was taken.
+    line: u32,
+}
 
 #[derive(Default)]
 struct Header {
@@ -24,13 +30,13 @@ struct Header {
 
 impl Words {
     fn problem(&self, text: impl ToString) -> Problem {
-        Problem { line: self.1, text: text.to_string() }
+        Problem { line: self.line, text: text.to_string() }
     }
 
     fn next(&mut self, wanted: &str) -> Checked<String> {
         let (line, word) =
-            self.0.pop_front().ok_or_else(|| self.problem(format!("the file ends where {wanted} should be")))?;
-        self.1 = line;
+            self.rest.pop_front().ok_or_else(|| self.problem(format!("the file ends where {wanted} should be")))?;
+        self.line = line;
         Ok(word)
     }
 
@@ -53,11 +59,12 @@ impl Words {
     }
 
     fn header(&mut self, name: &str) -> Checked<Header> {
-        let (wanted, mut header) = (format!("the header of `{name}`, such as <size=4 fill=0>"), Header::default());
+        let wanted = format!("the header of `{name}`, such as <size=4 fill=0>");
         match self.next(&wanted)? {
             word if word == "<" => {}
             word => return Err(self.problem(format!("expected {wanted}, and found `{word}`"))),
         }
+        let mut header = Header::default();
         loop {
             let word = self.next("`>`")?;
             match word.split_once('=') {
@@ -65,18 +72,22 @@ impl Words {
                 None if ["dump", "hex", "noinit", "null", "ro", "wo"].contains(&&word[..]) => header.flags.push(word),
                 None if Scalar::named(&word).is_some() => header.scalar = Scalar::named(&word),
                 Some(("size", size)) => {
-                    let size = Node { line: self.1, value: Value::Number(self.number(size, false)?) };
+                    let size = Node { line: self.line, value: Value::Number(self.number(size, false)?) };
                     header.size = Some(limited(&size, Some(size.positive()?))?);
                 }
                 Some(("fill", value)) => header.fill = Some(value.to_owned()),
                 Some(("range", value)) => header.range = Some(value.to_owned()),
-                _ => return Err(self.problem(format!("unknown word `{word}`; a header has a type, size=, fill=, range=, dump, hex, noinit, null, ro or wo"))),
+                _ => {
+                    let known = "a type, size=, fill=, range=, dump, hex, noinit, null, ro or wo";
+                    return Err(self.problem(format!("unknown word `{word}`; a header has {known}")));
+                }
             }
         }
     }
 
     fn content(&mut self, header: &Header, scalar: Scalar, size: usize) -> Checked<Vec<u8>> {
-        let (count, is_hexadecimal) = (size / scalar.size, header.has("hex"));
+        let count = size / scalar.size;
+        let is_hexadecimal = header.has("hex");
         let mut bytes = Vec::new();
         let mut put = |words: &Self, number: Number| {
             let mut place = [0; 8];
@@ -125,6 +136,20 @@ impl Header {
     fn has(&self, flag: &str) -> bool {
         self.flags.iter().any(|own| own == flag)
     }
+
+    /// As OpenCL's flags.
+    fn access(&self) -> u64 {
+        let [(_, read_write), (_, read_only), (_, write_only)] = ACCESS;
+        match (self.has("ro"), self.has("wo")) {
+            (true, _) => read_only,
+            (_, true) => write_only,
+            _ => read_write,
+        }
+    }
+
+    fn dump(&self) -> Option<Dump> {
+        self.has("dump").then(|| if self.has("hex") { Dump::Hexadecimal } else { Dump::Decimal })
+    }
 }
 
 pub(super) fn read_head(text: &str, folder: &Path) -> Checked<(Head, Words)> {
@@ -139,19 +164,22 @@ pub(super) fn read_head(text: &str, folder: &Path) -> Checked<(Head, Words)> {
             .map(|word| (line, word.to_owned()))
             .collect::<Vec<_>>()
     };
-    let mut words = Words(path.into_iter().chain(lines.flat_map(split)).collect(), 1);
-    let (name, source_line) = (words.next("the source's name")?, words.1);
-    let (kernel, line) = (words.next("the kernel's name")?, words.1);
+    let mut words = Words { rest: path.into_iter().chain(lines.flat_map(split)).collect(), line: 1 };
+    let (name, source_line) = (words.next("the source's name")?, words.line);
+    let (kernel, line) = (words.next("the kernel's name")?, words.line);
     let (global, local) = (words.sizes("three global sizes")?, words.sizes("three local sizes")?);
     // Oclgrind itself looks in the working folder.
     let path =
         [folder.join(&name), std::path::absolute(&name).unwrap_or_default()].into_iter().find(|path| path.is_file());
     let source = Source { path: path.unwrap_or(folder.join(name)), folder: folder.to_owned(), options: String::new() };
     let range = Range { global, local: Some(local).filter(|local| local.iter().any(|&size| size != 0)), offset: None };
+    if source.is_cuda() && range.grid().is_none() {
+        return Err(words.problem("a CUDA launch has whole blocks; give local sizes that divide the global ones"));
+    }
     Ok((Head { source, source_line, kernel: Some(kernel), line, range, shared_bytes: 0 }, words))
 }
 
-pub(super) fn bind(mut words: Words, signature: &Signature) -> Checked<Bound> {
+pub(super) fn bind(mut words: Words, signature: &Signature) -> Checked<Vec<Bound>> {
     let bound = signature.parameters.iter().map(|parameter| bind_one(&mut words, parameter)).collect::<Checked<_>>()?;
     match words.next("") {
         Ok(word) => {
@@ -161,48 +189,38 @@ pub(super) fn bind(mut words: Words, signature: &Signature) -> Checked<Bound> {
     }
 }
 
-fn bind_one(words: &mut Words, parameter: &Parameter) -> Checked<(Argument, Option<Array>)> {
-    let (name, header) = (&parameter.name, words.header(&parameter.name)?);
-    let mut argument = Argument {
-        name: name.clone(),
-        line: words.1,
-        binding: Binding::Null,
-        content: None,
-        is_read_back: header.has("dump"),
-    };
-    if header.has("null") && parameter.kind == Kind::Buffer {
-        return Ok((Argument { is_read_back: false, ..argument }, None));
+fn bind_one(words: &mut Words, parameter: &Parameter) -> Checked<Bound> {
+    let Parameter { name, kind, layout, .. } = parameter;
+    let header = words.header(name)?;
+    let argument = Argument::new(name, words.line);
+    if header.has("null") && *kind == Kind::Buffer {
+        return Ok((argument, None));
     }
-    let size = header.size.ok_or_else(|| words.problem(format!("`{name}` needs `size=`, in bytes")))?;
-    let scalar = header.scalar.or(parameter.layout.only_scalar());
+    let refuse = |problem: &str| Err(words.problem(format!("`{name}` {problem}")));
+    let Some(size) = header.size else { return refuse("needs `size=`, in bytes") };
+    let scalar = header.scalar.or(layout.only_scalar());
     let element = scalar.unwrap_or(Scalar::BYTE);
-    let problem = match parameter.kind {
-        Kind::Local => return Ok((Argument { binding: Binding::Local(size), is_read_back: false, ..argument }, None)),
-        Kind::Image | Kind::Sampler => "is an image or a sampler, which only a launch file can give".to_owned(),
-        Kind::Value if size != parameter.layout.size => format!("has {} bytes, and not {size}", parameter.layout.size),
+    match kind {
+        Kind::Local => Ok((Argument { binding: Binding::Local(size), ..argument }, None)),
+        Kind::Image | Kind::Sampler => refuse("is an image or a sampler, which only a launch file can give"),
+        Kind::Value if size != layout.size => refuse(&format!("has {} bytes, and not {size}", layout.size)),
         _ if scalar.is_none() && !header.has("noinit") => {
-            "holds numbers of several types; name one in its header".to_owned()
+            refuse("holds numbers of several types; name one in its header")
         }
-        _ if !size.is_multiple_of(element.size) => format!("has a size that is no multiple of {}", element.size),
+        _ if !size.is_multiple_of(element.size) => {
+            refuse(&format!("has a size that is no multiple of {}", element.size))
+        }
         Kind::Value => {
-            return Ok((
-                Argument {
-                    binding: Binding::Value(words.content(&header, element, size)?),
-                    is_read_back: false,
-                    ..argument
-                },
-                None,
-            ));
+            Ok((Argument { binding: Binding::Value(words.content(&header, element, size)?), ..argument }, None))
         }
         Kind::Buffer => {
-            let access = if header.has("ro") { 1 } else { 2 * usize::from(header.has("wo")) };
-            argument.binding = Binding::Memory { size, flags: ACCESS[access].1, image: None };
-            argument.content = (!header.has("noinit")).then(|| words.content(&header, element, size)).transpose()?;
-            return Ok((
-                argument,
-                Some(Array { dump: header.has("dump").then_some(header.has("hex")), ..Array::plain(element.into()) }),
-            ));
+            let argument = Argument {
+                binding: Binding::Memory { size, flags: header.access(), image: None },
+                content: (!header.has("noinit")).then(|| words.content(&header, element, size)).transpose()?,
+                is_read_back: header.has("dump"),
+                ..argument
+            };
+            Ok((argument, Some(Array { dump: header.dump(), ..Array::plain(element.into()) })))
         }
-    };
-    Err(words.problem(format!("`{name}` {problem}")))
+    }
 }

@@ -87,3 +87,13 @@ out = { width = 2, height = 1, type = 'unorm8', save = 'out.png' }";
         "[[[3, 2, 1, 255], [9, 0, 250, 255]]]\n"
     );
 }
+
+#[test]
+fn saving_goes_through_a_link_and_by_an_ending_in_any_case() {
+    let scratch = doubling("values = [1, 2, 3, 4]", "save = 'link.TSV', width = 2");
+    scratch.write("kept", "old");
+    std::os::unix::fs::symlink("kept", scratch.path("link.TSV")).unwrap();
+    scratch.launch().assert_clean();
+    assert_eq!(read(scratch.path("kept")), "2.0\t4.0\n6.0\t8.0\n");
+    doubling("values = [1, 2, 3, 4]", "save = '.'").launch().assert_fails(2, "is a folder");
+}

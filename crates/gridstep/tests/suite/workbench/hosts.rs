@@ -12,7 +12,9 @@ fn an_emitted_host_has_no_warnings_and_the_same_output_on_pocl() {
         format!("// \"é\" \\n ??/ */ %s\n#include \"a b.h\"\n{}", super::SCALE.replace("factor;", "TWICE(factor);")),
     );
     quoting.write("a b.h", "#define TWICE(x) (2 * x)\n");
-    for scratch in [scale(SCALE_LAUNCH), scale(&large), quoting, everything()] {
+    let clashing = scale(&SCALE_LAUNCH.replace("output", "input_memory"));
+    clashing.write("kernel.cl", super::SCALE.replace("output", "input_memory"));
+    for scratch in [scale(SCALE_LAUNCH), scale(&large), quoting, clashing, everything()] {
         scratch.gridstep(&["launch", "--emit-host", "emitted.c", "launch.toml"]).assert_clean();
         scratch.compile(&scratch.path("emitted.c"), &["-std=c99", "-O2", "-Wall", "-Wextra", "-pedantic", "-Werror"]);
         let own = scratch.launch().assert_clean().stdout.clone();

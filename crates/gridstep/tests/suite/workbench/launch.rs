@@ -125,3 +125,22 @@ fn gdb_stops_in_the_kernel_of_a_launch_file() {
         scale(SCALE_LAUNCH).gridstep(&[&["gdb", "-nx", "-batch"], commands.as_flattened(), &["launch.toml"]].concat());
     assert!(run.stdout.contains("$1 = 2.5\n") && run.stdout.contains(SCALED), "{}{}", run.stdout, run.stderr);
 }
+
+#[test]
+fn a_sim_file_gives_a_cuda_kernel_whole_blocks() {
+    for local in ["1 0 0", "0 0 0", "3 1 1"] {
+        let sim = format!("k.cu\nk\n4 1 1\n{local}\n");
+        let scratch = Scratch::with(&[("k.cu", "__global__ void k() {}"), ("a.sim", &sim)]);
+        scratch.gridstep(&["launch", "a.sim"]).assert_fails(2, "a.sim:4: a CUDA launch has whole blocks");
+    }
+}
+
+#[test]
+fn arrays_of_no_elements_hold_no_numbers() {
+    let source =
+        "typedef struct { int _n[2]; float rest[0]; } List; kernel void k(global int (*p)[0], global List *l) {}";
+    let launch =
+        "source = 'k.cl'\nglobal = [1]\n[args]\np = { bytes = 2, fill = 7 }\nl = { values = [1, 2], expect = 1 }";
+    let run = Scratch::with(&[("k.cl", source), ("launch.toml", launch)]).launch();
+    assert_eq!(run.assert_fails(1, "`l[0]._n[1]` is 2, and not 1").stdout, "p = [7, 7]\nl = [(1, 2)]\n");
+}
