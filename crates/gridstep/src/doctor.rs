@@ -1,16 +1,15 @@
 //! `gridstep doctor` and `gridstep info`.
 
-use crate::{driver, gdb, oneapi, say};
+use crate::console::say;
+use crate::{driver, gdb, oneapi};
 use anyhow::{Context, Result, anyhow, ensure};
 use gridstep_frontend::Clang;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
-/// Runs `gridstep probe`, on the virtual GPU or on the machine's own devices.
-fn probe(task: &str, is_virtual: bool) -> Result<String> {
-    let mut command = Command::new(std::env::current_exe()?);
-    let output =
-        command.args(["probe", task]).envs(if is_virtual { driver::environment()? } else { Vec::new() }).output()?;
+/// Runs `gridstep probe`. With no further variables, that sees the machine's own devices.
+fn probe(task: &str, environment: Vec<(&str, PathBuf)>) -> Result<String> {
+    let output = Command::new(std::env::current_exe()?).args(["probe", task]).envs(environment).output()?;
     let [text, problem] =
         [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes).trim().to_owned());
     ensure!(
@@ -22,15 +21,14 @@ fn probe(task: &str, is_virtual: bool) -> Result<String> {
 }
 
 fn virtual_device() -> Result<String> {
-    driver::environment()?;
-    probe("devices", true).ok().filter(|text| text.contains("gridstep")).context(
+    probe("devices", driver::environment()?).ok().filter(|text| text.contains("gridstep")).context(
         "there is no OpenCL loader (libOpenCL.so.1), or it did not load the driver; \
          install one with `sudo apt-get install ocl-icd-opencl-dev`",
     )
 }
 
 pub fn list_devices() -> Result<u8> {
-    let own = probe("devices", false).ok().filter(|text| !text.is_empty() && !text.starts_with("gridstep"));
+    let own = probe("devices", Vec::new()).ok().filter(|text| !text.is_empty() && !text.starts_with("gridstep"));
     let own = own.map_or("This machine has no OpenCL device of its own.".to_owned(), |text| {
         format!("This machine's own, which `gridstep run` hides:\n\n{text}")
     });
@@ -78,7 +76,7 @@ pub fn check_all() -> Result<u8> {
         .map_err(Into::into);
     let loader = virtual_device().map(|_| "it loads the driver".to_owned());
     let kernel = if clang.is_ok() && loader.is_ok() {
-        probe("kernel", true)
+        probe("kernel", driver::environment()?)
     } else {
         Err(anyhow!("not tried, for the reasons above"))
     };

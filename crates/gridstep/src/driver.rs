@@ -1,5 +1,6 @@
 //! The driver library, which the executable carries within it.
 
+use crate::console::remark;
 use anyhow::{Context, Result, anyhow, bail};
 use gridstep_channel::folders::{self, Folder};
 use std::fs::DirBuilder;
@@ -27,8 +28,8 @@ fn home() -> Result<PathBuf> {
     static WARNING: Once = Once::new();
     let Folder { path, trouble } = data_folder()?;
     if let Some(trouble) = trouble {
-        let text = format!("gridstep: warning: {trouble}, so {} is used; to change that, {FIX}", path.display());
-        WARNING.call_once(|| _ = writeln!(std::io::stderr(), "{text}"));
+        WARNING
+            .call_once(|| remark(format!("warning: {trouble}, so {} is used; to change that, {FIX}", path.display())));
     }
     Ok(path)
 }
@@ -39,26 +40,29 @@ pub fn lasting_home() -> Result<PathBuf> {
     trouble.map_or(Ok(path), |trouble| bail!("programs need a lasting place for the driver, and {trouble}; {FIX}"))
 }
 
+fn write_unless_there(path: &Path, content: &[u8]) -> std::io::Result<()> {
+    let is_there = path.metadata().is_ok_and(|file| file.len() == content.len() as u64);
+    let Some(folder) = path.parent().filter(|_| !is_there) else { return Ok(()) };
+    DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+    // Another gridstep may be doing the same, and must never load half a file.
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(content)?;
+    Ok(file.persist(path).map(drop)?)
+}
+
 /// Writes files into a folder of the user's, unless they are there already. Its name must depend on their content.
 pub fn unpack(name: &str, files: &[(&str, &[u8])]) -> Result<PathBuf> {
     let home = home()?;
-    let write = |&(file, content): &(&str, &[u8])| -> std::io::Result<()> {
-        let path = home.join(name).join(file);
-        let is_there = path.metadata().is_ok_and(|file| file.len() == content.len() as u64);
-        let Some(folder) = path.parent().filter(|_| !is_there) else { return Ok(()) };
-        DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-        // Another gridstep may be doing the same, and must never load half a file.
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(content)?;
-        Ok(file.persist(&path).map(drop)?)
-    };
-    files.iter().try_for_each(write).with_context(|| {
-        format!(
-            "cannot unpack the driver in {}; make room there, or set GRIDSTEP_HOME to another folder",
-            home.display()
-        )
-    })?;
-    Ok(home.join(name))
+    let folder = home.join(name);
+    files.iter().try_for_each(|(file, content)| write_unless_there(&folder.join(file), content)).with_context(
+        || {
+            format!(
+                "cannot unpack the driver in {}; make room there, or set GRIDSTEP_HOME to another folder",
+                home.display()
+            )
+        },
+    )?;
+    Ok(folder)
 }
 
 /// The folder that holds the driver.

@@ -2,6 +2,7 @@
 
 mod cc;
 mod compile;
+mod console;
 mod doctor;
 mod driver;
 mod gdb;
@@ -19,10 +20,11 @@ mod toml_file;
 mod verify;
 
 use clap::{CommandFactory, Parser, Subcommand};
+use console::{remark, say};
 use gridstep_report::Kind;
 use options::{KindName, Options};
 use std::ffi::OsString;
-use std::io::Write;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 /// The status when gridstep itself could not do what was asked, as for a mistake on the command line.
@@ -72,7 +74,7 @@ enum Command {
     /// Serve the workbench to a browser, for the launch files and kernels in this folder
     Ui {
         /// The launch file or source to open first
-        file: Option<std::path::PathBuf>,
+        file: Option<PathBuf>,
         /// The port on 127.0.0.1 [default: any that is free]
         #[arg(long, default_value = "0", hide_default_value = true)]
         port: u16,
@@ -109,7 +111,7 @@ enum Command {
     Execute(launch::Execution),
     /// Write the man pages and shell completions, as they lie under /usr/share
     #[command(hide = true)]
-    Manuals { folder: std::path::PathBuf },
+    Manuals { folder: PathBuf },
     /// Stand between gdb and a front end
     #[command(hide = true)]
     Relay,
@@ -122,7 +124,7 @@ enum Command {
     },
     /// List files that tell gdb of an executable's kernels
     #[command(hide = true)]
-    Previews { executable: std::path::PathBuf },
+    Previews { executable: PathBuf },
 }
 
 fn main() -> ExitCode {
@@ -153,17 +155,9 @@ fn main() -> ExitCode {
         Command::Previews { executable } => probe::print_previews(executable).map(|()| 0),
     };
     ExitCode::from(result.unwrap_or_else(|error| {
-        let _ = writeln!(std::io::stderr(), "gridstep: {error:#}");
+        remark(format!("{error:#}"));
         TROUBLE
     }))
-}
-
-/// Prints a line. A reader that has gone away, as `head` does, is no error.
-fn say(text: &str) -> anyhow::Result<u8> {
-    match writeln!(std::io::stdout(), "{text}") {
-        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(0),
-    }
 }
 
 fn list_kinds() -> String {

@@ -1,6 +1,6 @@
 //! oneAPI: the variables that lead its runtime to the virtual GPU, and finding its compiler.
 
-use std::io::Write;
+use crate::console::remark;
 use std::path::PathBuf;
 
 const SELECTOR: &str = "ONEAPI_DEVICE_SELECTOR";
@@ -22,8 +22,8 @@ fn is_served(selector: &str) -> bool {
 pub fn environment() -> [(&'static str, PathBuf); 2] {
     let given = std::env::var(SELECTOR).ok().filter(|selector| !selector.is_empty());
     if let Some(selector) = given.as_deref().filter(|selector| !is_served(selector)) {
-        let note = format!("gridstep: {SELECTOR} is `{selector}`; SYCL kernels run on the virtual GPU in its place");
-        let _ = writeln!(std::io::stderr(), "{}", gridstep_report::printable(&note));
+        let note = format!("{SELECTOR} is `{selector}`; SYCL kernels run on the virtual GPU in its place");
+        remark(gridstep_report::printable(&note));
     }
     let selector = given.filter(|selector| is_served(selector)).unwrap_or(EVERY_DEVICE.into());
     [(SELECTOR, selector.into()), (ALLOWED.0, ALLOWED.1.into())]

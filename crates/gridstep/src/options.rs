@@ -105,6 +105,11 @@ pub struct TimeLimit(pub Duration);
 #[serde(try_from = "toml::Value")]
 struct Share(f64);
 
+/// A settings file may leave the quotes off a number.
+fn parse_number_or_text<T: FromStr>(value: &toml::Value) -> Result<T, T::Err> {
+    value.as_str().map_or_else(|| value.to_string().parse(), str::parse)
+}
+
 impl From<KindName> for Kind {
     fn from(name: KindName) -> Self {
         name.0
@@ -142,7 +147,7 @@ impl TryFrom<toml::Value> for TimeLimit {
     type Error = String;
 
     fn try_from(value: toml::Value) -> Result<Self, String> {
-        value.as_str().map_or_else(|| value.to_string().parse(), str::parse)
+        parse_number_or_text(&value)
     }
 }
 
@@ -164,21 +169,20 @@ impl TryFrom<toml::Value> for Share {
     type Error = String;
 
     fn try_from(value: toml::Value) -> Result<Self, String> {
-        value.as_str().map_or_else(|| value.to_string().parse(), str::parse)
+        parse_number_or_text(&value)
     }
+}
+
+fn nearest_settings_file() -> Option<PathBuf> {
+    let here = std::env::current_dir().ok()?;
+    let mut candidates = here.ancestors().map(|folder| folder.join(SETTINGS_FILE));
+    candidates.find(|path| path.is_file() && !gridstep_channel::folders::is_planted(path))
 }
 
 impl Options {
     /// Fills in what the command line leaves open from the settings file, and adds to its lists.
     pub fn with_settings_file(self) -> Result<Self> {
-        let nearest = || {
-            std::env::current_dir()
-                .ok()?
-                .ancestors()
-                .map(|folder| folder.join(SETTINGS_FILE))
-                .find(|path| path.is_file() && !gridstep_channel::folders::is_planted(path))
-        };
-        let Some(path) = self.config.clone().or_else(nearest) else { return Ok(self) };
+        let Some(path) = self.config.clone().or_else(nearest_settings_file) else { return Ok(self) };
         let mut file: Self = toml_file::read(&path, &|_| Self::keys())?;
         let paths = [&mut file.json, &mut file.sarif, &mut file.write_suppressions].into_iter().flatten();
         for relative in paths.chain(&mut file.suppressions).chain(&mut file.source_dir) {

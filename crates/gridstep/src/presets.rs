@@ -1,6 +1,6 @@
 //! The limits of common GPUs, and of single ones that the user sets.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use gridstep_channel::Device;
 use gridstep_frontend::EXTENSIONS;
 use gridstep_report::words::nearest;
@@ -39,6 +39,7 @@ fn preset(name: &str) -> Option<Device> {
     })
 }
 
+/// Such as `256`, `16K` or `2 GiB`.
 fn number(key: &str, text: &str, most: u64) -> Result<u64> {
     let upper = text.to_uppercase();
     let (digits, unit) = upper.split_at(upper.find(|letter: char| !letter.is_ascii_digit()).unwrap_or(upper.len()));
@@ -52,36 +53,39 @@ fn number(key: &str, text: &str, most: u64) -> Result<u64> {
     }
 }
 
+fn set_limit(device: &mut Device, key: &str, value: &str) -> Result<()> {
+    let most = Device::default();
+    match key {
+        "group-size" => device.group_size = number(key, value, most.group_size)?,
+        "sub-group-size" => {
+            device.group_multiple = number(key, value, 64)?;
+            ensure!(device.group_multiple.is_power_of_two(), "the device's `{key}` is `{value}`; give a power of two");
+        }
+        "local-memory" => device.local_memory = number(key, value, 16 * most.local_memory)?,
+        "constant-memory" => device.constant_memory = number(key, value, most.constant_memory)?,
+        "buffer-size" => device.largest_buffer = number(key, value, most.largest_buffer)?,
+        "vendor" => device.vendor = value.to_owned(),
+        "without" => {
+            let meant = nearest(value, EXTENSIONS.iter().copied()).unwrap_or_default();
+            ensure!(meant == value, "the device has no extension `{value}` to do without; did you mean `{meant}`?");
+            device.missing_extensions.push(value.to_owned());
+        }
+        _ => bail!("unknown limit `{key}`; did you mean `{}`?", nearest(key, LIMITS).unwrap_or_default()),
+    }
+    Ok(())
+}
+
 /// Takes presets and `LIMIT=VALUE`s. A later one changes what came before.
 pub fn device(words: &[String]) -> Result<Device> {
-    let (mut device, most) = (Device::default(), Device::default());
+    let mut device = Device::default();
     for word in words.iter().map(|word| word.trim()).filter(|word| !word.is_empty()) {
-        let Some((key, value)) = word.split_once('=').map(|(key, value)| (key.trim(), value.trim())) else {
-            let Some(named) = preset(&word.to_lowercase()) else {
-                bail!("unknown device `{word}`; choose from {}, or write LIMIT=VALUE", PRESETS.join(", "));
-            };
-            device = named;
-            continue;
-        };
-        match key {
-            "group-size" => device.group_size = number(key, value, most.group_size)?,
-            "sub-group-size" => {
-                device.group_multiple = number(key, value, 64)?;
-                ensure!(
-                    device.group_multiple.is_power_of_two(),
-                    "the device's `{key}` is `{value}`; give a power of two"
-                );
+        match word.split_once('=') {
+            Some((key, value)) => set_limit(&mut device, key.trim(), value.trim())?,
+            None => {
+                device = preset(&word.to_lowercase()).with_context(|| {
+                    format!("unknown device `{word}`; choose from {}, or write LIMIT=VALUE", PRESETS.join(", "))
+                })?;
             }
-            "local-memory" => device.local_memory = number(key, value, 16 * most.local_memory)?,
-            "constant-memory" => device.constant_memory = number(key, value, most.constant_memory)?,
-            "buffer-size" => device.largest_buffer = number(key, value, most.largest_buffer)?,
-            "vendor" => device.vendor = value.to_owned(),
-            "without" => {
-                let meant = nearest(value, EXTENSIONS.iter().copied()).unwrap_or_default();
-                ensure!(meant == value, "the device has no extension `{value}` to do without; did you mean `{meant}`?");
-                device.missing_extensions.push(value.to_owned());
-            }
-            _ => bail!("unknown limit `{key}`; did you mean `{}`?", nearest(key, LIMITS).unwrap_or_default()),
         }
     }
     Ok(device)

@@ -71,7 +71,8 @@ fn describe(device: &Device) -> Result<String> {
 
 #[allow(unsafe_code)]
 fn run_squares(device: &Device) -> Result<()> {
-    let (context, mut squares) = (Context::from_device(device)?, [0; 64]);
+    let mut squares = [0; 64];
+    let context = Context::from_device(device)?;
     let queue = CommandQueue::create_default(&context, 0)?;
     let program = Program::create_and_build_from_source(&context, SQUARES, "").map_err(|log| anyhow!(log))?;
     // SAFETY: the buffer has an `int` for each work-item, as has the array that it is read into, and the read blocks.

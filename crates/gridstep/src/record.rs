@@ -1,11 +1,12 @@
 //! `gridstep record`: runs a program on its own driver, with our layer in between.
 
+use crate::console::remark;
 use crate::driver::{self, LOADER_VARIABLES, SEARCH_VARIABLE};
 use anyhow::{Context, Result};
 use gridstep_channel::{Recording, SETTINGS_VARIABLE, Settings};
 use gridstep_report::words::counted;
+use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -51,8 +52,9 @@ fn use_system_loader(command: &mut Command, folder: &Path) -> Result<()> {
 
     // Debian's loader ignores the drivers that containers name in a list.
     let [vendors_variable, list_variable] = LOADER_VARIABLES;
-    let (listed, vendors) = (inherited(list_variable), inherited(vendors_variable).pop().unwrap_or(VENDORS.into()));
+    let listed = inherited(list_variable);
     if !listed.is_empty() {
+        let vendors = inherited(vendors_variable).pop().unwrap_or(VENDORS.into());
         for entry in vendors.read_dir().into_iter().flatten().flatten() {
             std::os::unix::fs::symlink(std::path::absolute(entry.path())?, folder.join(entry.file_name()))?;
         }
@@ -64,19 +66,30 @@ fn use_system_loader(command: &mut Command, folder: &Path) -> Result<()> {
     Ok(())
 }
 
+fn launch_files_in(folder: &Path) -> Result<BTreeSet<PathBuf>> {
+    let files = folder.read_dir()?.flatten().map(|entry| entry.path().join("launch.toml"));
+    Ok(files.filter(|path| path.is_file()).collect())
+}
+
+fn summary(recorded: &BTreeSet<PathBuf>) -> Result<String> {
+    let count = counted(recorded.len() as u64, "launch");
+    let Some(last) = recorded.last() else {
+        return Ok(format!(
+            "recorded {count}: the program made none that was chosen, or there is no OpenCL loader with layers \
+             (install ocl-icd-libopencl1 2.3 or newer)"
+        ));
+    };
+    Ok(format!(
+        "recorded {count}; replay the last with: gridstep launch {}",
+        shlex::try_quote(&last.to_string_lossy())?
+    ))
+}
+
 pub fn run(Arguments { output, kernel, skip, count, program }: Arguments) -> Result<u8> {
     std::fs::create_dir_all(&output)
         .with_context(|| format!("cannot make the folder {}; name another with --output", output.display()))?;
-    let recorded = || -> Result<Vec<PathBuf>> {
-        Ok(output
-            .read_dir()?
-            .flatten()
-            .map(|entry| entry.path().join("launch.toml"))
-            .filter(|path| path.is_file())
-            .collect())
-    };
-    let (earlier, recording) =
-        (recorded()?, Recording { folder: std::path::absolute(&output)?, launches: skip..skip.saturating_add(count) });
+    let earlier = launch_files_in(&output)?;
+    let recording = Recording { folder: std::path::absolute(&output)?, launches: skip..skip.saturating_add(count) };
     let settings = Settings {
         kernels: kernel.iter().map(|name| name.trim().to_owned()).collect(),
         recording: Some(recording),
@@ -91,11 +104,6 @@ pub fn run(Arguments { output, kernel, skip, count, program }: Arguments) -> Res
     let scratch = gridstep_channel::folders::scratch_folder()?;
     use_system_loader(&mut command, scratch.path()).context("cannot choose the OpenCL loader")?;
     let status = crate::run::to_its_end(&mut command)?;
-    let new: Vec<_> = recorded()?.into_iter().filter(|path| !earlier.contains(path)).collect();
-    let summary = match new.iter().max() {
-        Some(last) => format!("recorded {}; replay the last with: gridstep launch {}", counted(new.len() as u64, "launch"), shlex::try_quote(&last.to_string_lossy())?),
-        None => "recorded 0 launches: the program made none that was chosen, or there is no OpenCL loader with layers (install ocl-icd-libopencl1 2.3 or newer)".to_owned(),
-    };
-    let _ = writeln!(std::io::stderr(), "gridstep: {summary}");
+    remark(summary(&(&launch_files_in(&output)? - &earlier))?);
     Ok(status)
 }

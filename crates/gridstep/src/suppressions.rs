@@ -39,6 +39,11 @@ fn entry_for(finding: &Finding) -> Entry {
     }
 }
 
+fn matches_everything(entry: &Entry) -> bool {
+    let texts = [&entry.kernel, &entry.file, &entry.function, &entry.code];
+    entry.kind.is_none() && entry.line.is_none() && texts.iter().all(|text| text.is_none())
+}
+
 impl Suppressions {
     pub fn read(paths: &[impl AsRef<Path>]) -> Result<Self> {
         let keys = |table: &str| {
@@ -47,12 +52,7 @@ impl Suppressions {
         let mut all = Self::default();
         for path in paths.iter().map(AsRef::as_ref) {
             let file: Self = toml_file::read(path, &keys)?;
-            let is_empty = |entry: &Entry| {
-                entry.kind.is_none()
-                    && entry.line.is_none()
-                    && [&entry.kernel, &entry.file, &entry.function, &entry.code] == [&None; 4]
-            };
-            if let Some(index) = file.suppress.iter().position(is_empty) {
+            if let Some(index) = file.suppress.iter().position(matches_everything) {
                 bail!(
                     "{}: entry {} would silence everything; give it a `kind`, `kernel`, `file` or other key to match",
                     path.display(),

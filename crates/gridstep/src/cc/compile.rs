@@ -42,7 +42,6 @@ impl Build {
         if language != Language::Cuda {
             return self.execute(&mut host);
         }
-        // The passes run at once: the host's reads the device's code only at its end, from a pipe.
         host.args(["-Xclang", "-fcuda-include-gpubinary", "-Xclang", "/dev/stdin"]);
         let mut device = self.device_side(source);
         if let Some(mended) = std::fs::read(source).ok().and_then(|text| chevrons::closed_up(&text)) {
@@ -54,9 +53,15 @@ impl Build {
         if [&device, &host].map(|command| self.announce(command)).contains(&false) {
             return Ok(());
         }
+        self.run_passes(&mut device, &mut host, source, object)
+    }
+
+    /// They run at once, since the host's reads the device's code only at its end. Its complaints are held back, as
+    /// they would repeat those of a device's pass that fails.
+    fn run_passes(&self, device: &mut Command, host: &mut Command, source: &Path, object: &Path) -> Result<()> {
         let mut complaints = tempfile::tempfile()?;
         let mut child = host.stdin(Stdio::piped()).stderr(complaints.try_clone()?).spawn()?;
-        let bundle = self.bundle(&mut device).with_context(|| source.display().to_string());
+        let bundle = self.bundle(device).with_context(|| source.display().to_string());
         if let Some((mut pipe, bundle)) = child.stdin.take().zip(bundle.as_ref().ok()) {
             // It reads nothing if it has failed, or if the source has no kernel.
             let _ = pipe.write_all(bundle);
@@ -68,7 +73,7 @@ impl Build {
         bundle?;
         complaints.rewind()?;
         std::io::copy(&mut complaints, &mut std::io::stderr())?;
-        Reported::unless_success(&host, status)
+        Reported::unless_success(host, status)
     }
 
     /// `flag` is -E, -M or -MM.

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 
-pub const OURS: [&str; 6] = ["cudart", "cudart_static", "cudadevrt", "cuda", "culibos", "nvToolsExt"];
+const OURS: [&str; 6] = ["cudart", "cudart_static", "cudadevrt", "cuda", "culibos", "nvToolsExt"];
 
 /// Each one's name, the start of its files' names, and its headers.
 const CLOSED: &[(&str, &str, &str)] = &[

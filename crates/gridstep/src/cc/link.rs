@@ -1,9 +1,8 @@
 //! From objects to a program or library, with the device's link before the host's.
 
-use super::Build;
 use super::llvm::{self, Symbols};
 use super::request::Input;
-use crate::cc::libraries;
+use super::{Build, libraries};
 use anyhow::{Context, Result, bail};
 use gridstep_bundle::Unit;
 use object::Object;
@@ -151,8 +150,7 @@ impl Build {
             // `ar` would add to what is there.
             let _ = std::fs::remove_file(output);
         }
-        let objects = inputs.iter().filter_map(|input| if let Input::File(path) = input { Some(path) } else { None });
-        self.execute(Command::new("ar").arg("qcs").arg(output).args(objects))
+        self.execute(Command::new("ar").arg("qcs").arg(output).args(inputs.iter().filter_map(Input::file)))
     }
 }
 

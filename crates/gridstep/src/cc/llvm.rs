@@ -87,6 +87,20 @@ enum Linkage {
     Sole,
 }
 
+/// Takes the first line of a variable or function. None if it is only declared.
+fn linkage_defined_by(line: &str) -> Option<Linkage> {
+    let heading = if line.starts_with('@') { line.split_once(" = ")?.1 } else { line.strip_prefix("define ")? };
+    // Dynamic shared memory is declared and never defined.
+    if heading.starts_with("extern") && !heading.contains("addrspace(3) global") {
+        return None;
+    }
+    Some(match heading.split([' ', '_']).next()? {
+        "internal" | "private" | "appending" | "external" => Linkage::Private,
+        "linkonce" | "weak" | "available" | "common" => Linkage::Shared,
+        _ => Linkage::Sole,
+    })
+}
+
 struct Definition<'a> {
     linkage: Linkage,
     /// Each name, with the line of the text that uses it.
@@ -109,21 +123,11 @@ impl<'a> Symbols<'a> {
             }
             let mut names = names_in(line);
             if !line.starts_with(' ') && line.contains('@') {
-                let heading = if line.starts_with('@') {
-                    line.split_once(" = ").map(|(_, rest)| rest)
-                } else {
-                    line.strip_prefix("define ")
-                };
-                // Dynamic shared memory is declared and never defined.
-                let heading =
-                    heading.filter(|text| !text.starts_with("extern") || text.contains("addrspace(3) global"));
-                current = names.next().filter(|_| heading.is_some());
-                let linkage = match heading.and_then(|text| text.split([' ', '_']).next()) {
-                    Some("internal" | "private" | "appending" | "external") => Linkage::Private,
-                    Some("linkonce" | "weak" | "available" | "common") => Linkage::Shared,
-                    _ => Linkage::Sole,
-                };
-                defined.extend(current.map(|name| (name, Definition { linkage, uses: Vec::new() })));
+                let linkage = linkage_defined_by(line);
+                current = names.next().filter(|_| linkage.is_some());
+                defined.extend(
+                    current.zip(linkage).map(|(name, linkage)| (name, Definition { linkage, uses: Vec::new() })),
+                );
                 kernels.extend(current.filter(|_| line.contains(" ptx_kernel ")));
             }
             if let Some(definition) = current.and_then(|name| defined.get_mut(name)) {

@@ -11,13 +11,13 @@ mod llvm;
 mod request;
 mod toolkit;
 
-use crate::say;
+use crate::console::say;
 use anyhow::{Context, Result, bail, ensure};
 use flags::Flag;
 use gridstep_frontend::Clang;
 use request::{ARCHITECTURES, Goal, Input, Request};
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, ExitStatus};
 use toolkit::Toolkit;
 
@@ -96,7 +96,7 @@ pub fn run(arguments: Vec<String>) -> Result<u8> {
 }
 
 impl Build {
-    fn carry_out(&self) -> Result<()> {
+    fn check_files(&self) -> Result<()> {
         let Request { goal, output, .. } = &self.request;
         let mut sources = 0;
         for file in self.request.files() {
@@ -118,10 +118,15 @@ impl Build {
                 "`-o` names one file, and there are {sources} sources to compile"
             );
         }
+        Ok(())
+    }
+
+    fn carry_out(&self) -> Result<()> {
+        self.check_files()?;
         let inputs = self.request.inputs.iter().enumerate().map(|(index, input)| self.prepare(index, input));
         let inputs = inputs.collect::<Result<Vec<_>>>()?;
-        let named = |default: &str| output.clone().unwrap_or_else(|| default.into());
-        match goal {
+        let named = |default: &str| self.request.output.clone().unwrap_or_else(|| default.into());
+        match self.request.goal {
             Goal::Link => self.link(&inputs, &named("a.out")),
             Goal::Run => {
                 self.link(&inputs, &named("a.out"))?;
@@ -159,7 +164,8 @@ impl Build {
 
     /// The lines of `nvcc -v` from which CMake learns where the toolkit is, and how to link with it.
     fn describe_toolkit(&self) -> Result<()> {
-        let (root, linker) = (self.toolkit.root.display(), PathBuf::from(self.host_compiler()?.get_program()));
+        let root = self.toolkit.root.display();
+        let linker = self.host_compiler()?;
         let libraries = format!("\"-L{root}/lib64\"");
         let lines = [
             format!("TOP={root}"),
@@ -167,7 +173,7 @@ impl Build {
             format!("INCLUDES=\"-I{root}/include\""),
             format!("LIBRARIES={libraries}"),
             format!("gridstep -arch compute_{}", self.request.architecture() / 10),
-            format!("{} {libraries} -lcudadevrt -lcudart_static", linker.display()),
+            format!("{} {libraries} -lcudadevrt -lcudart_static", linker.get_program().display()),
         ];
         Ok(lines.iter().try_for_each(|line| writeln!(std::io::stderr(), "#$ {line}"))?)
     }

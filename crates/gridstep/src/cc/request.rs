@@ -41,6 +41,12 @@ pub enum Input {
     ForLinker(String),
 }
 
+impl Input {
+    pub fn file(&self) -> Option<&Path> {
+        if let Self::File(path) = self { Some(path) } else { None }
+    }
+}
+
 #[derive(Default)]
 pub struct Request {
     pub goal: Goal,
@@ -63,6 +69,8 @@ pub struct Request {
     pub is_dry_run: bool,
     language: Option<Language>,
     architectures: Vec<u32>,
+    /// The first flag that is neither nvcc's nor like one of gcc's.
+    unknown_flag: Option<String>,
     forwards_unknown: bool,
 }
 
@@ -96,46 +104,88 @@ fn is_nvidia_folder(folder: &str) -> bool {
         && !Path::new(folder).join("gridstep").exists()
 }
 
+/// A list's commas part macros, unless they may lie within the value of one.
+fn macros(value: &str) -> Vec<String> {
+    let is_macro = |item: &String| {
+        let name = item.split('=').next().unwrap_or(item);
+        !name.starts_with(|first: char| first.is_ascii_digit())
+            && name.chars().all(|letter| letter.is_alphanumeric() || letter == '_')
+    };
+    let list = items(value);
+    if list.iter().all(is_macro) && !value.contains(['"', '(', '<']) { list } else { vec![value.replace("\\,", ",")] }
+}
+
+/// The words that are still to be read.
+struct Words {
+    rest: VecDeque<String>,
+    files_read: usize,
+}
+
+impl Words {
+    fn next(&mut self) -> Option<String> {
+        let word = self.rest.pop_front()?;
+        Some(word.strip_prefix('@').map(|file| format!("--options-file={file}")).unwrap_or(word))
+    }
+
+    /// gcc has a flag of this name too, which takes no value.
+    fn is_gccs_werror(&self, word: &str) -> bool {
+        word == "-Werror" && self.rest.front().is_none_or(|next| next.starts_with('-') || next.contains('.'))
+    }
+
+    /// It is empty for a flag that takes none.
+    fn value_of(&mut self, known: &Match, word: &str) -> Result<String> {
+        Ok(match known.value {
+            Some(value) => value.to_owned(),
+            None if word == "-O" && self.rest.front().is_none_or(|next| next.parse::<u8>().is_err()) => "1".to_owned(),
+            None if known.takes_value => self.rest.pop_front().with_context(|| format!("`{word}` needs a value"))?,
+            None => String::new(),
+        })
+    }
+
+    /// Puts the words of these options files first.
+    fn insert_files(&mut self, list: &str) -> Result<()> {
+        for file in items(list).iter().rev() {
+            self.files_read += 1;
+            ensure!(self.files_read <= MOST_OPTIONS_FILES, "the options file {file} includes itself");
+            read_options(file)?.into_iter().rev().for_each(|word| self.rest.push_front(word));
+        }
+        Ok(())
+    }
+}
+
 impl Request {
     pub fn parse(arguments: Vec<String>) -> Result<Self> {
-        let (mut request, mut rest, mut files_read) = (Self::default(), VecDeque::from(arguments), 0);
-        let mut unknown = None;
-        while let Some(word) = rest.pop_front() {
-            let word = word.strip_prefix('@').map(|file| format!("--options-file={file}")).unwrap_or(word);
-            // gcc's flag of this name takes no value.
-            let is_gccs =
-                word == "-Werror" && rest.front().is_none_or(|next| next.starts_with('-') || next.contains('.'));
-            let Some(known) = flags::look_up(&word).filter(|_| !is_gccs) else {
-                if word.starts_with('-') {
-                    let is_for_gcc = ["-f", "-W", "-m", "-g", "-pthread"].iter().any(|start| word.starts_with(start));
-                    unknown = unknown.or((!is_for_gcc).then(|| word.clone()));
-                    request.add_for_compiler(vec![word])?;
-                } else if !word.is_empty() {
-                    request.inputs.push(Input::File(word.into()));
-                }
+        let mut request = Self::default();
+        let mut words = Words { rest: arguments.into(), files_read: 0 };
+        while let Some(word) = words.next() {
+            let Some(known) = flags::look_up(&word).filter(|_| !words.is_gccs_werror(&word)) else {
+                request.add_other(word)?;
                 continue;
             };
-            let value = match known.value {
-                Some(value) => value.to_owned(),
-                None if word == "-O" && rest.front().is_none_or(|next| next.parse::<u8>().is_err()) => "1".to_owned(),
-                None if known.takes_value => rest.pop_front().with_context(|| format!("`{word}` needs a value"))?,
-                None => String::new(),
-            };
-            if known.flag != Flag::OptionsFile {
-                request.apply(&known, &word, value)?;
-                continue;
-            }
-            for file in items(&value).iter().rev() {
-                files_read += 1;
-                ensure!(files_read <= MOST_OPTIONS_FILES, "the options file {file} includes itself");
-                read_options(file)?.into_iter().rev().for_each(|word| rest.push_front(word));
+            let value = words.value_of(&known, &word)?;
+            match known.flag {
+                Flag::OptionsFile => words.insert_files(&value)?,
+                _ => request.apply(&known, &word, value)?,
             }
         }
-        if let Some(word) = unknown.filter(|_| !request.forwards_unknown) {
-            let meant = nearest(word.split('=').next().unwrap_or(&word), flags::names()).unwrap_or_default();
+        if let Some(word) = request.unknown_flag.as_ref().filter(|_| !request.forwards_unknown) {
+            let meant = nearest(word.split('=').next().unwrap_or(word), flags::names()).unwrap_or_default();
             bail!("unknown flag `{word}`; did you mean `{meant}`? One for the host's compiler goes after -Xcompiler");
         }
         Ok(request)
+    }
+
+    /// Takes a word that is none of nvcc's flags.
+    fn add_other(&mut self, word: String) -> Result<()> {
+        if word.starts_with('-') {
+            if !["-f", "-W", "-m", "-g", "-pthread"].iter().any(|start| word.starts_with(start)) {
+                self.unknown_flag.get_or_insert_with(|| word.clone());
+            }
+            self.add_for_compiler(vec![word])?;
+        } else if !word.is_empty() {
+            self.inputs.push(Input::File(word.into()));
+        }
+        Ok(())
     }
 
     fn apply(&mut self, known: &Match, word: &str, value: String) -> Result<()> {
@@ -169,17 +219,7 @@ impl Request {
             Flag::Include => items(&value).into_iter().for_each(|folder| {
                 self.preprocessor.extend([if is_nvidia_folder(&folder) { "-idirafter" } else { name }.into(), folder]);
             }),
-            Flag::Define => {
-                let is_macro = |item: &String| {
-                    let name = item.split('=').next().unwrap_or(item);
-                    !name.starts_with(|first: char| first.is_ascii_digit())
-                        && name.chars().all(|letter| letter.is_alphanumeric() || letter == '_')
-                };
-                let list =
-                    Some(items(&value)).filter(|list| list.iter().all(is_macro) && !value.contains(['"', '(', '<']));
-                let macros = list.unwrap_or_else(|| vec![value.replace("\\,", ",")]);
-                self.preprocessor.extend(macros.iter().map(|definition| format!("-D{definition}")));
-            }
+            Flag::Define => self.preprocessor.extend(macros(&value).iter().map(|definition| format!("-D{definition}"))),
             Flag::Preprocessor => {
                 self.preprocessor.extend(items(&value).into_iter().flat_map(|item| [name.into(), item]))
             }
@@ -254,7 +294,7 @@ impl Request {
     }
 
     pub fn files(&self) -> impl Iterator<Item = &Path> {
-        self.inputs.iter().filter_map(|input| if let Input::File(path) = input { Some(path.as_path()) } else { None })
+        self.inputs.iter().filter_map(Input::file)
     }
 
     /// None for an object or a library.

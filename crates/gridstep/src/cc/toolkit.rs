@@ -18,7 +18,7 @@ const NAMES: &str = "lib64/link/libcudart.so";
 
 pub struct Toolkit {
     pub root: PathBuf,
-    pub driver_folder: PathBuf,
+    driver_folder: PathBuf,
 }
 
 impl Toolkit {

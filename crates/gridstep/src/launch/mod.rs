@@ -3,6 +3,7 @@
 mod hosts;
 mod real_device;
 
+use crate::console::remark;
 use crate::observe::Observer;
 use crate::options::Options;
 use crate::run;
@@ -54,11 +55,8 @@ pub struct Execution {
 pub fn run(mut arguments: Arguments) -> Result<u8> {
     if let Some(source) = &arguments.init {
         // The option has split a template's arguments at their commas.
-        return start_file(
-            source,
-            arguments.file,
-            Some(arguments.options.kernel.join(",")).filter(|name| !name.is_empty()).as_ref(),
-        );
+        let kernel = Some(arguments.options.kernel.join(",")).filter(|name| !name.is_empty());
+        return start_file(source, arguments.file, kernel.as_deref());
     }
     // The launch file may have been taken for the option's value.
     let misread = arguments
@@ -68,7 +66,8 @@ pub fn run(mut arguments: Arguments) -> Result<u8> {
         .and_then(|host| host.take_if(|path| is_launch_file(path)));
     let launch = Launch::open(&arguments.file.or(misread).context("name a launch file")?)?;
     match (arguments.emit_host, arguments.on) {
-        (Some(host), device) => hosts::emit(&launch, host, arguments.run.then_some((arguments.options, device))),
+        (Some(host), device) if arguments.run => hosts::run(&launch, host, device, arguments.options),
+        (Some(host), _) => hosts::emit(&launch, host),
         (None, Some(device)) => {
             real_device::run(&launch, &device, &arguments.sizes, arguments.compare.then_some(arguments.options))
         }
@@ -76,25 +75,23 @@ pub fn run(mut arguments: Arguments) -> Result<u8> {
     }
 }
 
-fn start_file(source: &Path, file: Option<PathBuf>, kernel: Option<&String>) -> Result<u8> {
-    let (file, path) = (file.unwrap_or(source.with_extension("toml")), std::path::absolute(source)?);
+fn start_file(source: &Path, file: Option<PathBuf>, kernel: Option<&str>) -> Result<u8> {
+    let file = file.unwrap_or(source.with_extension("toml"));
     let folder = std::path::absolute(&file)?.with_file_name("");
-    let own = Source { path: path.clone(), folder: folder.clone(), options: String::new() };
-    let compiled = own.compile(&own.read()?, kernel.filter(|name| name.contains('<')).map(String::as_str))?;
-    if compiled.kernels.as_ref().is_some_and(|kernels| kernels.len() > 1) && kernel.is_none() {
-        bail!("{}; pass it with --kernel", compiled.kernel(None).err().context("the source has several kernels")?);
-    }
-    let text = starting_file(
-        &path.strip_prefix(&folder).unwrap_or(&path).to_string_lossy(),
-        own.is_cuda(),
-        compiled.kernel(kernel.map(String::as_str))?,
-    );
+    let source = Source { path: std::path::absolute(source)?, folder, options: String::new() };
+    let compiled = source.compile(&source.read()?, kernel.filter(|name| name.contains('<')))?;
+    let has_several = compiled.kernels.as_ref().is_some_and(|kernels| kernels.len() > 1);
+    let signature = match compiled.kernel(kernel) {
+        Err(error) if has_several && kernel.is_none() => bail!("{error}; pass it with --kernel"),
+        found => found?,
+    };
+    let relative = source.path.strip_prefix(&source.folder).unwrap_or(&source.path);
+    let text = starting_file(&relative.to_string_lossy(), source.is_cuda(), signature);
     let created = std::fs::File::create_new(&file).and_then(|mut created| created.write_all(text.as_bytes()));
     created.with_context(|| {
         format!("cannot create {}; name a new file, as in `gridstep launch --init SOURCE new.toml`", file.display())
     })?;
-    let _ =
-        writeln!(std::io::stderr(), "gridstep: wrote {0}; edit it, and then run: gridstep launch {0}", file.display());
+    remark(format!("wrote {0}; edit it, and then run: gridstep launch {0}", file.display()));
     Ok(0)
 }
 
@@ -116,7 +113,7 @@ fn conclude(launch: &Launch, outcome: &Outcome) -> Result<bool> {
     let _ = launch.print(outcome, &mut std::io::BufWriter::new(std::io::stdout()));
     let mismatches = launch.mismatches(outcome);
     for (line, text) in &mismatches {
-        let _ = writeln!(std::io::stderr(), "gridstep: error: {}: {text}", launch.place(*line));
+        remark(format!("error: {}: {text}", launch.place(*line)));
     }
     launch.save(outcome).map(|()| mismatches.is_empty())
 }

@@ -1,6 +1,7 @@
 //! `gridstep trace` and `gridstep profile`: a run that also tells what the program did.
 
 mod profile;
+mod timeline;
 mod trace;
 
 pub use profile::ProfileOptions;
@@ -8,7 +9,8 @@ pub use trace::TraceOptions;
 
 use anyhow::{Context, Result};
 use gridstep_channel::{Message, Settings};
-use gridstep_report::printable;
+use gridstep_report::observations::SourceLine;
+use gridstep_report::{printable, short_path};
 use std::fs::File;
 use std::io::Write;
 use std::path::Path;
@@ -27,6 +29,10 @@ fn create(path: Option<&Path>) -> Result<Option<File>> {
         })
     };
     path.map(create).transpose()
+}
+
+fn place_of(at: &SourceLine) -> String {
+    format!("{}:{}", short_path(&at.file), at.line)
 }
 
 /// Where the text goes: a file, or else standard error.

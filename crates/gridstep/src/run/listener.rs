@@ -9,6 +9,7 @@ use std::net::Shutdown;
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixListener, UnixStream};
 use std::sync::{Arc, Weak};
+use std::thread::Scope;
 
 pub struct Listener {
     socket: UnixListener,
@@ -31,32 +32,33 @@ impl Listener {
     /// Takes messages for as long as `wait` lasts, and then those that are still on their way.
     pub fn serve_during<R>(&self, collector: &Collector, wait: impl FnOnce() -> R) -> R {
         std::thread::scope(|scope| {
-            scope.spawn(move || {
-                let mut open: Vec<Weak<UnixStream>> = Vec::new();
-                for stream in self.socket.incoming().map_while(|stream| stream.ok()).map(Arc::new) {
-                    // Any user can reach an abstract socket.
-                    let peer = rustix::net::sockopt::socket_peercred(&*stream);
-                    if peer.is_ok_and(|peer| peer.uid == rustix::process::geteuid() || peer.uid.is_root()) {
-                        open.retain(|stream| stream.strong_count() != 0);
-                        open.push(Arc::downgrade(&stream));
-                        scope.spawn(move || converse(&stream, collector));
-                    }
-                }
-                // A process that outlives the program prints its own findings from now on.
-                open.iter().filter_map(Weak::upgrade).for_each(|stream| _ = stream.shutdown(Shutdown::Read));
-            });
+            scope.spawn(move || self.accept_all(scope, collector));
             let result = wait();
             let _ = rustix::net::shutdown(&self.socket, rustix::net::Shutdown::Both);
             result
         })
     }
+
+    /// Gives each process a thread, until the socket is shut down.
+    fn accept_all<'scope>(&self, scope: &'scope Scope<'scope, '_>, collector: &'scope Collector) {
+        let mut open: Vec<Weak<UnixStream>> = Vec::new();
+        for stream in self.socket.incoming().map_while(|stream| stream.ok()).map(Arc::new) {
+            // Any user can reach an abstract socket.
+            let peer = rustix::net::sockopt::socket_peercred(&*stream).ok();
+            let Some(peer) = peer.filter(|peer| peer.uid == rustix::process::geteuid() || peer.uid.is_root()) else {
+                continue;
+            };
+            open.retain(|stream| stream.strong_count() != 0);
+            open.push(Arc::downgrade(&stream));
+            scope.spawn(move || converse(&stream, peer.pid.as_raw_pid() as u32, collector));
+        }
+        // A process that outlives the program prints its own findings from now on.
+        open.iter().filter_map(Weak::upgrade).for_each(|stream| _ = stream.shutdown(Shutdown::Read));
+    }
 }
 
-fn converse(mut stream: &UnixStream, collector: &Collector) {
-    let mut process = Process::new(
-        rustix::net::sockopt::socket_peercred(stream).map_or(0, |peer| peer.pid.as_raw_pid() as u32),
-        String::new(),
-    );
+fn converse(mut stream: &UnixStream, process_id: u32, collector: &Collector) {
+    let mut process = Process::new(process_id, String::new());
     for line in BufReader::new(stream).lines().map_while(|line| line.ok()) {
         let Ok(message) = serde_json::from_str::<Message>(&line) else { break };
         let is_acknowledged = message.is_acknowledged();

@@ -5,6 +5,7 @@ mod foreign;
 mod listener;
 mod outputs;
 mod processes;
+mod tally;
 
 use crate::driver;
 use crate::launch;
@@ -17,15 +18,10 @@ use collector::{Collector, Process};
 use gridstep_channel::{SETTINGS_VARIABLE, Settings, command_line};
 use listener::Listener;
 pub use outputs::Outputs;
+use processes::{cannot_start, shell_status};
 use std::ffi::OsString;
-use std::io::{ErrorKind, Write};
 use std::os::unix::process::ExitStatusExt;
-use std::process::{Command, ExitStatus};
-
-/// As a shell has them.
-const NOT_EXECUTABLE: u8 = 126;
-const NOT_FOUND: u8 = 127;
-const KILLED_BY_SIGNAL: u8 = 128;
+use std::process::Command;
 
 /// A launch file may stand for the program.
 pub fn run(options: Options, program: &[OsString], observer: Option<Box<dyn Observer>>) -> Result<u8> {
@@ -39,13 +35,19 @@ pub fn run(options: Options, program: &[OsString], observer: Option<Box<dyn Obse
 pub fn to_its_end(command: &mut Command) -> Result<u8> {
     let signals = processes::catch_signals()?;
     match command.spawn() {
-        Ok(mut child) => Ok(as_status(processes::wait(&mut child, signals)?)),
-        Err(error) => Ok(cannot_start(&command.get_program().to_owned(), &error)),
+        Ok(mut child) => Ok(shell_status(processes::wait(&mut child, signals)?)),
+        Err(error) => Ok(cannot_start(command.get_program(), &error)),
     }
 }
 
-fn as_status(status: ExitStatus) -> u8 {
-    status.signal().map_or(status.code().unwrap_or(0) as u8, |signal| KILLED_BY_SIGNAL + signal as u8)
+fn on_virtual_gpu(program: &[OsString], settings: &Settings) -> Result<Command> {
+    let mut command = Command::new(&program[0]);
+    command.args(&program[1..]).envs(driver::environment()?).env(SETTINGS_VARIABLE, serde_json::to_string(settings)?);
+    // ThreadSanitizer cannot see the driver's locks, and would report races in it. The user's options still win.
+    let sanitizer =
+        [OsString::from("ignore_noninstrumented_modules=1"), std::env::var_os("TSAN_OPTIONS").unwrap_or_default()];
+    command.env("TSAN_OPTIONS", sanitizer.join(" ".as_ref()));
+    Ok(command)
 }
 
 /// `judge` is called once the program has ended, and tells whether its results are right.
@@ -58,18 +60,14 @@ pub fn check(
     let options = options.with_settings_file()?;
     foreign::refuse_nvcc_program(&program[0])?;
     let verifier = options.verify.then(|| Verifier::new(options.verify_timeout, options.strict_races)).transpose()?;
-    let (mut outputs, listener) = (Outputs::open(&options)?, Listener::bind()?);
+    let mut outputs = Outputs::open(&options)?;
     let suppressions = Suppressions::read(&options.suppressions)?;
-    let mut command = Command::new(&program[0]);
-    command.args(&program[1..]).envs(driver::environment()?);
+    let listener = Listener::bind()?;
     let mut settings = Settings { socket: Some(listener.name()), ..options.settings()? };
-    observer.iter_mut().for_each(|observer| observer.configure(&mut settings));
-    command.env(SETTINGS_VARIABLE, serde_json::to_string(&settings)?);
-
-    // ThreadSanitizer cannot see the driver's locks, and would report races in it. The user's options still win.
-    let sanitizer =
-        [OsString::from("ignore_noninstrumented_modules=1"), std::env::var_os("TSAN_OPTIONS").unwrap_or_default()];
-    command.env("TSAN_OPTIONS", sanitizer.join(" ".as_ref()));
+    if let Some(observer) = &mut observer {
+        observer.configure(&mut settings);
+    }
+    let mut command = on_virtual_gpu(program, &settings)?;
 
     let signals = processes::catch_signals()?;
     let mut child = match command.spawn() {
@@ -78,30 +76,19 @@ pub fn check(
     };
     outputs.begin()?;
     let collector =
-        Collector::new(&options, suppressions, (outputs, observer), Process::new(child.id(), command_line(program)));
+        Collector::new(&options, suppressions, outputs, observer, Process::new(child.id(), command_line(program)));
     let status = listener.serve_during(&collector, || processes::wait(&mut child, signals))?;
 
     let verdict = judge();
-    verifier.into_iter().for_each(|verifier| collector.verify(verifier, settings.checks, status.signal()));
-    let (tally, own) = (collector.finish(status.signal())?, as_status(status));
+    if let Some(verifier) = verifier {
+        collector.verify(verifier, settings.checks, status.signal());
+    }
+    let tally = collector.finish(status.signal());
+    let own = shell_status(status);
     let has_failed = !verdict? || tally.errors > 0 || (options.require_launches && tally.launches == 0);
     Ok(match own {
         0 if !has_failed => 0,
         _ if own == 0 || tally.was_stopped => options.error_exitcode.unwrap_or(1),
         _ => own,
     })
-}
-
-fn cannot_start(program: &OsString, error: &std::io::Error) -> u8 {
-    let (name, is_missing) = (program.to_string_lossy(), error.kind() == ErrorKind::NotFound);
-    let fix = match std::path::Path::new(program).is_file() {
-        true if is_missing && !name.contains('/') => {
-            format!("it is not on PATH; for the one in this folder, write ./{name}")
-        }
-        true if is_missing => "its interpreter was not found; correct its first line".to_owned(),
-        false if is_missing => "there is no such program; build it, or correct its path".to_owned(),
-        _ => format!("{error}; name an executable file, or put its interpreter before it"),
-    };
-    let _ = writeln!(std::io::stderr(), "gridstep: cannot run `{name}`: {fix}");
-    if is_missing { NOT_FOUND } else { NOT_EXECUTABLE }
 }

@@ -3,7 +3,7 @@
 use crate::options::Options;
 use crate::suppressions::Suppressions;
 use crate::toml_file;
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, ensure};
 use gridstep_report::Finding;
 use serde_json::json;
 use std::fs::File;
@@ -54,24 +54,29 @@ fn json_line(finding: &Finding) -> String {
     serde_json::to_string(finding).unwrap_or_default() + "\n"
 }
 
+/// A report replaces what its file held, so no other option may name that file, by whatever path.
+fn ensure_one_purpose(report: &Path, options: &Options) -> Result<()> {
+    let identity =
+        |path: &Path| path.metadata().ok().filter(|file| file.is_file()).map(|file| (file.dev(), file.ino()));
+    let written = [&options.json, &options.sarif, &options.write_suppressions].into_iter().flatten();
+    let purposes = written.chain(&options.suppressions).filter(|path| identity(path) == identity(report)).count();
+    ensure!(purposes <= 1, "{} is named for two purposes; give each its own file", report.display());
+    Ok(())
+}
+
 impl Outputs {
     pub fn open(options: &Options) -> Result<Self> {
         let open = |path: &Option<PathBuf>| path.as_deref().map(Output::open).transpose();
-        let (json, sarif, suppressions) =
-            (open(&options.json)?, open(&options.sarif)?, open(&options.write_suppressions)?);
-        let identity =
-            |path: &Path| path.metadata().ok().filter(|file| file.is_file()).map(|file| (file.dev(), file.ino()));
+        let json = open(&options.json)?;
+        let sarif = open(&options.sarif)?;
+        let suppressions = open(&options.write_suppressions)?;
         for report in json.iter().chain(&sarif).filter(|report| report.can_be_rewritten) {
-            let all = [&options.json, &options.sarif, &options.write_suppressions]
-                .into_iter()
-                .flatten()
-                .chain(&options.suppressions);
-            if all.filter(|path| identity(path) == identity(&report.path)).count() > 1 {
-                bail!("{} is named for two purposes; give each its own file", report.path.display());
-            }
+            ensure_one_purpose(&report.path, options)?;
         }
-        let with_entries = |output: Output| {
-            Suppressions::read(&[&output.path][..usize::from(output.can_be_rewritten)]).map(|known| (output, known))
+        let with_entries = |output: Output| -> Result<_> {
+            let known =
+                if output.can_be_rewritten { Suppressions::read(&[&output.path])? } else { Suppressions::default() };
+            Ok((output, known))
         };
         Ok(Self {
             json,
