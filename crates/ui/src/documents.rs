@@ -28,25 +28,29 @@ pub struct Texts {
     source: Document,
 }
 
+/// A launch file that is broken can still be mended here, so a comment stands in for a source that is not found.
+fn with_its_source(folder: &Folder, launch_path: &Path) -> Result<Value> {
+    let launch = folder.read(launch_path)?;
+    let source = folder
+        .outline(launch_path, &launch.text)
+        .and_then(|(source, _)| folder.read(&folder.inside(&source.path)?))
+        .unwrap_or_else(|error| Document { path: String::new(), text: format!("// {error:#}"), stamp: None });
+    Ok(json!({"source": source, "launch": launch}))
+}
+
 /// A source that has no launch file gets one, which is not saved yet.
 pub fn open(folder: &Folder, Named { path: name }: Named) -> Result<Value> {
     let path = folder.inside(name.as_deref().unwrap_or("wave.cl").as_ref())?;
     let launch_path = folder.inside(&path.with_extension("toml"))?;
     if launch_path.exists() {
-        let launch = folder.read(&launch_path)?;
-        let named = folder
-            .outline(&launch_path, &launch.text)
-            .and_then(|(source, _)| folder.read(&folder.inside(&source.path)?));
-        // A launch file that is broken can still be mended here.
-        let nothing =
-            |error: anyhow::Error| Document { path: String::new(), text: format!("// {error:#}"), stamp: None };
-        return Ok(json!({"source": named.unwrap_or_else(nothing), "launch": launch}));
+        return with_its_source(folder, &launch_path);
     }
-    let example = || Ok(Document { path: folder.name_of(&path), text: EXAMPLE.into(), stamp: None });
-    let (document, file) = (
-        if name.is_some() || path.exists() { folder.read(&path) } else { example() }?,
-        path.file_name().unwrap_or_default().to_string_lossy(),
-    );
+    let document = if name.is_some() || path.exists() {
+        folder.read(&path)?
+    } else {
+        Document { path: folder.name_of(&path), text: EXAMPLE.into(), stamp: None }
+    };
+    let file = path.file_name().unwrap_or_default().to_string_lossy();
     let source = Source { path: path.clone(), folder: path.with_file_name(""), options: String::new() };
     folder.check_includes(&source, &document.text)?;
     let text = match source.compile(document.text.as_bytes(), None)?.kernels.as_deref() {
@@ -82,20 +86,25 @@ fn diagnostics(log: &str, path: &Path) -> Vec<Value> {
 /// Compiles what has been typed, and describes the form for it.
 pub fn check(folder: &Folder, Texts { launch, source: document }: Texts) -> Result<Value> {
     let (source, kernel) = folder.outline(&folder.inside(launch.path.as_ref())?, &launch.text)?;
-    let (values, source_path) = (form::values(&launch.text)?, folder.name_of(&folder.inside(&source.path)?));
-    if source_path != document.path {
-        return Ok(json!({"otherSource": folder.read(&folder.inside(&source.path)?)?}));
+    let values = form::values(&launch.text)?;
+    let source_path = folder.inside(&source.path)?;
+    if folder.name_of(&source_path) != document.path {
+        return Ok(json!({"otherSource": folder.read(&source_path)?}));
     }
     folder.check_includes(&source, &document.text)?;
     let compiled = source.compile(document.text.as_bytes(), kernel.as_deref().filter(|name| name.contains('<')))?;
     let items = form::work_items(&launch.text);
-    let describe = |parameter: &Parameter| json!({"name": parameter.name, "type": parameter.type_name, "kind": parameter.kind, "suggestion": starting_value(parameter, items)});
+    let describe = |parameter: &Parameter| {
+        let suggestion = starting_value(parameter, items);
+        json!({"name": parameter.name, "type": parameter.type_name, "kind": parameter.kind, "suggestion": suggestion})
+    };
+    let names = compiled.kernels.as_ref().map(|kernels| kernels.iter().map(|kernel| &kernel.name).collect::<Vec<_>>());
     let signature = compiled.kernel(kernel.as_deref()).ok();
     Ok(json!({
         "isCuda": source.is_cuda(),
         "log": compiled.log,
         "diagnostics": diagnostics(&compiled.log, &source.path),
-        "kernels": compiled.kernels.as_ref().map(|kernels| kernels.iter().map(|kernel| &kernel.name).collect::<Vec<_>>()),
+        "kernels": names,
         "kernel": signature.map(|signature| &signature.name),
         "parameters": signature.map(|signature| signature.parameters.iter().map(describe).collect::<Vec<_>>()),
         "values": values,

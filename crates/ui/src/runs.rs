@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use std::io::Read;
 use std::os::unix::process::CommandExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -32,6 +32,15 @@ struct Running {
     was_stopped: bool,
 }
 
+/// What a process wrote to standard output.
+struct Printed {
+    start: String,
+    has_more: bool,
+}
+
+/// The scratch folder of one run, which holds its job and all that it writes.
+struct Files(tempfile::TempDir);
+
 #[derive(Deserialize)]
 pub struct Request {
     path: String,
@@ -45,6 +54,42 @@ enum Purpose {
     Check,
     Profile,
     Sizes { device: String, sizes: Vec<String> },
+}
+
+impl Files {
+    const FINDINGS: &str = "findings";
+    const LISTING: &str = "listing";
+    const COUNTS: &str = "counts";
+    const LOG: &str = "log";
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    /// A run that was stopped may have written nothing.
+    fn text(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap_or_default()
+    }
+
+    /// `gridstep execute`, under whichever launcher serves the purpose.
+    fn command(&self, purpose: &Purpose) -> Result<Command> {
+        let gridstep = std::env::current_exe()?;
+        let mut command = own(&[])?;
+        let reports = ["--output".into(), self.path(Self::LISTING), "--json".into(), self.path(Self::FINDINGS)];
+        match purpose {
+            Purpose::Check => command.args(["trace", "--sign-output"]).args(reports).arg(gridstep),
+            Purpose::Profile => {
+                command.args(["profile", "--counts"]).arg(self.path(Self::COUNTS)).args(reports).arg(gridstep)
+            }
+            Purpose::Sizes { device, .. } if device == VIRTUAL_DEVICE => command.arg("run").arg(gridstep),
+            Purpose::Sizes { .. } => &mut command,
+        };
+        command.arg("execute").arg(self.0.path());
+        if let Purpose::Sizes { device, sizes } = purpose {
+            command.arg(format!("--on={device}")).args(sizes.iter().map(|size| format!("--sizes={size}")));
+        }
+        Ok(command)
+    }
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -65,7 +110,7 @@ pub fn devices() -> Result<Value> {
     Ok(json!({"names": names.chain([VIRTUAL_DEVICE]).collect::<Vec<_>>(), "text": text(&["info"])?}))
 }
 
-/// Each `printf`, with its work-item.
+/// Each `printf`, with its work-item, which `--sign-output` puts before it between two control characters.
 fn signed_lines(output: &str) -> Vec<Value> {
     output
         .split('\x1e')
@@ -74,7 +119,13 @@ fn signed_lines(output: &str) -> Vec<Value> {
         .collect()
 }
 
-fn findings(folder: &Folder, path: &Path) -> Vec<Value> {
+/// The lines that are no part of a finding's report.
+fn own_lines(log: &str) -> String {
+    let is_own = |line: &&str| line.starts_with("gridstep: ") || line.starts_with("error: ");
+    log.lines().filter(is_own).collect::<Vec<_>>().join("\n")
+}
+
+fn findings(folder: &Folder, json_lines: &str) -> Vec<Value> {
     let describe = |finding: Finding| {
         let text = anstream::adapter::strip_str(&gridstep_report::render(&finding)).to_string();
         let place = |at: &gridstep_report::Location| {
@@ -85,12 +136,7 @@ fn findings(folder: &Folder, path: &Path) -> Vec<Value> {
         let places: Vec<_> = finding.locations.iter().map(place).collect();
         json!({"kind": finding.kind, "severity": finding.severity, "message": finding.message, "text": text, "places": places})
     };
-    std::fs::read_to_string(path)
-        .unwrap_or_default()
-        .lines()
-        .filter_map(|line| serde_json::from_str(line).ok())
-        .map(describe)
-        .collect()
+    json_lines.lines().filter_map(|line| serde_json::from_str(line).ok()).map(describe).collect()
 }
 
 impl Runner {
@@ -101,14 +147,14 @@ impl Runner {
         running.group.is_some_and(|group| kill_process_group(group, Signal::KILL).is_ok())
     }
 
-    /// Gives the start of its output, and whether there was more.
-    fn wait_for(&self, mut command: Command, log: &Path) -> Result<(String, bool)> {
+    fn wait_for(&self, mut command: Command, log: &Path) -> Result<Printed> {
         let mut running = lock(&self.running);
         ensure!(!running.was_stopped, "The run was stopped.");
         let mut child = command.process_group(0).stdout(Stdio::piped()).stderr(std::fs::File::create(log)?).spawn()?;
         running.group = Some(Pid::from_child(&child));
         drop(running);
-        let (mut pipe, mut output) = (child.stdout.take().context("there is no pipe")?, Vec::new());
+        let mut pipe = child.stdout.take().context("there is no pipe")?;
+        let mut output = Vec::new();
         let rest = pipe
             .by_ref()
             .take(MOST_OUTPUT)
@@ -117,52 +163,37 @@ impl Runner {
         // Once it has been waited for, its id may become another's.
         lock(&self.running).group = None;
         child.wait()?;
-        Ok((String::from_utf8_lossy(&output).into_owned(), rest? != 0))
+        Ok(Printed { start: String::from_utf8_lossy(&output).into_owned(), has_more: rest? != 0 })
     }
 
     pub fn run(&self, folder: &Folder, Request { path, purpose }: Request) -> Result<Value> {
         let _turn = self.turn.try_lock().ok().context("A launch is still running. Stop it first.")?;
         lock(&self.running).was_stopped = false;
-        let (launch, scratch) = (folder.launch(&path)?, gridstep_channel::folders::scratch_folder()?);
-        launch.job.save(scratch.path())?;
-        let [found, calls, counts, log] =
-            ["findings", "calls", "counts", "log"].map(|name| scratch.path().join(name).to_string_lossy().into_owned());
-        let mut command = own(&match &purpose {
-            Purpose::Check => vec!["trace", "--sign-output", "--output", &calls, "--json", &found],
-            Purpose::Profile => vec!["profile", "--output", &calls, "--counts", &counts, "--json", &found],
-            Purpose::Sizes { device, .. } if device == VIRTUAL_DEVICE => vec!["run"],
-            Purpose::Sizes { .. } => Vec::new(),
-        })?;
-        if command.get_args().len() != 0 {
-            command.arg(std::env::current_exe()?);
-        }
-        command.arg("execute").arg(scratch.path());
-        if let Purpose::Sizes { device, sizes } = &purpose {
-            command.arg(format!("--on={device}")).args(sizes.iter().map(|size| format!("--sizes={size}")));
-        }
-        let (output, is_cut) = self.wait_for(command, log.as_ref())?;
-        let (outcome, text) = (Outcome::load(scratch.path(), &launch.job), |path: &str| {
-            std::fs::read_to_string(path).unwrap_or_default()
-        });
+        let launch = folder.launch(&path)?;
+        let files = Files(gridstep_channel::folders::scratch_folder()?);
+        launch.job.save(files.0.path())?;
+        let printed = self.wait_for(files.command(&purpose)?, &files.path(Files::LOG))?;
+        let outcome = Outcome::load(files.0.path(), &launch.job);
         let mut reply = json!({
             "wasStopped": lock(&self.running).was_stopped,
             "hasFinished": outcome.is_some(),
-            "log": text(&log).lines().filter(|line| line.starts_with("gridstep: ") || line.starts_with("error: ")).collect::<Vec<_>>().join("\n"),
-            "findings": findings(folder, found.as_ref()),
+            "log": own_lines(&files.text(Files::LOG)),
+            "findings": findings(folder, &files.text(Files::FINDINGS)),
         });
-        match (purpose, outcome) {
-            (Purpose::Sizes { .. }, outcome) => reply["times"] = json!(outcome.map(|outcome| outcome.seconds)),
-            (Purpose::Profile, _) => {
-                reply["profile"] = serde_json::from_str(&text(&counts)).unwrap_or_default();
+        match purpose {
+            Purpose::Sizes { .. } => reply["times"] = json!(outcome.map(|outcome| outcome.seconds)),
+            Purpose::Profile => {
+                reply["profile"] = serde_json::from_str(&files.text(Files::COUNTS)).unwrap_or_default();
                 reply["source"] = json!(launch.job.source.path.canonicalize()?);
             }
-            (Purpose::Check, outcome) => {
+            Purpose::Check => {
                 let outcome = outcome.unwrap_or_default();
                 launch.save(&outcome)?;
-                (reply["printed"], reply["isCut"], reply["calls"]) =
-                    (signed_lines(&output).into(), is_cut.into(), text(&calls).into());
-                (reply["mismatches"], reply["arrays"]) =
-                    (json!(launch.mismatches(&outcome)), views::list(&launch, &outcome));
+                reply["printed"] = signed_lines(&printed.start).into();
+                reply["isCut"] = printed.has_more.into();
+                reply["calls"] = files.text(Files::LISTING).into();
+                reply["mismatches"] = json!(launch.mismatches(&outcome));
+                reply["arrays"] = views::list(&launch, &outcome);
                 *lock(&self.last) = Some(Arc::new((launch, outcome)));
             }
         }
@@ -171,6 +202,7 @@ impl Runner {
 
     pub fn view(&self, view: &View) -> Result<Value> {
         let last = lock(&self.last).clone().context("Run the launch first.")?;
-        views::show(&last.0, &last.1, view)
+        let (launch, outcome) = &*last;
+        views::show(launch, outcome, view)
     }
 }

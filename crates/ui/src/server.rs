@@ -14,10 +14,13 @@ use std::io::Write;
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::Path;
 use std::sync::Arc;
+use std::task::Poll;
 use tokio::signal::unix::{SignalKind, signal};
 
 const LARGEST_REQUEST: usize = 16 << 20;
 const POLICY: &str = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src data:; frame-ancestors 'none'; base-uri 'none'; form-action 'none'";
+const TEXT: &str = "text/plain; charset=utf-8";
+/// Each one's path, type and content.
 const ASSETS: [(&str, &str, &str); 3] = [
     ("", "text/html; charset=utf-8", include_str!("../assets/index.html")),
     ("app.css", "text/css; charset=utf-8", include_str!("../assets/app.css")),
@@ -40,11 +43,14 @@ impl Server {
         let host = text(header::HOST)
             .filter(|host| ["127.0.0.1", "localhost"].iter().any(|name| *host == format!("{name}:{}", self.port)))?;
         let (token, rest) = uri.path().strip_prefix('/')?.split_once('/')?;
-        let differences = token.bytes().zip(self.token.bytes()).fold(0, |all, (given, own)| all | given ^ own);
-        (differences == 0
-            && token.len() == self.token.len()
-            && text(header::ORIGIN).is_none_or(|origin| origin == format!("http://{host}")))
-        .then_some(rest)
+        let is_from_our_page = text(header::ORIGIN).is_none_or(|origin| origin == format!("http://{host}"));
+        (self.is_token(token) && is_from_our_page).then_some(rest)
+    }
+
+    /// The time that it takes does not tell how much of a guess is right.
+    fn is_token(&self, guess: &str) -> bool {
+        let differences = guess.bytes().zip(self.token.bytes()).fold(0, |all, (given, own)| all | given ^ own);
+        differences == 0 && guess.len() == self.token.len()
     }
 
     fn answer(&self, name: &str, body: &[u8]) -> Result<Value> {
@@ -65,6 +71,22 @@ impl Server {
     }
 }
 
+/// Takes the path after the token. Gives the status, the type of the content, and the content.
+async fn route(server: Arc<Server>, method: Method, path: &str, body: Bytes) -> (StatusCode, &'static str, String) {
+    if let Some(&(_, kind, content)) = ASSETS.iter().find(|(name, ..)| *name == path && method == Method::GET) {
+        return (StatusCode::OK, kind, content.to_owned());
+    }
+    let Some(name) = path.strip_prefix("api/").filter(|_| method == Method::POST).map(str::to_owned) else {
+        return (StatusCode::NOT_FOUND, TEXT, "There is no such page.".to_owned());
+    };
+    let answer = tokio::task::spawn_blocking(move || server.answer(&name, &body)).await;
+    match answer.unwrap_or_else(|_| Err(anyhow!("gridstep failed; please report this bug"))) {
+        Ok(value) => (StatusCode::OK, "application/json", value.to_string()),
+        Err(error) if error.is::<Conflict>() => (StatusCode::CONFLICT, TEXT, format!("{error:#}")),
+        Err(error) => (StatusCode::BAD_REQUEST, TEXT, format!("{error:#}")),
+    }
+}
+
 async fn respond(
     State(server): State<Arc<Server>>,
     method: Method,
@@ -72,26 +94,10 @@ async fn respond(
     headers: HeaderMap,
     body: Bytes,
 ) -> Response {
-    const TEXT: &str = "text/plain; charset=utf-8";
-    let path = server.admit(&uri, &headers);
-    let (status, kind, content) =
-        match (path.map(|path| path.strip_prefix("api/")), ASSETS.iter().find(|asset| Some(asset.0) == path)) {
-            (None, _) => (StatusCode::FORBIDDEN, TEXT, "Open the whole address that `gridstep ui` printed.".to_owned()),
-            (_, Some(&(_, kind, content))) if method == Method::GET => (StatusCode::OK, kind, content.to_owned()),
-            (Some(Some(name)), _) if method == Method::POST => {
-                let name = name.to_owned();
-                let answer = tokio::task::spawn_blocking(move || server.answer(&name, &body)).await;
-                match answer.unwrap_or_else(|_| Err(anyhow!("gridstep failed; please report this bug"))) {
-                    Ok(value) => (StatusCode::OK, "application/json", value.to_string()),
-                    Err(error) => (
-                        if error.is::<Conflict>() { StatusCode::CONFLICT } else { StatusCode::BAD_REQUEST },
-                        TEXT,
-                        format!("{error:#}"),
-                    ),
-                }
-            }
-            _ => (StatusCode::NOT_FOUND, TEXT, "There is no such page.".to_owned()),
-        };
+    let (status, kind, content) = match server.admit(&uri, &headers) {
+        Some(path) => route(server, method, path, body).await,
+        None => (StatusCode::FORBIDDEN, TEXT, "Open the whole address that `gridstep ui` printed.".to_owned()),
+    };
     let headers = [
         (header::CONTENT_TYPE, kind),
         (header::CONTENT_SECURITY_POLICY, POLICY),
@@ -100,6 +106,26 @@ async fn respond(
         (header::CACHE_CONTROL, "no-store"),
     ];
     (status, headers, content).into_response()
+}
+
+fn new_token() -> Result<String> {
+    let mut secret = [0; 16];
+    getrandom::fill(&mut secret).map_err(|error| anyhow!("cannot make a token: {error}"))?;
+    Ok(format!("{:032x}", u128::from_ne_bytes(secret)))
+}
+
+async fn serve_until_signal(server: Arc<Server>, listener: TcpListener) -> Result<()> {
+    // They are caught before anybody knows the address.
+    let mut signals =
+        [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?, signal(SignalKind::hangup())?];
+    let _ = writeln!(std::io::stdout(), "The workbench is at http://127.0.0.1:{}/{}/", server.port, server.token);
+    let routes = Router::new().fallback(respond).layer(DefaultBodyLimit::max(LARGEST_REQUEST)).with_state(server);
+    tokio::spawn(axum::serve(tokio::net::TcpListener::from_std(listener)?, routes).into_future());
+    std::future::poll_fn(|context| {
+        let has_come = signals.iter_mut().any(|signal| signal.poll_recv(context).is_ready());
+        if has_come { Poll::Ready(Ok(())) } else { Poll::Pending }
+    })
+    .await
 }
 
 /// Serves the working folder until it is interrupted. Port 0 is any that is free.
@@ -111,28 +137,10 @@ pub fn serve(file: Option<&Path>, port: u16) -> Result<()> {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port))
         .with_context(|| format!("cannot listen on port {port}; choose another with --port"))?;
     listener.set_nonblocking(true)?;
-    let mut secret = [0; 16];
-    getrandom::fill(&mut secret).map_err(|error| anyhow!("cannot make a token: {error}"))?;
-    let (token, port) = (format!("{:032x}", u128::from_ne_bytes(secret)), listener.local_addr()?.port());
-    let server = Arc::new(Server { token, port, folder, first, runner: Runner::default() });
+    let port = listener.local_addr()?.port();
+    let server = Arc::new(Server { token: new_token()?, port, folder, first, runner: Runner::default() });
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let outcome = runtime.block_on(async {
-        let [mut interrupt, mut end, mut hang_up] =
-            [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?, signal(SignalKind::hangup())?];
-        let _ = writeln!(std::io::stdout(), "The workbench is at http://127.0.0.1:{port}/{}/", server.token);
-        let routes = Router::new()
-            .fallback(respond)
-            .layer(DefaultBodyLimit::max(LARGEST_REQUEST))
-            .with_state(Arc::clone(&server));
-        tokio::spawn(axum::serve(tokio::net::TcpListener::from_std(listener)?, routes).into_future());
-        let mut has_come = |context: &mut std::task::Context| {
-            [&mut interrupt, &mut end, &mut hang_up].into_iter().any(|signal| signal.poll_recv(context).is_ready())
-        };
-        std::future::poll_fn(
-            |context| if has_come(context) { std::task::Poll::Ready(Ok(())) } else { std::task::Poll::Pending },
-        )
-        .await
-    });
+    let outcome = runtime.block_on(serve_until_signal(Arc::clone(&server), listener));
     server.runner.stop();
     runtime.shutdown_timeout(std::time::Duration::from_secs(2));
     outcome
