@@ -114,7 +114,9 @@ export class Editor {
         this.tab.title = `${document.path.split("/").at(-1) || "No source"}${this.needsSaving ? " •" : ""}`;
     }
 
+    /** The same text again is no change, which would clear the notes of the last run. */
     replace(text: string): void {
+        if (text === this.document.text) return;
         this.view.dispatch({ changes: { from: 0, to: this.view.state.doc.length, insert: text } });
     }
 

@@ -1,6 +1,6 @@
 // The launch file as a form. It keeps nothing of its own: each change is an edit of the file's text.
 
-import type { Checked, Parameter, Value } from "./api";
+import type { Checked, Parameter, Value, Values } from "./api";
 import { type Child, choice, field, labelled, make, quiet, row } from "./dom";
 
 /** Takes the keys that lead to a value, and the value in TOML, or null to remove it. */
@@ -20,13 +20,13 @@ function sizes(key: string, value: Value | undefined, edit: Edit): HTMLElement {
     );
 }
 
-function buffer({ name, suggestion }: Parameter, { entries }: Value, edit: Edit): HTMLElement {
+function buffer({ name, suggestion }: Parameter, place: string[], { entries }: Value, edit: Edit): HTMLElement {
     const { len, fill, file, values } = entries ?? {};
-    const at = (key: string): string[] => ["args", name, key];
+    const at = (key: string): string[] => [...place, key];
     const kind = values ? "as written" : file ? "file" : fill ? (fill.text ?? "constant") : "undefined";
     const choose = (index: number): void => {
         const chosen = FILLS[index] ?? "undefined";
-        if (chosen === "as written") return edit([["args", name], "[1, 2, 3, 4]"]);
+        if (chosen === "as written") return edit([place, "[1, 2, 3, 4]"]);
         const own: [string[], string | null] =
             chosen === "file"
                 ? [at("file"), quoted(`${name}.csv`)]
@@ -70,22 +70,22 @@ function buffer({ name, suggestion }: Parameter, { entries }: Value, edit: Edit)
     return row(...controls);
 }
 
-function argument(parameter: Parameter, value: Value | undefined, edit: Edit): Child[] {
+function argument(parameter: Parameter, position: number, given: Values, edit: Edit): Child[] {
     const { name, type, kind, suggestion } = parameter;
+    // One that the file gives by its position is changed there.
+    const key = !given[name] && given[position] ? String(position) : name;
+    const place = ["args", key];
+    const value = given[key];
     const whole = Object.assign(
-        field(value?.toml ?? "", (text) => edit([["args", name], text || suggestion]), suggestion),
+        field(value?.toml ?? "", (text) => edit([place, text || suggestion]), suggestion),
         { className: "wide", ariaLabel: name },
     );
-    const adder = make(
-        "button",
-        { ariaLabel: name, onclick: () => edit([["args", name], suggestion]) },
-        `Add as ${suggestion}`,
-    );
+    const adder = make("button", { ariaLabel: name, onclick: () => edit([place, suggestion]) }, `Add as ${suggestion}`);
     const isPlainBuffer = kind === "buffer" && value?.entries && !value.entries.values && !value.entries.same_as;
     return [
         make("code", {}, name),
         make("code", { className: "quiet" }, type),
-        !value ? row(adder) : isPlainBuffer ? buffer(parameter, value, edit) : whole,
+        !value ? row(adder) : isPlainBuffer ? buffer(parameter, place, value, edit) : whole,
     ];
 }
 
@@ -117,9 +117,7 @@ export function form({ isCuda, kernels, kernel, parameters, values }: Checked, e
             "wide",
         ),
     );
-    const rows = (parameters ?? []).flatMap((parameter, index) =>
-        argument(parameter, given[parameter.name] ?? given[index], edit),
-    );
+    const rows = (parameters ?? []).flatMap((parameter, index) => argument(parameter, index, given, edit));
     return [
         top,
         parameters

@@ -153,3 +153,12 @@ test("a CUDA kernel runs", async (context) => {
     await run();
     await sees(".finding", /out-of-bounds.*twice\.cu:2.*thread 3/s);
 });
+
+test("the form changes an argument that is given by position", async (context) => {
+    const launch = SMOOTH_LAUNCH.replace("count = 256", "2 = 256");
+    const { page, server, sees, run } = await visit(context, { "smooth.cl": SMOOTH, "smooth.toml": launch });
+    await page.getByLabel("count", { exact: true }).fill("128");
+    await run();
+    await sees("#status", "No findings");
+    assert.equal(server.read("smooth.toml"), launch.replace("2 = 256", "2 = 128"));
+});
