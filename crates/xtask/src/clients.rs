@@ -12,6 +12,9 @@ use std::time::Instant;
 const SUITES: [&str; 8] = ["piglit", "pyopencl", "ocl", "clblast", "clfft", "viennacl", "ffmpeg", "opencv"];
 /// It has no script, since its findings are checked one by one.
 const SYCL: &str = "sycl";
+const POCL: Peer =
+    Peer { name: "PoCL", package: "pocl-opencl-icd", launcher: "OCL_ICD_VENDORS=pocl.icd", is_oracle: true };
+const OCLGRIND: Peer = Peer { name: "Oclgrind", package: "oclgrind", launcher: "oclgrind", is_oracle: false };
 /// Tests that pass on PoCL through a fault of their own, as docs/clients.md explains. They still count as failures.
 const FAULTY: [&str; 5] = [
     "api@clgetkernelarginfo",
@@ -34,6 +37,16 @@ pub struct Options {
     oclgrind: bool,
 }
 
+/// Another platform to run the suites on.
+struct Peer {
+    name: &'static str,
+    package: &'static str,
+    /// A word for `env`.
+    launcher: &'static str,
+    /// Whether a test that passes there must pass on gridstep too.
+    is_oracle: bool,
+}
+
 struct Suite {
     script: PathBuf,
     folder: PathBuf,
@@ -43,6 +56,12 @@ struct Outcome {
     /// By the test's name.
     verdicts: BTreeMap<String, String>,
     seconds: f64,
+}
+
+impl Options {
+    fn includes(&self, suite: &str) -> bool {
+        self.suites.is_empty() || self.suites.iter().any(|name| name == suite)
+    }
 }
 
 impl Suite {
@@ -68,7 +87,9 @@ impl Suite {
 
     fn run_on(&self, platform: &str, launcher: &[&str]) -> Result<Outcome> {
         let [results, log] = ["results", "log"].map(|ending| self.folder.join(format!("{platform}.{ending}")));
-        let (_, log, started) = (File::create(&results)?, File::create(log)?, Instant::now());
+        File::create(&results)?;
+        let log = File::create(log)?;
+        let started = Instant::now();
         // The suites make mistakes on purpose and by accident, so the status says nothing.
         self.command(launcher, "run").env("RESULTS", &results).stdout(log.try_clone()?).stderr(log).status()?;
         let text = std::fs::read_to_string(&results)?;
@@ -83,6 +104,10 @@ impl Outcome {
         self.verdicts.iter().filter(move |(_, verdict)| *verdict == wanted).map(|(name, _)| name)
     }
 
+    fn passes(&self, test: &str) -> bool {
+        self.verdicts.get(test).is_some_and(|verdict| verdict == "pass")
+    }
+
     fn summary(&self) -> String {
         let crashes = Some(self.with("crash").count()).filter(|&count| count != 0);
         let crashes = crashes.map(|count| format!(", {count} crashed or timed out")).unwrap_or_default();
@@ -92,25 +117,20 @@ impl Outcome {
 
 pub fn run(options: &Options) -> Result<()> {
     let gridstep = build_gridstep()?.to_string_lossy().into_owned();
-    if options.suites.is_empty() || options.suites.iter().any(|name| name == SYCL) {
+    if options.includes(SYCL) {
         println!("{}\n", crate::sycl::run(&gridstep)?);
     }
     if options.suites == [SYCL] {
         return Ok(());
     }
-    let peers = [
-        ("PoCL", "pocl-opencl-icd", options.pocl, "OCL_ICD_VENDORS=pocl.icd"),
-        ("Oclgrind", "oclgrind", options.oclgrind, "oclgrind"),
-    ];
-    let peers: Vec<_> = peers.into_iter().filter(|peer| peer.2).collect();
-    peers.iter().try_for_each(|peer| install(peer.1))?;
-    let names =
-        SUITES.into_iter().filter(|name| options.suites.is_empty() || options.suites.iter().any(|own| own == name));
+    let peers: Vec<_> = options.pocl.then_some(POCL).into_iter().chain(options.oclgrind.then_some(OCLGRIND)).collect();
+    peers.iter().try_for_each(|peer| install(peer.package))?;
+    let names = SUITES.into_iter().filter(|name| options.includes(name));
     let suites = names.map(|name| Ok((name, Suite::prepared(name)?))).collect::<Result<Vec<_>>>()?;
 
     println!(
         "| Suite | gridstep |{} Findings |",
-        peers.iter().map(|peer| format!(" {} |", peer.0)).collect::<String>()
+        peers.iter().map(|peer| format!(" {} |", peer.name)).collect::<String>()
     );
     println!("{}|", "|---".repeat(3 + peers.len()));
     let mut missed = Vec::new();
@@ -118,13 +138,9 @@ pub fn run(options: &Options) -> Result<()> {
         let ours = suite.run_on("gridstep", &[&gridstep, "run", "--json", "findings.jsonl", "--"])?;
         ensure!(!ours.verdicts.is_empty(), "{name} ran no test; see its log in {}", suite.folder.display());
         let mut cells = vec![ours.summary()];
-        for &(peer, _, _, launcher) in &peers {
-            let theirs = suite.run_on(&peer.to_lowercase(), &[launcher])?;
-            let is_missed = |test: &&String| {
-                peer == "PoCL"
-                    && !FAULTY.contains(&test.as_str())
-                    && ours.verdicts.get(*test).is_none_or(|verdict| verdict != "pass")
-            };
+        for peer in &peers {
+            let theirs = suite.run_on(&peer.name.to_lowercase(), &[peer.launcher])?;
+            let is_missed = |test: &&String| peer.is_oracle && !FAULTY.contains(&test.as_str()) && !ours.passes(test);
             missed.extend(theirs.with("pass").filter(is_missed).map(|test| format!("{name}: {test}")));
             cells.push(theirs.summary());
         }

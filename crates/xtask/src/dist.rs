@@ -43,7 +43,9 @@ impl Packer {
     fn tarball(&self) -> Result<()> {
         let name = format!("gridstep-{VERSION}-x86_64-linux");
         let prefix = self.stage.join(&name);
-        self.add_executables(&prefix.join("bin")).and(self.add_manuals(&prefix)).and(open_up(&prefix))?;
+        self.add_executables(&prefix.join("bin"))?;
+        self.add_manuals(&prefix)?;
+        open_up(&prefix)?;
         let mut tar = Command::new("tar");
         tar.args(["--owner=0", "--group=0", "--sort=name", "-czf"]).arg(self.output.join(format!("{name}.tar.gz")));
         succeed(tar.arg("-C").arg(&self.stage).arg(name))
@@ -51,7 +53,8 @@ impl Packer {
 
     fn debian(&self) -> Result<()> {
         let (root, glibc) = (self.stage.join("debian"), &self.glibc);
-        self.add_executables(&root.join("usr/bin")).and(self.add_manuals(&root.join("usr")))?;
+        self.add_executables(&root.join("usr/bin"))?;
+        self.add_manuals(&root.join("usr"))?;
         succeed(Command::new("gzip").arg("-9nr").arg(root.join("usr/share/man")))?;
         let clangs = CLANGS.map(|version| format!("clang-{version}")).join(" | ");
         let control = format!(
@@ -78,7 +81,8 @@ Description: {SUMMARY}
     fn wheel(&self) -> Result<()> {
         let root = self.stage.join("wheel");
         let [data, info] = ["data", "dist-info"].map(|ending| root.join(format!("gridstep-{VERSION}.{ending}")));
-        self.add_executables(&data.join("scripts")).and(self.add_manuals(&data.join("data")))?;
+        self.add_executables(&data.join("scripts"))?;
+        self.add_manuals(&data.join("data"))?;
         let files = Path::new("python/gridstep").read_dir()?.flatten().map(|entry| entry.path());
         copy(&files.filter(|path| path.is_file()).collect::<Vec<_>>(), &root.join("gridstep"))?;
         copy(&LICENCE_FILES, &info.join("licenses"))?;
@@ -113,7 +117,9 @@ pub fn run() -> Result<()> {
         let _ = fs::remove_dir_all(folder);
         fs::create_dir_all(folder)?;
     }
-    packer.tarball().and_then(|()| packer.debian()).and_then(|()| packer.wheel())?;
+    packer.tarball()?;
+    packer.debian()?;
+    packer.wheel()?;
     println!("The packages are in {}.", packer.output.display());
     Ok(fs::remove_dir_all(&packer.stage)?)
 }

@@ -1,6 +1,6 @@
 //! The kernels of real libraries and applications, timed from outside.
 
-use super::{OCLGRIND, measure};
+use super::{measure, measure_oclgrind};
 use crate::{built, install, succeed};
 use anyhow::Result;
 use std::process::Command;
@@ -35,9 +35,7 @@ pub fn run(gridstep: &str, has_oclgrind: bool) -> Result<()> {
         let native = measure(&[], &job, 3)?.seconds;
         let mut speedup = String::new();
         if has_oclgrind {
-            let with_all_checks = measure(&OCLGRIND, &job, 1);
-            let footnote = if with_all_checks.is_ok() { "" } else { " (its race check only)" };
-            let theirs = with_all_checks.or_else(|_| measure(&OCLGRIND[..2], &job, 1))?;
+            let (theirs, footnote) = measure_oclgrind(&job)?;
             speedup = format!("{:.0}{footnote}", theirs.seconds / ours);
         }
         println!("| {name} | {:.0} | {:.1} | {speedup} |", 1000.0 * ours, ours / native);

@@ -12,11 +12,11 @@ mod workbench;
 use crate::{build_gridstep, built, install, succeed};
 use anyhow::{Context, Result, ensure};
 use std::process::Command;
+use std::time::Instant;
 
 const WORKLOADS: [&str; 9] = ["saxpy", "matmul", "reduce", "blur", "histogram", "collatz", "nbody", "spmv", "median"];
 const OCLGRIND: [&str; 3] = ["oclgrind", "--data-races", "--uninitialized"];
-const DEBUGGER: &str = "debugger";
-const SECTIONS: [&str; 6] = ["scaling", "cuda", "clients", "sycl", "verify", "workbench"];
+const SECTIONS: [&str; 7] = ["scaling", "cuda", "clients", "sycl", "verify", "workbench", "debugger"];
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -40,19 +40,32 @@ struct Timing {
     buffer_megabytes: f64,
 }
 
+/// Runs it in `bench`. It must succeed, and gives both of its outputs.
+fn output_of(command: &mut Command) -> Result<String> {
+    let output = command.current_dir("bench").output()?;
+    let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    ensure!(output.status.success(), "{command:?} failed:\n{text}");
+    Ok(text)
+}
+
+/// The seconds that the fastest of three whole runs took, with its output. Each must say what is `wanted`.
+fn time_whole(words: &[&str], wanted: &str) -> Result<(f64, String)> {
+    let once = |_| {
+        let started = Instant::now();
+        let text = output_of(Command::new(words[0]).args(&words[1..]))?;
+        ensure!(text.contains(wanted), "{words:?} did not say {wanted:?}:\n{text}");
+        Ok((started.elapsed().as_secs_f64(), text))
+    };
+    let runs = (0..3).map(once).collect::<Result<Vec<_>>>()?;
+    runs.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).context("there was no run")
+}
+
 /// The fastest of several runs. Each must get the right result and, under a checker, no finding.
 fn measure(launcher: &[&str], job: &[&str], repeats: usize) -> Result<Timing> {
     let once = |_| {
-        let mut command = Command::new("/usr/bin/time");
-        let output = command
-            .args(["-f", "peak_kb=%M"])
-            .args(launcher)
-            .args(job)
-            .env("OCL_ICD_VENDORS", "pocl.icd")
-            .current_dir("bench")
-            .output()?;
-        let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-        ensure!(output.status.success(), "{launcher:?} {job:?} failed:\n{text}");
+        let mut time = Command::new("/usr/bin/time");
+        let text =
+            output_of(time.args(["-f", "peak_kb=%M"]).args(launcher).args(job).env("OCL_ICD_VENDORS", "pocl.icd"))?;
         let figure = |name: &str| {
             text.split_whitespace()
                 .find_map(|word| word.strip_prefix(name)?.parse::<f64>().ok())
@@ -70,6 +83,14 @@ fn measure(launcher: &[&str], job: &[&str], repeats: usize) -> Result<Timing> {
     timings.into_iter().min_by(|a, b| a.seconds.total_cmp(&b.seconds)).context("there was no run")
 }
 
+/// Oclgrind fails on some jobs with all its checks. Those get fewer, and a footnote that says so.
+fn measure_oclgrind(job: &[&str]) -> Result<(Timing, &'static str)> {
+    match measure(&OCLGRIND, job, 1) {
+        Ok(timing) => Ok((timing, "")),
+        Err(_) => Ok((measure(&["oclgrind", "--data-races"], job, 1)?, " (its race check only)")),
+    }
+}
+
 fn geometric_mean(ratios: &[f64]) -> f64 {
     (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp()
 }
@@ -79,9 +100,8 @@ pub fn run(options: &Options) -> Result<()> {
     let gridstep = build_gridstep()?.to_string_lossy().into_owned();
     let mut names: Vec<&str> = options.workloads.iter().map(String::as_str).collect();
     if names.is_empty() {
-        names.extend(WORKLOADS.into_iter().chain(SECTIONS).chain([DEBUGGER]));
+        names.extend(WORKLOADS.into_iter().chain(SECTIONS));
     }
-    let times_debugger = names.extract_if(.., |name| *name == DEBUGGER).count() != 0;
     let sections: Vec<_> = names.extract_if(.., |name| SECTIONS.contains(name)).collect();
     if !names.is_empty() {
         compare(options, &names, &gridstep, &build_host("clbench")?)?;
@@ -94,10 +114,11 @@ pub fn run(options: &Options) -> Result<()> {
             "sycl" => sycl::run(&gridstep, &build_host("clbench")?, &options.scale),
             "verify" => verify::run(&gridstep, &options.scale),
             "workbench" => workbench::run(&gridstep),
+            "debugger" => debugger::run(&gridstep, &build_host("debugged")?),
             _ => clients::run(&gridstep, !options.no_oclgrind),
         }?;
     }
-    if times_debugger { debugger::run(&gridstep, &build_host("debugged")?) } else { Ok(()) }
+    Ok(())
 }
 
 fn build_host(name: &str) -> Result<String> {
@@ -116,24 +137,18 @@ fn compare(options: &Options, names: &[&str], gridstep: &str, host: &str) -> Res
         let job = [host, "kernels.cl", name, &options.scale];
         let ours = measure(&[gridstep, "run", "--"], &job, 3)?;
         let native = measure(&[], &job, 3)?;
-        slowdowns.push(ours.seconds / native.seconds);
+        let slowdown = ours.seconds / native.seconds;
+        slowdowns.push(slowdown);
         builds.push([ours.build_seconds, native.build_seconds]);
-        let mut peer = [String::new(), String::new()];
+        let (mut speedup, mut their_peak) = (String::new(), String::new());
         if !options.no_oclgrind {
-            let with_all_checks = measure(&OCLGRIND, &job, 1);
-            let footnote = if with_all_checks.is_ok() { "" } else { " (its race check only)" };
-            let theirs = with_all_checks.or_else(|_| measure(&["oclgrind", "--data-races"], &job, 1))?;
+            let (theirs, footnote) = measure_oclgrind(&job)?;
             speedups.push(theirs.seconds / ours.seconds);
-            peer = [format!("{:.0}{footnote}", theirs.seconds / ours.seconds), format!("{:.0}", theirs.peak_megabytes)];
+            speedup = format!("{:.0}{footnote}", theirs.seconds / ours.seconds);
+            their_peak = format!("{:.0}", theirs.peak_megabytes);
         }
-        println!(
-            "| {name} | {:.1} | {:.1} | {} | {:.0} | {} |",
-            1000.0 * ours.seconds,
-            slowdowns[slowdowns.len() - 1],
-            peer[0],
-            ours.peak_megabytes,
-            peer[1]
-        );
+        let (milliseconds, peak) = (1000.0 * ours.seconds, ours.peak_megabytes);
+        println!("| {name} | {milliseconds:.1} | {slowdown:.1} | {speedup} | {peak:.0} | {their_peak} |");
     }
     let speedup = if speedups.is_empty() { String::new() } else { format!("{:.0}", geometric_mean(&speedups)) };
     println!("| Geometric mean | | {:.1} | {speedup} | | |", geometric_mean(&slowdowns));
