@@ -8,12 +8,15 @@ use std::io::{BufRead, BufReader, Write};
 use std::net::Shutdown;
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixListener, UnixStream};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
 use std::thread::Scope;
+use std::time::Duration;
 
 pub struct Listener {
     socket: UnixListener,
     name: String,
+    is_closed: AtomicBool,
 }
 
 impl Listener {
@@ -22,7 +25,7 @@ impl Listener {
         let name = format!("gridstep-{:016x}", RandomState::new().hash_one(std::process::id()));
         let socket = UnixListener::bind_addr(&SocketAddr::from_abstract_name(&name)?)
             .context("cannot open a socket for the program's reports")?;
-        Ok(Self { socket, name })
+        Ok(Self { socket, name, is_closed: AtomicBool::new(false) })
     }
 
     pub fn name(&self) -> String {
@@ -34,15 +37,27 @@ impl Listener {
         std::thread::scope(|scope| {
             scope.spawn(move || self.accept_all(scope, collector));
             let result = wait();
+            self.is_closed.store(true, Ordering::SeqCst);
             let _ = rustix::net::shutdown(&self.socket, rustix::net::Shutdown::Both);
             result
         })
     }
 
+    /// When descriptors have run out, a process waits until another has ended.
+    fn accept(&self) -> Option<UnixStream> {
+        loop {
+            match self.socket.accept() {
+                Ok((stream, _)) => return Some(stream),
+                Err(_) if self.is_closed.load(Ordering::SeqCst) => return None,
+                Err(_) => std::thread::sleep(Duration::from_millis(10)),
+            }
+        }
+    }
+
     /// Gives each process a thread, until the socket is shut down.
     fn accept_all<'scope>(&self, scope: &'scope Scope<'scope, '_>, collector: &'scope Collector) {
         let mut open: Vec<Weak<UnixStream>> = Vec::new();
-        for stream in self.socket.incoming().map_while(|stream| stream.ok()).map(Arc::new) {
+        for stream in std::iter::from_fn(|| self.accept()).map(Arc::new) {
             // Any user can reach an abstract socket.
             let peer = rustix::net::sockopt::socket_peercred(&*stream).ok();
             let Some(peer) = peer.filter(|peer| peer.uid == rustix::process::geteuid() || peer.uid.is_root()) else {

@@ -1,6 +1,6 @@
 //! What fits gridstep into a project's tests: its options, settings, suppressions and report files.
 
-use crate::support::{RUN_KERNELS, Run, Scratch, fixture, read};
+use crate::support::{GRIDSTEP, RUN_KERNELS, Run, Scratch, fixture, read};
 use gridstep_report::Kind;
 use std::process::Command;
 
@@ -216,4 +216,15 @@ fn sarif_validates_against_the_schema() {
         assert!(schemas.validate(&log, schema).is_err());
     }
     assert!(read(with_lines.path("out")).contains("\"uri\": \"bugs%20%C3%A9.cl\""));
+}
+
+#[test]
+fn more_processes_may_report_than_the_launcher_has_descriptors() {
+    let (scratch, _) =
+        crate::api::host("", r#"launch(queue, "count", ints(1), 1, NULL); clFinish(queue); usleep(300000);"#);
+    let program = "ulimit -Sn 256; for n in $(seq 24); do ./host & done; wait";
+    let script = r#"ulimit -Sn 20; exec "$0" run --disable=leak bash -c "$1""#;
+    Run::of(scratch.command("bash").args(["-c", script, GRIDSTEP, program]))
+        .assert_clean()
+        .assert_says("checked 24 launches");
 }
