@@ -421,13 +421,13 @@ fn kernels_print_decimal_points_in_every_locale() {
     let (scratch, _) = host(
         "#include <locale.h>",
         r#"
-        ASSERT(setlocale(LC_NUMERIC, "german"));
+        ASSERT(setlocale(LC_NUMERIC, "commas"));
         program = build("kernel void k(global int *x) { printf(\"%.1f \", 0.5f); }");
         launch(queue, "k", ints(1), 1, NULL);
         OK(clFinish(queue));
         printf("%.1f", 0.5);
         "#,
     );
-    Run::of(scratch.command("localedef").args(["-i", "de_DE", "-f", "ISO-8859-1", "./german"])).assert_clean();
+    Run::of(scratch.command("localedef").args(["-i", "de_DE", "-f", "ISO-8859-1", "./commas"])).assert_clean();
     assert_eq!(scratch.run(&["--disable=leak"], &["env", "LOCPATH=.", "./host"]).assert_clean().stdout, "0.5 0,5");
 }
