@@ -169,6 +169,11 @@ pub(crate) fn function(address: Data) -> Result<Arc<Function>> {
     })
 }
 
+/// Whether this is the host's stand-in for a variable of the device.
+pub(crate) fn is_variable(address: Data) -> bool {
+    lock(&NAMES).contains_key(&(Entity::Variable, address.0))
+}
+
 pub(crate) fn variable(address: Data) -> Result<Arc<Allocation>> {
     look_up(Entity::Variable, address, |loaded, symbol| loaded.variables.get(symbol).cloned())?.ok_or_else(|| {
         let is_memory = matches!(memory::locate(address, "symbol"), Ok(Some(_)));

@@ -138,9 +138,18 @@ fn check_direction(to: &End, from: &End, kind: u32) -> Result {
     require!(kind <= DEFAULT_DIRECTION, InvalidMemcpyDirection, "`kind` is {kind}, which is no cudaMemcpyKind");
     let Some(claimed) = DIRECTIONS.get(kind as usize) else { return Ok(()) };
     let actual = DIRECTIONS[2 * usize::from(from.is_device_only()) + usize::from(to.is_device_only())];
+    let help = |end: &End| match end.memory {
+        Memory::Pageable(pointer) if modules::is_variable(pointer) => {
+            "for a __device__ or __constant__ variable, use cudaMemcpyToSymbol or cudaMemcpyFromSymbol".to_owned()
+        }
+        _ if to.is_pageable() && from.is_pageable() => {
+            "neither end is on the device: pass the pointer that cudaMalloc gave, and not its address".to_owned()
+        }
+        _ => format!("the destination comes first; if these are the right way round, use cudaMemcpy{actual}"),
+    };
     let wrong = |end: &End, owner: &str| {
         misuse!(InvalidValue, "`kind` is cudaMemcpy{claimed}, and `{}` points to the {owner}'s memory", end.name)
-            .helped(format!("the destination comes first; if these are the right way round, use cudaMemcpy{actual}"))
+            .helped(help(end))
     };
     let ends = [(to, kind & TO_DEVICE != 0), (from, kind & FROM_DEVICE != 0)];
     if let Some((end, _)) = ends.iter().find(|(end, is_device)| *is_device && end.is_pageable()) {

@@ -8,6 +8,7 @@ struct Holder {
 };
 
 __managed__ int result;
+__constant__ int table[32];
 int* device;
 cudaStream_t one, other;
 
@@ -79,6 +80,8 @@ void calls() {
     cudaFree(stale);
     cudaMemcpy(on_host, stale, bytes, cudaMemcpyDeviceToHost);  // expect: api-misuse
     cudaMemcpy(on_host, device, bytes, cudaMemcpyHostToDevice);  // expect: api-misuse
+    cudaMemcpy(&stale, on_host, 8, cudaMemcpyHostToDevice);  // expect: api-misuse
+    cudaMemcpy(table, on_host, bytes, cudaMemcpyHostToDevice);  // expect: api-misuse
     cudaMemcpy(device + 1, device, 8, cudaMemcpyDeviceToDevice);  // expect: api-misuse
     cudaMemcpy(nullptr, device, bytes, cudaMemcpyDeviceToHost);  // expect: api-misuse
     cudaMemset(on_host, 0, bytes);  // expect: api-misuse

@@ -28,6 +28,8 @@ fn each_mistake_is_found_at_its_line_even_when_the_host_is_optimised() {
         run.assert_says("the host reads managed memory that a kernel may still be using")
             .assert_says("both touch byte 0 of the variable `result`")
             .assert_says("`stream` is a stream that has been destroyed")
+            .assert_says("pass the pointer that cudaMalloc gave")
+            .assert_says("use cudaMemcpyToSymbol")
             .assert_says("use cudaFreeHost");
     }
 }
