@@ -15,6 +15,13 @@ extern "C++" {
 #define GRIDSTEP_FOR_ANY template <class T> GRIDSTEP_OVERLOAD
 #define GRIDSTEP_ADDRESS(symbol) ((const void *)__builtin_addressof(symbol))
 
+/* Older names */
+
+GRIDSTEP_OVERLOAD cudaThreadGetLimit(size_t *pValue, cudaLimit limit) { return ::cudaDeviceGetLimit(pValue, limit); }
+GRIDSTEP_OVERLOAD cudaThreadSetLimit(cudaLimit limit, size_t value) { return ::cudaDeviceSetLimit(limit, value); }
+GRIDSTEP_OVERLOAD cudaThreadGetCacheConfig(cudaFuncCache *pCacheConfig) { return ::cudaDeviceGetCacheConfig(pCacheConfig); }
+GRIDSTEP_OVERLOAD cudaThreadSetCacheConfig(cudaFuncCache cacheConfig) { return ::cudaDeviceSetCacheConfig(cacheConfig); }
+
 /* Memory */
 
 GRIDSTEP_FOR_ANY cudaMalloc(T **devPtr, size_t size) { return ::cudaMalloc((void **)devPtr, size); }

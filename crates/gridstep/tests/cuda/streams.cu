@@ -1,5 +1,6 @@
 // Streams, the default stream's rules, events, callbacks and captured graphs.
 #include "check.h"
+#include <nvtx3/nvToolsExtCudaRt.h>
 
 // The digits of the result tell the order of the launches.
 __global__ void append(int* number, int digit) { *number = *number * 10 + digit; }
@@ -103,6 +104,8 @@ static void captured_work_runs_at_each_launch() {
 }
 
 int main() {
+    nvtxNameCudaStreamA(0, "default");
+    OK(cudaThreadSetCacheConfig(cudaFuncCachePreferL1));
     default_stream_orders_blocking_streams();
     events_order_other_streams();
     callbacks_take_their_turn();
