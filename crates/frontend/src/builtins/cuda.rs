@@ -23,6 +23,16 @@ pub fn count_in_block(b: &mut Builder, predicate: Value) -> Value {
     BLOCK.compute(b, Collective::Reduce(BinaryOp::Add), vote, None)
 }
 
+/// Unlike the IR's, a count past the width shifts everything out.
+pub fn shift(b: &mut Builder, op: BinaryOp, value: Value, count: Value) -> Value {
+    let ty = b.type_of(value);
+    let fits = b.compare_with(Predicate::Ult, count, ty.bits().into());
+    let count = b.resize(count, ty, false);
+    let emptied = if op == BinaryOp::Ashr { calc!(b; (value Ashr -1)) } else { b.int(ty, 0) };
+    let shifted = b.binary(op, value, count);
+    b.select(fits, shifted, emptied)
+}
+
 /// One of PTX's, such as `tid.x`, in 64 bits.
 pub fn special_register(b: &mut Builder, name: &str) -> Option<Value> {
     if let Some((register, axis)) = name.split_once('.') {

@@ -2,7 +2,7 @@
 
 use super::relational::test;
 use super::{Call, one};
-use gridstep_ir::{BinaryOp, Builder, Op, Predicate, Type, Value, Values};
+use gridstep_ir::{BinaryOp, Builder, Conversion, Op, Predicate, Type, Value, Values};
 
 /// Reverses the order of the pieces of so many bits.
 pub fn reverse(b: &mut Builder, mut value: Value, piece: u32) -> Value {
@@ -21,6 +21,8 @@ pub(super) fn expand(b: &mut Builder, call: &Call) -> Option<Values> {
         // Shifting in two steps keeps a count of 0 from wrapping around.
         ("fshl", &[high, low, count]) => calc!(b; ((high Shl count) Or ((low Lshr 1) Lshr (count Xor -1)))),
         ("fshr", &[high, low, count]) => calc!(b; ((low Lshr count) Or ((high Shl 1) Shl (count Xor -1)))),
+        ("fptosi", &[x]) => b.convert(Conversion::FloatToSigned, x, *call.results.first()?),
+        ("fptoui", &[x]) => b.convert(Conversion::FloatToUnsigned, x, *call.results.first()?),
         ("is.constant", _) => b.int(Type::Bool, 0),
         ("objectsize", &[_, least, ..]) => {
             b.int(*call.results.first()?, -i64::from(b.function.as_constant(least)? == 0))

@@ -3,10 +3,9 @@
 use super::Assembler;
 use super::syntax::Statement;
 use crate::builtins::collectives::operation;
-use gridstep_ir::{BinaryOp, Conversion, Op, Predicate, Rounding, Type, UnaryMath, UnaryOp, Value, Values};
-
-/// The register behind `.cc`, under a name that no other can have.
-const CARRY: &str = "?carry";
+use gridstep_ir::{
+    Access, BinaryOp, Conversion, Op, Predicate, Rounding, SlotData, Type, UnaryMath, UnaryOp, Value, Values,
+};
 
 /// LLVM's name for one of PTX's comparisons.
 fn llvm_condition(relation: &str, ty: Type, signed: bool) -> String {
@@ -123,14 +122,25 @@ impl Assembler<'_> {
 
     fn with_carry(&mut self, statement: &Statement, a: Value, b: Value) -> Option<Value> {
         let (ty, subtracts) = (self.b.type_of(a), statement.opcode.starts_with("sub"));
-        let carry = statement.opcode.ends_with('c').then(|| self.read(CARRY, ty)).flatten();
+        let mut carry = None;
+        if statement.opcode.ends_with('c') {
+            let address = self.b.value(Op::SlotAddress((*self.carry)?), &[], Type::Ptr);
+            let flag = self.b.load(address, Access::scalar(Type::I8))[0];
+            carry = Some(self.reinterpret(flag, ty));
+        }
         let (mut total, mut carried) = (a, self.b.int(Type::Bool, 0));
         for operand in [b].into_iter().chain(carry) {
             let next = self.b.binary(if subtracts { BinaryOp::Sub } else { BinaryOp::Add }, total, operand);
             let wrapped = self.b.compare(Predicate::Ult, if subtracts { total } else { next }, operand);
             (total, carried) = (next, calc!(self.b; (carried Or wrapped)));
         }
-        if statement.has("cc") { self.write(CARRY, carried).map(|()| total) } else { Some(total) }
+        if statement.has("cc") {
+            let slot = *self.carry.get_or_insert_with(|| self.b.function.slots.push(SlotData::new(1, 1, None)));
+            let address = self.b.value(Op::SlotAddress(slot), &[], Type::Ptr);
+            let flag = self.b.resize(carried, Type::I8, false);
+            self.b.store(address, &[flag], Access::scalar(Type::I8));
+        }
+        Some(total)
     }
 
     fn compare(&mut self, statement: &Statement, to: &str, from: &[&str]) -> Option<()> {

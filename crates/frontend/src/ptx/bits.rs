@@ -2,19 +2,10 @@
 
 use super::Assembler;
 use super::syntax::{Statement, immediate};
+use crate::builtins::cuda::shift;
 use gridstep_ir::{BinaryOp, Predicate, Type, UnaryOp, Value};
 
 impl Assembler<'_> {
-    /// Unlike the IR's, a count past the width shifts everything out.
-    fn shift(&mut self, op: BinaryOp, value: Value, count: Value) -> Value {
-        let ty = self.b.type_of(value);
-        let fits = self.b.compare_with(Predicate::Ult, count, ty.bits().into());
-        let count = self.b.resize(count, ty, false);
-        let emptied = if op == BinaryOp::Ashr { calc!(self.b; (value Ashr -1)) } else { self.b.int(ty, 0) };
-        let shifted = self.b.binary(op, value, count);
-        self.b.select(fits, shifted, emptied)
-    }
-
     pub(super) fn on_bits(&mut self, statement: &Statement) -> Option<()> {
         let ((&to, from), (ty, signed)) = (statement.operands.split_first()?, statement.types().next_back()?);
         let right = if signed { BinaryOp::Ashr } else { BinaryOp::Lshr };
@@ -25,7 +16,7 @@ impl Assembler<'_> {
                 let (value, count) = (self.read(value, ty)?, self.read(count, Type::I32)?);
                 let count = if statement.has("wrap") { calc!(self.b; (count And 31)) } else { count };
                 let shifted =
-                    self.shift(if statement.opcode.ends_with('l') { BinaryOp::Shl } else { right }, value, count);
+                    shift(self.b, if statement.opcode.ends_with('l') { BinaryOp::Shl } else { right }, value, count);
                 self.read_each(added, ty)?.into_iter().fold(shifted, |sum, more| calc!(self.b; (sum Add more)))
             }
             ("shf", &[low, high, count]) => {
@@ -44,18 +35,18 @@ impl Assembler<'_> {
                 let (value, [start, length]) = (self.read(value, ty)?, self.field(start, length)?);
                 let (width, zero) = (self.b.int(Type::I32, ty.bits().into()), self.b.int(ty, 0));
                 let above = calc!(self.b; (width UsubSat (start Add length)));
-                let (raised, back) = (self.shift(BinaryOp::Shl, value, above), calc!(self.b; (above Add start)));
+                let (raised, back) = (shift(self.b, BinaryOp::Shl, value, above), calc!(self.b; (above Add start)));
                 let (field, is_empty) =
-                    (self.shift(right, raised, back), self.b.compare_with(Predicate::Eq, length, 0.0));
+                    (shift(self.b, right, raised, back), self.b.compare_with(Predicate::Eq, length, 0.0));
                 self.b.select(is_empty, zero, field)
             }
             ("bfi", &[value, into, start, length]) => {
                 let (value, into, [start, length]) =
                     (self.read(value, ty)?, self.read(into, ty)?, self.field(start, length)?);
                 let ones = self.b.int(ty, -1);
-                let beyond = self.shift(BinaryOp::Shl, ones, length);
+                let beyond = shift(self.b, BinaryOp::Shl, ones, length);
                 let within = self.b.not(beyond);
-                let [value, mask] = [value, within].map(|bits| self.shift(BinaryOp::Shl, bits, start));
+                let [value, mask] = [value, within].map(|bits| shift(self.b, BinaryOp::Shl, bits, start));
                 calc!(self.b; ((value And mask) Or (into And (mask Xor -1))))
             }
             ("popc" | "clz" | "bfind" | "brev", &[value]) => {

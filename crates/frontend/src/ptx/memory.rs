@@ -1,4 +1,4 @@
-//! Loads, stores, atomics and fences.
+//! Loads, stores, copies, atomics and fences.
 
 use super::Assembler;
 use super::syntax::{Statement, elements, immediate};
@@ -59,12 +59,42 @@ impl Assembler<'_> {
                 ordering.fence(self.b);
                 self.b.store(address, &values, access(statement, ty?.0, values.len()));
             }
+            ("cp", _) if statement.has("bulk") => return None,
+            // The copy is made at once, so there is nothing to wait for.
+            ("cp", _) if statement.has_any(&["commit_group", "wait_group", "wait_all"]) => {}
+            ("cp", [to, from, size, rest @ ..]) if statement.has_any(&["ca", "cg"]) => {
+                let operands = rest.len().checked_sub(statement.has("L2::cache_hint").into())?;
+                self.copy(to, from, size, rest[..operands].first().copied())?
+            }
             ("atom", [to, place, operands @ ..]) => {
                 self.update(statement, place, operands).and_then(|old| self.write(to, old))?
             }
             ("red", [place, operands @ ..]) => drop(self.update(statement, place, operands)?),
             _ => return None,
         }
+        Some(())
+    }
+
+    /// `taken` is how many of the bytes to read, or a predicate for reading none. The rest become zero.
+    fn copy(&mut self, to: &str, from: &str, size: &str, taken: Option<&str>) -> Option<()> {
+        let bytes = immediate(size, Type::I32).filter(|bytes| [4, 8, 16].contains(bytes))?;
+        let (to, from, size) = (self.address(to)?, self.address(from)?, self.b.function.constant(Type::I64, bytes));
+        let Some(taken) = taken else {
+            let words = Access { mode: Mode::Copy, ..Access::packed(Type::I32, bytes as u32 / 4, bytes as u32) };
+            let values = self.b.load(from, words.clone());
+            self.b.store(to, &values, words);
+            return Some(());
+        };
+        let taken = match self.registers.get(taken) {
+            Some(&skips) if self.b.type_of(skips) == Type::Bool => {
+                let none = self.b.int(Type::I64, 0);
+                self.b.select(skips, none, size)
+            }
+            _ => self.read(taken, Type::I64)?,
+        };
+        self.b.emit(Op::Copy(bytes as u32), &[to, from, taken], &[]);
+        let (end, zero, left) = (self.b.offset(to, taken, 1), self.b.int(Type::I8, 0), calc!(self.b; (size Sub taken)));
+        self.b.emit(Op::Fill, &[end, zero, left], &[]);
         Some(())
     }
 

@@ -7,7 +7,7 @@ mod syntax;
 mod warps;
 
 use crate::builtins::cuda::special_register;
-use gridstep_ir::{Builder, Edge, Exit, ExitKind, Module, Op, Type, Value, Values};
+use gridstep_ir::{Builder, Edge, Exit, ExitKind, Module, Op, Slot, Type, Value, Values};
 use rustc_hash::FxHashMap;
 use syntax::Statement;
 
@@ -23,6 +23,8 @@ struct Assembler<'a> {
     b: &'a mut Builder,
     /// Each has the type that it was last written as.
     registers: FxHashMap<String, Value>,
+    /// The flag behind `.cc`, once the function has set it. It lasts from one `asm` to the next.
+    carry: &'a mut Option<Slot>,
 }
 
 /// Takes the text and constraints as LLVM has them. On failure, names what is not supported.
@@ -32,8 +34,9 @@ pub fn translate(
     constraints: &str,
     args: &[Value],
     results: &[Type],
+    carry: &mut Option<Slot>,
 ) -> Result<Values, String> {
-    let mut assembler = Assembler { b, registers: FxHashMap::default() };
+    let mut assembler = Assembler { b, registers: FxHashMap::default(), carry };
     let inputs = constraints.split(',').enumerate().filter(|(_, constraint)| !constraint.starts_with(['=', '~']));
     for ((index, constraint), &value) in inputs.zip(args) {
         // An operand that is both read and written is an input that names its output.
@@ -209,7 +212,7 @@ mod tests {
     fn is_supported(text: &str) -> bool {
         let mut b = Builder::new(Function::new("f".into(), &[Type::I32, Type::Ptr], Vec::new()));
         let args = b.function.params().to_vec();
-        translate(&mut b, text, "=r,r,l", &args, &[Type::I32]).is_ok()
+        translate(&mut b, text, "=r,r,l", &args, &[Type::I32], &mut None).is_ok()
     }
 
     #[test]
@@ -224,6 +227,11 @@ mod tests {
         ] {
             assert!(!is_supported(text), "{text}");
         }
+    }
+
+    #[test]
+    fn a_carry_from_another_function_is_not_guessed() {
+        assert!(!is_supported("addc.cc.u32 $0, $1, 0;"));
     }
 
     #[test]

@@ -2,9 +2,9 @@
 
 use super::function::Translator;
 use super::{Unsupported, wide};
-use crate::builtins::compare;
+use crate::builtins::{compare, cuda};
 use crate::llvm::{Instruction, Ty};
-use gridstep_ir::{BinaryMath, BinaryOp, Builder, Conversion, Rounding, Type, UnaryOp, Value, Values};
+use gridstep_ir::{BinaryMath, BinaryOp, Builder, Conversion, Dialect, Rounding, Type, UnaryOp, Value, Values};
 use std::ops::Range;
 
 fn binary_op(opcode: &str) -> Option<BinaryOp> {
@@ -156,6 +156,14 @@ impl<'a> Translator<'a, '_, '_> {
             (opcode, [a]) => {
                 let conversion = conversion(opcode)?;
                 a.iter().zip(to).map(|(&a, &to)| convert(builder, conversion, a, to)).collect()
+            }
+            // C++ leaves it open, but programs count on the hardware: `(1u << n) - 1` is all ones when n is 32.
+            (opcode @ ("shl" | "lshr" | "ashr"), [a, b])
+                if self.context.dialect == Dialect::Cuda
+                    && b.iter().any(|&count| builder.function.as_constant(count).is_none()) =>
+            {
+                let op = binary_op(opcode)?;
+                a.iter().zip(b).map(|(&a, &b)| cuda::shift(builder, op, a, b)).collect()
             }
             (opcode, [a, b]) => {
                 let op = binary_op(opcode)?;

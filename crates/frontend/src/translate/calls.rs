@@ -5,7 +5,7 @@ use super::function::{Translator, marked_name};
 use crate::builtins::{self, Call, PRIMITIVE};
 use crate::llvm::{Instruction, Typed, unescape};
 use crate::ptx;
-use gridstep_ir::{Access, Dialect, ExitKind, Mode, Op, Type, Value, Values};
+use gridstep_ir::{Access, Dialect, ExitKind, Function, Inst, Loc, Mode, Op, Type, Value, Values};
 
 impl<'a> Translator<'a, '_, '_> {
     pub fn call(
@@ -96,7 +96,13 @@ impl<'a> Translator<'a, '_, '_> {
         let args = inst.operands.iter().map(|operand| self.scalar(operand)).collect::<Result<Values, _>>()?;
         let (text, results) =
             (String::from_utf8_lossy(&unescape(text)).into_owned(), self.context.layouts.scalar_types(&inst.ty)?);
-        let translated = ptx::translate(&mut self.builder, &text, constraints, &args, &results);
+        let had_carry = self.carry.is_some();
+        let translated = ptx::translate(&mut self.builder, &text, constraints, &args, &results, &mut self.carry);
+        if let Some(slot) = self.carry.filter(|_| !had_carry) {
+            let start = Inst::new(Op::LifetimeStart(slot), &[], &[], Loc::default());
+            self.builder.function.blocks[Function::ENTRY].insts.insert(0, start);
+            self.unscoped.push(slot);
+        }
         Ok(translated.unwrap_or_else(|feature| self.builder.emit(Op::Unsupported(feature), &[], &results)))
     }
 }

@@ -21,6 +21,8 @@ pub(super) struct Translator<'a, 't, 'd> {
     pub slots: FxHashMap<&'a str, Slot>,
     /// Slots without lifetime markers of their own, which last for the whole call.
     pub unscoped: Vec<Slot>,
+    /// The carry flag of inline PTX.
+    pub carry: Option<Slot>,
     /// The variable that each address holds, as a metadata node, and whether it only holds its address.
     declared: FxHashMap<&'a str, (u32, bool)>,
     /// The addresses that have lifetime markers.
@@ -52,6 +54,7 @@ pub(super) fn translate<'a>(
         memory: Knowledge::default(),
         slots: FxHashMap::default(),
         unscoped: Vec::new(),
+        carry: None,
         declared: FxHashMap::default(),
         scoped: FxHashSet::default(),
         locals: FxHashMap::default(),

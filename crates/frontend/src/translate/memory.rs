@@ -96,6 +96,10 @@ impl<'a> Translator<'a, '_, '_> {
         pointer: &'a Typed<'a>,
     ) -> Result<(), Unsupported> {
         let (values, address, mut access) = (self.values(value)?, self.scalar(pointer)?, self.access(inst, &value.ty)?);
+        // Setting a bit-field writes its neighbours back as they were, which may be undefined.
+        if matches!(value.operand, Operand::Local(name) if name.starts_with("bf.set")) && access.mode == Mode::Plain {
+            access.mode = Mode::Copy;
+        }
         let before =
             self.memory.last_load.take().filter(|(from, _)| **from == pointer.operand).map(|(_, loaded)| loaded);
         let is_vector = matches!(value.ty, Ty::Vector(..));

@@ -124,6 +124,16 @@ __global__ void by_value(Packet packet, bool flag, float4 vector) {
     CHECK(static_cast<long long>(wide >> 64) == -15);
 }
 
+__global__ void set_fields(Packet* unset) {
+    unset->low = 3;
+    CHECK(unset->low == 3);
+}
+
+__global__ void shifts(int width) {
+    CHECK((1u << width) - 1 == ~0u && ~0u >> width == 0 && -8 >> (width + 1) == -1);
+    CHECK(1ull << width == 0x100000000 && 1ull << 2 * width == 0);
+}
+
 __global__ void print() { printf("%d %5.2f %s %c %llx %lu%%\n", -3, 1.5f, "text", 'c', 1ull << 40, sizeof(int)); }
 
 static std::string printed() {
@@ -164,6 +174,11 @@ int main() {
     recursion<<<1, 8>>>();
     heap<<<2, 8>>>();
     by_value<<<1, 4>>>({'k', 2.5, 5, 300, {1, 2, -3}}, true, {1, 2, 3, 4});
+    Packet* unset;
+    OK(cudaMalloc(&unset, sizeof *unset));
+    set_fields<<<1, 1>>>(unset);
+    OK(cudaFree(unset));
+    shifts<<<1, 1>>>(32);
     CHECK(printed() == "-3  1.50 text c 10000000000 4%\n");
     return finish();
 }

@@ -37,6 +37,10 @@ __global__ void arithmetic(unsigned word, float four) {
     CHECK(result == 7);
     asm("add.cc.u32 %0, %2, 0xf0000000; addc.u32 %1, 5, 0;" : "=r"(low), "=r"(high) : "r"(word));
     CHECK(low == 0x02345678 && high == 6);
+    asm volatile("add.cc.u32 %0, %1, 0xf0000000;" : "=r"(low) : "r"(word));
+    asm volatile("addc.cc.u32 %0, %1, 0;" : "=r"(low) : "r"(~0u));
+    asm volatile("addc.u32 %0, 5, 0;" : "=r"(high));
+    CHECK(low == 0 && high == 6);
 
     unsigned long long wide;
     asm("mul.wide.u32 %0, %1, 256;" : "=l"(wide) : "r"(word));
@@ -73,6 +77,17 @@ __global__ void memory(const int4* in, int* out) {
     CHECK(posted[63 - threadIdx.x] == 63 - int(threadIdx.x));
 }
 
+__global__ void copies(const int4* in) {
+    __shared__ int4 tile[3];
+    const unsigned start = __cvta_generic_to_shared(tile);
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(start), "l"(in));
+    asm volatile("cp.async.ca.shared.global [%0+16], [%1], 16, %2;" ::"r"(start), "l"(in), "r"(8));
+    asm volatile("cp.async.cg.shared.global [%0+32], [%1], 16, %2;" ::"r"(start), "l"(in + 9), "r"(0));
+    asm volatile("cp.async.commit_group;");
+    asm volatile("cp.async.wait_group 0;" ::: "memory");
+    CHECK(tile[0].w == 4 && tile[1].y == 2 && tile[1].z == 0 && tile[2].x == 0);
+}
+
 __global__ void hand_over(int* flag, int* message) {
     if (blockIdx.x == 0) {
         *message = 42;
@@ -90,6 +105,7 @@ int main() {
     DeviceArray<int> out(2), flag(1), message(1);
     memory<<<1, 64>>>(in.data, out.data);
     CHECK(out.read() == std::vector<int>{128, 63});
+    copies<<<1, 1>>>(in.data);
     hand_over<<<2, 1>>>(flag.data, message.data);
     return finish();
 }
