@@ -46,6 +46,20 @@ __global__ void within_blocks(int* per_block) {
     CHECK(__syncthreads_or(threadIdx.x == 40) && !__syncthreads_and(threadIdx.x != 40) && __syncthreads_and(2));
 }
 
+// Each loop starts from a plain read, as in the programming guide.
+__global__ void swap_loops(float* extremes) {
+    int old = *reinterpret_cast<int*>(extremes), assumed;
+    do {
+        assumed = old;
+        const float greater = fmaxf(threadIdx.x, __int_as_float(assumed));
+        old = atomicCAS(reinterpret_cast<int*>(extremes), assumed, __float_as_int(greater));
+    } while (old != assumed);
+
+    const float own = -1.f * threadIdx.x;
+    for (int seen = __float_as_int(extremes[1]); own < __int_as_float(seen);)
+        seen = atomicCAS(reinterpret_cast<int*>(extremes + 1), seen, __float_as_int(own));
+}
+
 __device__ unsigned blocks_done;
 
 __global__ void last_block_sums(int* parts, int* total) {
@@ -94,5 +108,9 @@ int main() {
     count_under_lock<<<2, 40>>>(lock.data, count.data);
     relay<<<1, 32>>>();
     CHECK(total.read()[0] == 210 && count.read()[0] == 80);
+
+    DeviceArray<float> extremes(2);
+    swap_loops<<<2, 40>>>(extremes.data);
+    CHECK(extremes.read() == std::vector<float>{39, -39});
     return finish();
 }

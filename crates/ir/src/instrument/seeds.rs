@@ -45,7 +45,10 @@ fn find_seeds(module: &Module) -> FxHashSet<(Func, Value)> {
             let calls = insts().filter(|(_, inst)| inst.op == Op::Call(func));
             pending.extend(calls.map(|(caller, call)| (caller, call.args[index])));
         }
-        let Some(inst) = definitions.get(&value) else { continue };
+        let Some(inst) = definitions.get(&value) else {
+            pending.extend(passed_to(function, value).map(|passed| (func, passed)));
+            continue;
+        };
         match inst.op {
             Op::Convert(Conversion::Bitcast | Conversion::Resize | Conversion::SignExtend) => {
                 pending.push((func, inst.args[0]))
@@ -66,6 +69,13 @@ fn find_seeds(module: &Module) -> FxHashSet<(Func, Value)> {
         }
     }
     seeds
+}
+
+/// What jumps pass for a block's parameter. An inlined function, such as `atomicCAS`, gets its arguments so.
+fn passed_to(function: &Function, param: Value) -> impl Iterator<Item = Value> + '_ {
+    let edges = function.blocks.values().flat_map(|block| &block.exit.edges);
+    let pairs = edges.flat_map(|edge| function.blocks[edge.target].params.iter().zip(&edge.args));
+    pairs.filter(move |&(&taker, _)| taker == param).map(|(_, &passed)| passed)
 }
 
 fn returned(function: &Function, index: usize) -> impl Iterator<Item = Value> + '_ {
