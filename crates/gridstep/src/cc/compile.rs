@@ -25,7 +25,7 @@ const BOTH_SIDES: &str = "-x cuda -nocudainc -nocudalib --cuda-path=/nonexistent
 /// reads the same code, and gives the warnings.
 const DEVICE_SIDE: &str = "--cuda-device-only -Xclang -target-feature -Xclang +ptx70 -O0 -g -S -emit-llvm -w \
     -Xclang -disable-llvm-passes -Xclang -fsanitize-address-use-after-scope -fno-discard-value-names \
-    -ffp-contract=off -fno-threadsafe-statics -U__CUDA_ARCH__ -o -";
+    -ffp-contract=off -fno-strict-float-cast-overflow -fno-threadsafe-statics -U__CUDA_ARCH__ -o -";
 
 /// These come after the user's flags, so that a report can name the line of each call.
 const HOST_LINES: [&str; 2] = ["-g", "-fno-optimize-sibling-calls"];

@@ -134,6 +134,12 @@ __global__ void shifts(int width) {
     CHECK(1ull << width == 0x100000000 && 1ull << 2 * width == 0);
 }
 
+__global__ void saturates() {
+    int least = INFINITY;
+    unsigned most = -1e10;
+    CHECK(least == INT_MAX && most == 0);
+}
+
 __global__ void print() { printf("%d %5.2f %s %c %llx %lu%%\n", -3, 1.5f, "text", 'c', 1ull << 40, sizeof(int)); }
 
 static std::string printed() {
@@ -179,6 +185,7 @@ int main() {
     set_fields<<<1, 1>>>(unset);
     OK(cudaFree(unset));
     shifts<<<1, 1>>>(32);
+    saturates<<<1, 1>>>();
     CHECK(printed() == "-3  1.50 text c 10000000000 4%\n");
     return finish();
 }
