@@ -111,6 +111,14 @@ impl Scene<'_> {
             let Some(local) = self.plan.local_at(offset) else { return unnamed() };
             let start = address - offset + local.offset;
             return match local.owner {
+                // clang describes no `extern __shared__` array.
+                LocalOwner::Variable(global) if self.is_cuda && self.plan.module.globals[global].size == 0 => {
+                    let size = counted(local.size, "byte");
+                    let introduction =
+                        Some(format!("the launch's third parameter gave it {size} of dynamic shared memory"));
+                    let name = "the `extern __shared__` array".into();
+                    Subject { name, start, size: local.size, introduction, ..Subject::default() }
+                }
                 LocalOwner::Variable(global) => {
                     self.variable(self.plan.module.globals[global].variable, self.terms.local, start, local.size)
                 }

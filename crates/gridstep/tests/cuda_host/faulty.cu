@@ -17,6 +17,10 @@ __global__ void fill_freed(int* data) { data[threadIdx.x] = 1; }  // expect: use
 __global__ void fill_held(const Holder* holder) { holder->data[threadIdx.x] = 1; }  // expect: host-race
 __global__ void answer() { result = 42; }  // expect: host-race
 __global__ void hoard() { new int[threadIdx.x + 1]; }  // expect: leak
+__global__ void stage() {
+    extern __shared__ int tile[];
+    tile[threadIdx.x] = 1;  // expect: out-of-bounds
+}
 __global__ void __launch_bounds__(64) bounded() {}
 __global__ void sample(cudaTextureObject_t texture, int* out) {
     *out = tex1Dfetch<int>(texture, 0);  // expect: use-after-free
@@ -105,6 +109,7 @@ int main() {
     stream_ordered_memory();
     texture_outlives_its_memory();
     calls();
+    stage<<<1, 32, 32>>>();
     hoard<<<1, 4>>>();
     puts("the end");
 }

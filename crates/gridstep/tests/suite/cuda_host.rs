@@ -30,6 +30,7 @@ fn each_mistake_is_found_at_its_line_even_when_the_host_is_optimised() {
             .assert_says("`stream` is a stream that has been destroyed")
             .assert_says("pass the pointer that cudaMalloc gave")
             .assert_says("use cudaMemcpyToSymbol")
+            .assert_says("third parameter gave it 32 bytes")
             .assert_says("use cudaFreeHost");
     }
 }
