@@ -2,7 +2,8 @@
 
 use anyhow::{Result, bail};
 
-const OURS: [&str; 6] = ["cudart", "cudart_static", "cudadevrt", "cuda", "culibos", "nvToolsExt"];
+const OURS: [&str; 8] =
+    ["cudart", "cudart_static", "cudadevrt", "cuda", "culibos", "curand", "curand_static", "nvToolsExt"];
 
 /// Each one's name, the start of its files' names, and its headers.
 const CLOSED: &[(&str, &str, &str)] = &[
@@ -11,7 +12,6 @@ const CLOSED: &[(&str, &str, &str)] = &[
     ("cuFFT", "cufft", "cufft.h cufftw.h cufftXt.h"),
     ("cuFile", "cufile", "cufile.h"),
     ("CUPTI", "cupti", "cupti.h"),
-    ("cuRAND", "curand", "curand.h curand_kernel.h"),
     ("cuSOLVER", "cusolver", "cusolverDn.h cusolverSp.h cusolver_common.h"),
     ("cuSPARSE", "cusparse", "cusparse.h cusparse_v2.h cusparseLt.h"),
     ("cuTENSOR", "cutensor", "cutensor.h"),

@@ -69,7 +69,9 @@ impl Toolkit {
         for name in ["libcudart.so", "libcudart_static.a", "libcuda.so", "libnvToolsExt.so", "stubs/libcuda.so"] {
             write(&format!("lib64/{name}"), &redirection)?;
         }
-        ["lib64/libcudadevrt.a", "lib64/libculibos.a"].iter().try_for_each(|name| write(name, "!<arch>\n"))?;
+        ["lib64/libcudadevrt.a", "lib64/libculibos.a", "lib64/libcurand.a"]
+            .iter()
+            .try_for_each(|name| write(name, "!<arch>\n"))?;
 
         // g++ adds no search path to what it links, so the library that it sees names the relay by its full path.
         // The relay is empty, and finds the driver as the programs that `gridstep cc` links do.

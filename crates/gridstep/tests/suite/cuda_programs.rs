@@ -29,7 +29,7 @@ macro_rules! programs {
 }
 
 programs! {
-    atomics cub errors groups half intrinsics language math memory properties ptx streams textures thrust warps
+    atomics cub errors groups half intrinsics language math memory properties ptx random streams textures thrust warps
 }
 
 #[test]
