@@ -47,6 +47,7 @@ impl Resource for Memory {
 
     fn released(&self) {
         self.allocation.allocated.set_released(true);
+        self.allocation.let_users_finish();
     }
 
     fn revived(&self) {

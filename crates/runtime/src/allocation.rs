@@ -1,10 +1,15 @@
 //! The memory of buffers, images and variables.
 
 use crate::allocated::Placement;
+use crate::commands::{Seal, is_on_our_thread};
 use crate::sharing::{Shared, Sharing};
 use crate::{Allocated, Event, HostBytes, HostCall, Mapped, Sort, device, lock};
 use gridstep_engine::{Addresses, ImageShape, Object, OutOfMemory, Storage};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+/// The kernel may be waiting for what the host does next.
+const WAIT_AT_RELEASE: Duration = Duration::from_secs(5);
 
 /// What kernels may do.
 #[derive(Clone, Copy)]
@@ -46,6 +51,8 @@ pub struct Allocation {
     destructors: Mutex<Vec<Box<dyn FnOnce() + Send>>>,
     pub(crate) shared: Option<Shared>,
     pub(crate) last_use: Mutex<Option<(Arc<Event>, HostCall)>>,
+    /// Only that of the root is used.
+    pub(crate) seal: Mutex<Option<Seal>>,
     _addresses: Option<Addresses>,
 }
 
@@ -123,6 +130,7 @@ impl Allocation {
                 destructors: Mutex::default(),
                 shared,
                 last_use: Mutex::default(),
+                seal: Mutex::default(),
                 _addresses: addresses,
             }
         });
@@ -166,6 +174,18 @@ impl Allocation {
 
     pub(crate) fn is_mapped(&self) -> bool {
         !lock(&self.mappings).is_empty()
+    }
+
+    pub(crate) fn is_mapped_only_as(&self, mapping: Mapped) -> bool {
+        matches!(&lock(&self.mappings)[..], [(only, _)] if *only == mapping)
+    }
+
+    /// For a release, after which the program may free the memory that it has lent, though a command still uses it.
+    /// That is reported when it waits, and must not have wrecked its heap by then.
+    pub fn let_users_finish(&self) {
+        if let Some(event) = self.last_use().filter(|_| self.storage.is_host_memory() && !is_on_our_thread()) {
+            device().scheduler.let_finish(&[event], Some(WAIT_AT_RELEASE));
+        }
     }
 
     /// The user's own memory behind these bytes, if what the host does there can be checked by comparing.

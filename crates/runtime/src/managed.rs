@@ -23,7 +23,10 @@ pub(crate) struct Use {
 
 struct Guard {
     allocation: Arc<Allocation>,
-    uses: Vec<Use>,
+    /// The latest in each lane. Some may be over.
+    uses: BTreeMap<usize, Arc<Event>>,
+    /// How many were left when all that were over were last taken out.
+    weeded_to: usize,
     is_closed: bool,
 }
 
@@ -40,10 +43,13 @@ pub(crate) fn close(allocation: &Arc<Allocation>, this_use: &Use) {
         return;
     };
     let mut guards = lock(&GUARDS);
-    let new = || Guard { allocation: Arc::clone(allocation), uses: Vec::new(), is_closed: false };
+    let new = || Guard { allocation: Arc::clone(allocation), uses: BTreeMap::new(), weeded_to: 0, is_closed: false };
     let guard = guards.entry(window.start()).or_insert_with(new);
-    guard.uses.retain(|earlier| earlier.lane != this_use.lane);
-    guard.uses.push(this_use.clone());
+    if guard.uses.len() > 2 * guard.weeded_to {
+        guard.uses.retain(|_, event| !event.is_seen());
+        guard.weeded_to = guard.uses.len();
+    }
+    guard.uses.insert(this_use.lane, Arc::clone(&this_use.event));
     if !std::mem::replace(&mut guard.is_closed, true) {
         window.set(Opening::Closed);
     }
@@ -52,7 +58,9 @@ pub(crate) fn close(allocation: &Arc<Allocation>, this_use: &Use) {
 /// Opens what no command can still be using. A system call would fail on it, and not fault.
 pub(crate) fn reopen() {
     lock(&GUARDS).retain(|_, guard| {
-        guard.uses.retain(|used| !used.event.is_seen());
+        while let Some(over) = guard.uses.first_entry().filter(|first| first.get().is_seen()) {
+            over.remove();
+        }
         let is_in_use = !guard.uses.is_empty();
         if !is_in_use && let Some(window) = window(&guard.allocation) {
             window.set(Opening::Write);
@@ -96,7 +104,7 @@ pub fn shared_memory_behind(bytes: &[u8]) -> Vec<Arc<Allocation>> {
 /// Tells whether the fault was in managed memory, and the host may go on.
 pub(crate) fn admit_host(fault: &Fault) -> bool {
     let holds = |guard: &&Guard| window(&guard.allocation).is_some_and(|window| window.holds(fault.address));
-    let copy = |guard: &Guard| (Arc::clone(&guard.allocation), guard.uses.clone());
+    let copy = |guard: &Guard| (Arc::clone(&guard.allocation), Vec::from_iter(guard.uses.values().cloned()));
     let guarded = lock(&GUARDS).range(..=fault.address).next_back().map(|(_, guard)| guard).filter(holds).map(copy);
     let Some((allocation, uses)) = guarded else {
         // Another thread has opened it since.
@@ -106,7 +114,7 @@ pub(crate) fn admit_host(fault: &Fault) -> bool {
         return Allocation::shared_at(fault.address).and_then(open).is_some();
     };
     let scheduler = &device().scheduler;
-    scheduler.let_finish(&uses);
+    scheduler.let_finish(&uses, None);
     let (start, backing) = (allocation.allocated.address, allocation.allocated.backing);
     let at = backing + (fault.address - start);
     let race = scheduler.command_that_touched(at..at + 1, fault.writes);

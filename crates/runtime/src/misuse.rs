@@ -34,6 +34,14 @@ pub fn report_internal_error() {
     sink::report_once(internal_error(&HostCall::here()));
 }
 
+/// The call waits for a user event, and no thread is left that could set it.
+pub(crate) fn endless_wait(call: &HostCall) -> Finding {
+    let message = format!("`{}` waits for a user event that nothing can set any more", call.name());
+    let mut finding = about(Kind::Hang, call, "", message, "this would never return".into());
+    finding.notes.push("the program has no other thread, and no command can run, so it is ended".into());
+    Finding { help: Some("call `clSetUserEventStatus` before waiting".into()), ..finding }
+}
+
 pub(crate) fn internal_error(call: &HostCall) -> Finding {
     let finding = about(
         Kind::Unsupported,

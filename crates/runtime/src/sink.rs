@@ -8,6 +8,7 @@ use rustix::io::retry_on_intr;
 use rustix::net::{SendFlags, send};
 use std::io::{self, Read, Write};
 use std::mem::ManuallyDrop;
+use std::os::fd::AsRawFd;
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixStream};
 
@@ -90,7 +91,11 @@ impl Sink {
 }
 
 fn connect(name: &str) -> io::Result<UnixStream> {
-    let stream = UnixStream::connect_addr(&SocketAddr::from_abstract_name(name)?)?;
+    let mut stream = UnixStream::connect_addr(&SocketAddr::from_abstract_name(name)?)?;
+    // A program that has closed its standard output may still print to that number.
+    if stream.as_raw_fd() <= libc::STDERR_FILENO {
+        stream = rustix::io::fcntl_dupfd_cloexec(&stream, libc::STDERR_FILENO + 1)?.into();
+    }
     // Any user can bind the name once the launcher is gone.
     let (launcher, own) = (rustix::net::sockopt::socket_peercred(&stream)?.uid, rustix::process::geteuid());
     if launcher != own && !launcher.is_root() && launcher != rustix::process::getuid() {

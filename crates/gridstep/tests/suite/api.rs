@@ -431,3 +431,113 @@ fn kernels_print_decimal_points_in_every_locale() {
     Run::of(scratch.command("localedef").args(["-i", "de_DE", "-f", "ISO-8859-1", "./german"])).assert_clean();
     assert_eq!(scratch.run(&["--disable=leak"], &["env", "LOCPATH=.", "./host"]).assert_clean().stdout, "0.5 0,5");
 }
+
+#[test]
+fn a_mapped_pointer_is_written_only_while_it_is_mapped_for_that() {
+    let run = check_with(
+        "#define MAP(buffer, flags) clEnqueueMapBuffer(queue, buffer, CL_TRUE, flags, 0, 16, 0, NULL, NULL, NULL)",
+        r#"
+        cl_mem buffer = ints(4), other = ints(4);
+        cl_event gate = clCreateUserEvent(context, NULL);
+        int *mapped = MAP(buffer, CL_MAP_WRITE);
+        OK(clEnqueueUnmapMemObject(queue, buffer, mapped, 1, &gate, NULL));
+        mapped[0] = 1;
+        OK(clSetUserEventStatus(gate, CL_COMPLETE));
+        launch(queue, "count", buffer, 4, NULL);
+        mapped = MAP(other, CL_MAP_WRITE);
+        OK(clEnqueueReadBuffer(queue, buffer, CL_FALSE, 0, 16, mapped, 0, NULL, NULL));
+        OK(clEnqueueUnmapMemObject(queue, other, mapped, 0, NULL, NULL));
+        ASSERT(int_at(other, 0) == 2);
+
+        mapped = MAP(buffer, CL_MAP_WRITE);
+        OK(clEnqueueUnmapMemObject(queue, buffer, mapped, 0, NULL, NULL)); // expect: access-violation
+        mapped[1] = 7;
+        OK(clEnqueueCopyBuffer(queue, buffer, other, 0, 0, 16, 0, NULL, NULL)); // expect: access-violation
+
+        mapped = MAP(other, CL_MAP_READ); // expect: access-violation
+        mapped[2] = 7;
+        OK(clEnqueueUnmapMemObject(queue, other, mapped, 0, NULL, NULL));
+        OK(clEnqueueCopyBuffer(queue, other, buffer, 0, 0, 16, 0, NULL, NULL)); // expect: access-violation
+        "#,
+    );
+    run.assert_says("after unmapping it").assert_says("that was mapped for reading");
+}
+
+#[test]
+fn memory_that_a_buffer_lives_in_must_not_be_freed() {
+    let run = check(
+        r#"
+        int *pages = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), value;
+        cl_mem buffer = clCreateBuffer(context, CL_MEM_USE_HOST_PTR, 4096, pages, NULL);
+        mprotect(pages, 4096, PROT_NONE);
+        clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, 4, &value, 0, NULL, NULL); // expect: use-after-free
+
+        int *block = calloc(1000, sizeof(int));
+        size_t items = 1000;
+        buffer = clCreateBuffer(context, CL_MEM_USE_HOST_PTR, 4000, block, NULL);
+        cl_kernel kernel = clCreateKernel(program, "count", NULL);
+        OK(clSetKernelArg(kernel, 0, sizeof buffer, &buffer));
+        OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, NULL, 0, NULL, NULL)); // expect: host-race
+        OK(clReleaseMemObject(buffer));
+        free(block);
+        OK(clFinish(queue)); // expect: host-race
+        "#,
+    );
+    run.assert_says("the host has freed the memory that this object lives in");
+}
+
+#[test]
+fn a_wait_for_a_user_event_that_nobody_can_set_is_a_hang() {
+    check_with(
+        "void *open_late(void *gate) { usleep(1200000); clSetUserEventStatus(gate, CL_COMPLETE); }",
+        r#"
+        pthread_t thread;
+        cl_event gate = clCreateUserEvent(context, NULL);
+        pthread_create(&thread, NULL, open_late, gate);
+        OK(clWaitForEvents(1, &gate));
+        launch(queue, "count", ints(1), 1, clCreateUserEvent(context, NULL));
+        clFinish(queue); // expect: hang
+        "#,
+    );
+}
+
+#[test]
+fn an_exit_handler_can_read_results() {
+    let definitions = r#"cl_mem kept;
+        void end(void) {
+            int value = 0;
+            OK(clEnqueueReadBuffer(queue, kept, CL_FALSE, 0, 4, &value, 0, NULL, NULL)); OK(clFinish(queue));
+            printf("%d", value);
+        }
+        __attribute__((constructor)) void begin(void) { atexit(end); }"#;
+    let run = check_with(definitions, r#"launch(queue, "count", kept = ints(1), 1, NULL);"#);
+    assert_eq!(run.stdout, "1");
+}
+
+#[test]
+fn the_floating_point_mode_is_the_programs_own() {
+    check_with(
+        "#include <xmmintrin.h>",
+        r#"
+        unsigned mode = _MM_ROUND_UP | _MM_FLUSH_ZERO_ON | _MM_MASK_INEXACT;
+        _mm_setcsr(mode);
+        program = build("kernel void k(global float *x) { float one = 1, zero = 0; x[0] = one + 1e-10f; x[1] = one / zero; }");
+        cl_mem buffer = ints(2);
+        launch(queue, "k", buffer, 1, NULL);
+        ASSERT(int_at(buffer, 0) == 0x3f800000 && int_at(buffer, 1) == 0x7f800000 && _mm_getcsr() == mode);
+        "#,
+    );
+}
+
+#[test]
+fn printing_to_a_closed_standard_output_loses_no_finding() {
+    check(
+        r#"
+        close(1);
+        launch(queue, "count", ints(1), 1, NULL);
+        OK(clFinish(queue));
+        ASSERT(write(1, "lost", 4) == -1);
+        clFinish((cl_command_queue)context); // expect: api-misuse
+        "#,
+    );
+}

@@ -140,6 +140,19 @@ fn a_cap_on_the_address_space_is_no_obstacle() {
 }
 
 #[test]
+fn commands_run_even_if_no_thread_can_be_started() {
+    let main = r#"long pages; fscanf(fopen("/proc/self/statm", "r"), "%*d %*d %*d %*d %*d %ld", &pages);
+        setrlimit(RLIMIT_DATA, &(struct rlimit){4096 * pages + (12 << 20), 4096 * pages + (12 << 20)});
+        cl_mem buffer = ints(4);
+        cl_event gate = clCreateUserEvent(context, NULL);
+        launch(queue, "count", buffer, 4, NULL);
+        launch(queue, "count", buffer, 4, gate);
+        OK(clSetUserEventStatus(gate, CL_COMPLETE)); OK(clFinish(queue));
+        ASSERT(int_at(buffer, 3) == 2);"#;
+    run("#include <sys/resource.h>", main).assert_clean().assert_says("cannot start the device's thread");
+}
+
+#[test]
 fn a_lack_of_memory_is_an_error_code() {
     let main = r#"for (;;) {
         cl_mem buffer = clCreateBuffer(context, 0, 1 << 28, NULL, &error);

@@ -2,7 +2,7 @@
 
 use super::lent::HostUse;
 use super::races::Touch;
-use super::{Event, Status, Work};
+use super::{Event, Status, Work, seal};
 use crate::host::while_serving;
 use crate::{HostCall, Traced, debugging, misuse, sink};
 use gridstep_report::Kind;
@@ -29,9 +29,10 @@ impl Command {
     }
 
     /// Gives the status that its event is to end with, and what it touched.
-    pub fn run(&self, is_exiting: bool) -> (Status, Vec<Touch>) {
+    /// It is *left behind* if the program began to exit after enqueuing it.
+    pub fn run(&self, is_left_behind: bool) -> (Status, Vec<Touch>) {
         let traced = Traced::begin();
-        let (status, touches) = match self.perform(is_exiting) {
+        let (status, touches) = match self.perform(is_left_behind) {
             Ok(touches) => (Status::Complete, touches),
             Err(status) => (status, Vec::new()),
         };
@@ -45,20 +46,32 @@ impl Command {
         (status, touches)
     }
 
-    fn perform(&self, is_exiting: bool) -> Result<Vec<Touch>, Status> {
+    fn perform(&self, is_left_behind: bool) -> Result<Vec<Touch>, Status> {
         if self.waits.iter().any(|event| event.peek() > Status::Complete) {
             return Err(Status::Cancelled);
         }
         // The destination may be a variable of `main`, whose stack the exit handlers are now using.
-        if is_exiting && !self.is_blocking && self.work.copies_to_host() {
+        if is_left_behind && !self.is_blocking && self.work.copies_to_host() {
             return Ok(Vec::new());
         }
-        if !self.is_blocking && !self.host_memory.iter().all(|used| used.bytes.is_still_accessible()) {
-            let message = "the host freed memory that a queued command had yet to use".to_owned();
-            sink::report_once(misuse::about(Kind::HostRace, &self.call, "", message, "the command was dropped".into()));
+        let allocations = self.work.allocations();
+        // The pointer that a blocking call was given has just been checked.
+        let may_be_freed = !self.is_blocking || allocations.iter().any(|used| used.storage.is_host_memory());
+        if may_be_freed && !self.host_memory.iter().all(|used| used.bytes.is_still_accessible()) {
+            let (kind, message) = match self.is_blocking {
+                true => (Kind::UseAfterFree, "the host has freed the memory that this object lives in"),
+                false => (Kind::HostRace, "the host freed memory that a queued command had yet to use"),
+            };
+            sink::report_once(misuse::about(kind, &self.call, "", message.into(), "the command was dropped".into()));
             return Ok(Vec::new());
         }
+        allocations.iter().for_each(|used| used.check_seal(&self.call));
         let outcome = catch_unwind(AssertUnwindSafe(|| while_serving(&self.call, || self.work.perform(&self.call))));
+        // One that was made meanwhile may be of bytes that the command was still writing.
+        allocations.iter().for_each(|used| drop(used.remove_seal()));
+        if self.host_memory.iter().any(|used| used.may_write) {
+            seal::excuse_changes();
+        }
         if outcome.is_err() {
             sink::report_once(misuse::internal_error(&self.call));
         }

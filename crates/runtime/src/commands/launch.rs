@@ -208,6 +208,7 @@ impl Host for Surroundings<'_> {
     fn object_at(&self, address: u64) -> Option<Object> {
         let allocated = allocated_at(address)?;
         let Some(live) = allocated.allocation_in_turn() else { return Some(allocated.ghost()) };
+        live.check_seal(self.call);
         if let Some(this_use) = self.launch.this_use.get() {
             managed::close(&live, this_use);
         }

@@ -11,6 +11,11 @@ use std::ops::Range;
 /// Memory past these limits is not watched.
 const MOST_MIRRORED_BYTES: usize = 256 << 20;
 const MOST_LOANS: usize = 256;
+/// Watching takes time for all of a range, of which a command may touch little. So each byte that is watched is owed,
+/// commands pay that back, and no more is watched while the debt is too high.
+const MOST_OWED_BYTES: usize = 512 << 20;
+const PAID_FOR_A_COMMAND: usize = 256 << 10;
+const PAID_FOR_A_TOUCHED_BYTE: usize = 16;
 /// Bytes are compared one by one only in the blocks of this size that differ.
 const BLOCK: usize = 256;
 
@@ -45,6 +50,7 @@ pub(super) struct Lent {
     /// For each range that unfinished commands may write to, their number.
     writers: BTreeMap<(u64, u64), usize>,
     next_mirror: u64,
+    owed: usize,
 }
 
 /// The host changed these addresses while the command was using them.
@@ -91,8 +97,10 @@ impl Lent {
             }
             if is_watched
                 && self.loans.len() < MOST_LOANS
+                && self.owed + (end - start) as usize <= MOST_OWED_BYTES
                 && let Some(mirror) = self.mirror_of(bytes)
             {
+                self.owed += (end - start) as usize;
                 let call = call.clone();
                 self.loans.push_back(Loan { command, call, mirror, changed_early: Vec::new(), outcome: None });
             }
@@ -125,6 +133,8 @@ impl Lent {
     }
 
     pub fn after_running(&mut self, command: u64, memory: &[HostUse], stamp: Stamp, touches: &[Touch]) {
+        let touched: usize = touches.iter().flat_map(|touch| &touch.ranges).map(|range| range.clone().count()).sum();
+        self.owed = self.owed.saturating_sub(PAID_FOR_A_COMMAND + PAID_FOR_A_TOUCHED_BYTE * touched);
         for used in memory.iter().filter(|used| used.may_write) {
             let Range { start, end } = used.bytes.addresses();
             match self.writers.get_mut(&(start, end)) {

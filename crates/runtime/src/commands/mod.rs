@@ -9,6 +9,7 @@ mod queue;
 mod race_findings;
 mod races;
 mod scheduler;
+mod seal;
 mod work;
 
 pub(crate) use distinct::remember_origin;
@@ -16,5 +17,6 @@ pub use event::{Event, Status, Times, now};
 pub use launch::{Abort, KernelArgument, KernelCall};
 pub use queue::{Enqueued, Ordering, Queue};
 pub(crate) use races::Touch;
-pub(crate) use scheduler::{Frozen, Scheduler};
+pub(crate) use scheduler::{Frozen, Scheduler, is_on_our_thread};
+pub(crate) use seal::Seal;
 pub use work::{Grid, Mapped, Side, Work};

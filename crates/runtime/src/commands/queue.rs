@@ -67,6 +67,7 @@ impl Tail {
 impl Enqueued {
     /// Under a debugger, it waits for a launch. The caller must hold no lock.
     pub fn hand_over(self) -> Arc<Event> {
+        device().scheduler.stand_in();
         if let Some(waiter) = &self.waiter {
             device().scheduler.wait_for_debugger(self.number, &self.event, waiter);
         }
@@ -87,6 +88,11 @@ impl Queue {
     /// The first half of [`Self::enqueue`], which never waits.
     pub fn submit(&self, call: HostCall, work: Work, waits: Vec<Arc<Event>>, ordering: Ordering) -> Enqueued {
         let event = Event::new();
+        if let Work::Unmap(allocation, mapped) = &work
+            && mapped.for_writing
+        {
+            allocation.seal(mapped.shifted(allocation.offset), &call);
+        }
         let mut tail = lock(&self.tail);
         let follows =
             tail.push(&event, Ordering { precedes_all: self.is_in_order || ordering.precedes_all, ..ordering });
@@ -109,6 +115,7 @@ impl Queue {
         let last: Vec<Arc<Event>> = tail.barrier.iter().chain(&tail.loose).cloned().collect();
         drop(tail);
         last.iter().for_each(|event| _ = event.wait());
+        lock(&self.tail).loose.retain(|earlier| !earlier.is_seen());
     }
 }
 

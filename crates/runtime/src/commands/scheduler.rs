@@ -8,18 +8,21 @@ use super::launch::Waiter;
 use super::lent::Lent;
 use super::queue::may_commands_overlap;
 use super::races::{Clock, History, Touch};
-use super::{Event, Status};
-use crate::host::Shift;
-use crate::{HostCall, device, lock, managed, notice, sink};
+use super::{Event, Status, seal};
+use crate::host::{Shift, end_program};
+use crate::{HostCall, device, lock, managed, misuse, notice, sink};
 use gridstep_engine::{Outside, Wait};
 use gridstep_report::Kind;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 /// Deep expressions and nested types are walked recursively.
 const STACK_SIZE: usize = 16 << 20;
+/// How often a waiting host looks whether its wait can ever end.
+const DEADLOCK_POLL: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub(crate) struct Scheduler {
@@ -27,6 +30,8 @@ pub(crate) struct Scheduler {
     /// For our threads, and for the program's.
     work_changed: Condvar,
     command_ended: Condvar,
+    /// Whether a thread has ever failed to start.
+    lacks_threads: AtomicBool,
 }
 
 #[derive(Default)]
@@ -41,7 +46,8 @@ struct State {
     /// Launches that want the turn back.
     resuming: usize,
     blocked_hosts: usize,
-    is_exiting: bool,
+    /// The last command before the program began to exit. Its exit handlers may enqueue more.
+    last_before_exit: u64,
     last_activity: Option<Instant>,
     /// How often launches have waited for others, and how often a debugger had stopped the program by the last time.
     waits: u64,
@@ -72,6 +78,10 @@ impl State {
     fn is_busy(&self) -> bool {
         self.unfinished.len() > self.waiting.len() - self.ready.len()
     }
+}
+
+pub(crate) fn is_on_our_thread() -> bool {
+    std::thread::current().name().is_some_and(|name| name.starts_with("gridstep-"))
 }
 
 impl Scheduler {
@@ -108,7 +118,10 @@ impl Scheduler {
                 .spawn(|| device().scheduler.serve())
             {
                 Ok(_) => state.idle_threads += 1,
-                Err(error) => notice(&format!("gridstep: cannot start the device's thread: {error}")),
+                Err(_) if self.lacks_threads.swap(true, Relaxed) => {}
+                Err(error) => notice(&format!(
+                    "gridstep: warning: cannot start the device's thread, so commands run as they are enqueued: {error}"
+                )),
             }
         }
     }
@@ -121,17 +134,8 @@ impl Scheduler {
                 .work_changed
                 .wait_while(state, |state| state.is_turn_taken || state.ready.is_empty())
                 .unwrap_or_else(PoisonError::into_inner);
-            let Some((number, command)) =
-                state.ready.pop_first().and_then(|number| state.waiting.remove_entry(&number))
-            else {
-                continue;
-            };
-            (state.is_turn_taken, state.idle_threads) = (true, state.idle_threads - 1);
-            state.lent.before_running(number);
-            let is_exiting = state.is_exiting;
-            drop(state);
-            self.run(number, command, is_exiting);
-            state = self.state();
+            state.idle_threads -= 1;
+            state = self.run_next(state);
             if state.idle_threads > 1 {
                 state.idle_threads -= 1;
                 // The thread that stays may be asleep, and know nothing of what this command has made ready.
@@ -140,12 +144,38 @@ impl Scheduler {
         }
     }
 
-    /// Takes the turn with it, and leaves the thread counted as idle.
-    fn run(&self, number: u64, command: Command, is_exiting: bool) {
+    /// Has the program's thread run what is ready, if none of ours could be started. The caller must hold no lock.
+    pub(super) fn stand_in(&self) {
+        if self.lacks_threads.load(Relaxed) {
+            let mut state = self.state();
+            while state.idle_threads == 0 && !state.is_turn_taken && !state.ready.is_empty() {
+                state = self.run_next(state);
+                state.idle_threads -= 1;
+            }
+            self.dispatch(&mut state);
+        }
+    }
+
+    /// Takes the turn, which must be free, and leaves the thread counted as idle.
+    fn run_next<'a>(&'a self, mut state: MutexGuard<'a, State>) -> MutexGuard<'a, State> {
+        let Some((number, command)) = state.ready.pop_first().and_then(|number| state.waiting.remove_entry(&number))
+        else {
+            state.idle_threads += 1;
+            return state;
+        };
+        state.is_turn_taken = true;
+        state.lent.before_running(number);
+        let is_left_behind = number <= state.last_before_exit;
+        drop(state);
+        self.run(number, command, is_left_behind);
+        self.state()
+    }
+
+    fn run(&self, number: u64, command: Command, is_left_behind: bool) {
         let _shift = Shift::of_work();
         let (due, _) = command.event.advance(Status::Running);
         due.run(&command.event);
-        let (status, touches) = command.run(is_exiting);
+        let (status, touches) = command.run(is_left_behind);
         let clock = self.enter_in_history(number, &command, touches);
         let _ = command.event.clock.set(clock);
         self.end(number, command, status);
@@ -201,11 +231,13 @@ impl Scheduler {
         let (due, dependents) = event.advance(status);
         // What the host wrote until now may be meant for the commands that were waiting.
         state.lent.excuse_unfinished();
+        seal::excuse_changes();
         state.release(dependents);
         self.dispatch(&mut state);
         self.command_ended.notify_all();
         drop(state);
         due.run(event);
+        self.stand_in();
         true
     }
 
@@ -223,9 +255,23 @@ impl Scheduler {
     }
 
     pub(super) fn wait_for(&self, event: &Event) {
-        if event.peek() < Status::Complete {
-            self.block_until(None, |_| event.peek() >= Status::Complete);
+        while event.peek() < Status::Complete {
+            self.block_until(Some(DEADLOCK_POLL), |_| event.peek() >= Status::Complete);
+            if event.peek() < Status::Complete && self.can_never_end(event) {
+                sink::report_once(misuse::endless_wait(&HostCall::here()));
+                end_program();
+            }
         }
+    }
+
+    /// Whether nothing runs, and the process has no thread besides the caller and our idle ones.
+    fn can_never_end(&self, event: &Event) -> bool {
+        let state = self.state();
+        let threads = || std::fs::read_dir("/proc/self/task").map_or(0, Iterator::count);
+        device().settings.checks.contains(Kind::Hang)
+            && !state.is_busy()
+            && event.peek() < Status::Complete
+            && threads() == 1 + state.idle_threads
     }
 
     /// Waits for a launch for as long as it can get anywhere without this thread.
@@ -242,11 +288,11 @@ impl Scheduler {
     }
 
     /// Waits for commands for as long as they can get anywhere without this thread, and is not ordered after them.
-    pub(crate) fn let_finish(&self, uses: &[managed::Use]) {
+    pub(crate) fn let_finish(&self, events: &[Arc<Event>], limit: Option<Duration>) {
         let stalls = self.state().stalls;
-        self.block_until(None, |state| {
+        self.block_until(limit, |state| {
             let is_idle = !state.is_turn_taken && state.ready.is_empty();
-            is_idle || state.stalls != stalls || uses.iter().all(|used| used.event.peek() >= Status::Complete)
+            is_idle || state.stalls != stalls || events.iter().all(|event| event.peek() >= Status::Complete)
         });
     }
 
@@ -264,10 +310,12 @@ impl Scheduler {
 
     /// Waits for all that can still run, as the process ends. False if the time ran out.
     pub(crate) fn drain(&self, limit: Option<Duration>) -> bool {
-        if std::thread::current().name().is_some_and(|name| name.starts_with("gridstep-")) {
+        if is_on_our_thread() {
             return true;
         }
-        self.state().is_exiting = true;
+        let mut state = self.state();
+        state.last_before_exit = state.next_command;
+        drop(state);
         self.block_until(limit, |state| !state.is_busy());
         !self.state().is_busy()
     }

@@ -62,7 +62,7 @@ impl Mapped {
         self.grid.rows(self.extent).map(move |range| Mapping { range, for_writing: self.for_writing })
     }
 
-    fn shifted(self, distance: u64) -> Self {
+    pub(super) fn shifted(self, distance: u64) -> Self {
         Self { grid: self.grid.shifted(distance), ..self }
     }
 }
@@ -168,10 +168,16 @@ impl Work {
                     }
                 }
                 allocation.map(in_storage, call);
+                match mapped.for_writing {
+                    true => drop(allocation.remove_seal()),
+                    false => allocation.seal(in_storage, call),
+                }
                 vec![touch(allocation, mapped.grid, mapped.extent, mapped.for_writing)]
             }
             Self::Unmap(allocation, mapped) => {
-                allocation.unmap(mapped.shifted(allocation.offset));
+                let in_storage = mapped.shifted(allocation.offset);
+                allocation.unmap(in_storage);
+                allocation.bind_seal(in_storage);
                 Vec::from_iter(mapped.for_writing.then(|| touch(allocation, mapped.grid, mapped.extent, true)))
             }
             Self::Launch(launch) => launch.perform(call)?,

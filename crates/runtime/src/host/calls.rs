@@ -40,6 +40,7 @@ thread_local! {
 /// Runs the body of the API function with this name.
 pub fn in_call<R>(name: &'static str, body: impl FnOnce() -> R) -> R {
     let (outer, _shift) = (API_FUNCTION.replace(Some(name)), super::Shift::of_work());
+    let _mode = super::float_mode::FloatMode::standard();
     let _ = std::panic::catch_unwind(|| crate::debugging::on_api_call(name));
     let result = body();
     let _ = std::panic::catch_unwind(|| gridstep_debug::on_api_return(caller));

@@ -28,6 +28,13 @@ pub(crate) fn write_to_stdout(text: &[u8]) {
     }
 }
 
+/// After a finding that the program cannot get past. Its exit handlers might only meet the same.
+pub(crate) fn end_program() -> ! {
+    write_to_stdout(b"");
+    // SAFETY: this only ends the process.
+    unsafe { libc::_exit(1) }
+}
+
 pub(crate) fn install_hooks() {
     IS_IN_USE.store(true, Ordering::Relaxed);
     // SAFETY: the functions have the required types, and the library is linked never to be unloaded.

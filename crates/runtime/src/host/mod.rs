@@ -2,6 +2,7 @@
 
 mod calls;
 mod crash;
+mod float_mode;
 mod forks;
 mod hooks;
 mod libraries;
@@ -13,7 +14,7 @@ pub use calls::{HostCall, in_call, set_origin};
 pub(crate) use calls::{caller, while_serving};
 pub(crate) use crash::{Fault, handles_faults};
 pub(crate) use forks::Shift;
-pub(crate) use hooks::{install_hooks, write_to_stdout};
+pub(crate) use hooks::{end_program, install_hooks, write_to_stdout};
 pub use memory::HostBytes;
 pub(crate) use memory::PAGE;
 pub(crate) use window::{Opening, Window};
