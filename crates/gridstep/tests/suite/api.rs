@@ -502,6 +502,13 @@ fn a_wait_for_a_user_event_that_nobody_can_set_is_a_hang() {
 }
 
 #[test]
+fn a_read_that_is_never_waited_for_draws_a_warning() {
+    let read = "int value; OK(clEnqueueReadBuffer(queue, ints(1), CL_FALSE, 0, 4, &value, 0, NULL, NULL));";
+    check(read).assert_says("never waited for `clEnqueueReadBuffer` at host.c:5");
+    assert!(!check(&format!("{read} OK(clFinish(queue));")).stderr.contains("never waited"));
+}
+
+#[test]
 fn an_exit_handler_can_read_results() {
     let definitions = r#"cl_mem kept;
         void end(void) {

@@ -58,6 +58,8 @@ struct State {
     host: Clock,
     history: History,
     lent: Lent,
+    /// The latest copy to the host that did not block.
+    download: Option<(Arc<Event>, HostCall)>,
 }
 
 impl State {
@@ -96,6 +98,9 @@ impl Scheduler {
         let (number, host) = (state.next_command, state.host.clone());
         let is_watched = !command.is_blocking && device().settings.checks.contains(Kind::HostRace);
         state.lent.lend(number, &command.call, &command.host_memory, is_watched);
+        if is_watched && command.work.copies_to_host() {
+            state.download = Some((Arc::clone(&command.event), command.call.clone()));
+        }
         // The one more is met at once, by the release below.
         command.unmet = 1 + command.earlier_events().filter(|event| event.add_dependent(number)).count();
         state.unfinished.insert(number, (Arc::clone(&command.event), host));
@@ -322,6 +327,12 @@ impl Scheduler {
 
     pub(crate) fn is_host_after(&self, event: &Event) -> bool {
         event.clock.get().is_some_and(|clock| self.state().host.includes(clock))
+    }
+
+    /// The call of the latest copy to the host, unless the host has waited for it.
+    pub(crate) fn unawaited_download(&self) -> Option<HostCall> {
+        let (event, call) = self.state().download.take()?;
+        (!self.is_host_after(&event)).then_some(call)
     }
 
     pub(super) fn order_host_after(&self, event: &Event) {

@@ -4,6 +4,7 @@
 use super::{crash, forks};
 use crate::{device, leaks, sink};
 use gridstep_channel::Message;
+use gridstep_report::{Location, Role};
 use std::ffi::{c_int, c_void};
 use std::panic::catch_unwind;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -62,6 +63,17 @@ extern "C" fn finish_commands() {
     });
 }
 
+/// It is no finding, since whether the host read the memory cannot be seen.
+fn warn_of_unawaited_download() {
+    let Some(call) = device().scheduler.unawaited_download() else { return };
+    let place = Location::describe_call(&call.locations(Role::Call), Role::Call);
+    crate::notice(&format!(
+        "gridstep: warning: the program never waited for `{}`{}, so it may have read the results before they arrived",
+        call.name(),
+        place.map(|place| format!(" {place}")).unwrap_or_default()
+    ));
+}
+
 #[used]
 #[unsafe(link_section = ".fini_array")]
 static ON_UNLOAD: extern "C" fn() = on_unload;
@@ -70,6 +82,7 @@ static ON_UNLOAD: extern "C" fn() = on_unload;
 extern "C" fn on_unload() {
     extern "C" fn last_of_all(_: *mut c_void) {
         finish_commands();
+        let _ = catch_unwind(warn_of_unawaited_download);
         let _ = catch_unwind(leaks::report_leaks);
         if gridstep_debug::is_attached() {
             // gdb may end the process at this last stop, before the C library has flushed.
