@@ -319,10 +319,13 @@ impl Scheduler {
             return true;
         }
         let mut state = self.state();
-        state.last_before_exit = state.next_command;
+        let last = state.next_command;
+        state.last_before_exit = last;
         drop(state);
-        self.block_until(limit, |state| !state.is_busy());
-        !self.state().is_busy()
+        // Other threads may go on enqueuing for as long as the process lasts.
+        let is_over = |state: &State| !state.is_busy() || state.unfinished.range(..=last).next().is_none();
+        self.block_until(limit, is_over);
+        is_over(&self.state())
     }
 
     pub(crate) fn is_host_after(&self, event: &Event) -> bool {
