@@ -84,10 +84,18 @@ fn compute_wide(b: &mut Builder, inst: &Instruction, operands: &[Values], to: &[
     if bits(to) > 128 || operands.iter().any(|pieces| bits(&b.function.types_of(pieces)) > 128) {
         return None;
     }
-    let signed =
-        matches!(inst.opcode, "sext" | "ashr" | "sdiv" | "srem") || condition.is_some_and(|name| name.starts_with('s'));
+    let signed = matches!(inst.opcode, "sext" | "ashr" | "sdiv" | "srem" | "sitofp")
+        || condition.is_some_and(|name| name.starts_with('s'));
     match (inst.opcode, operands) {
         ("zext" | "sext" | "trunc", [pieces]) => Some(wide::join(b, pieces, signed).split(b, to)),
+        ("sitofp" | "uitofp", [pieces]) => {
+            let to = to.first().filter(|to| to.is_float())?;
+            Some(Values::from_slice(&[wide::join(b, pieces, signed).into_float(b, signed, *to)]))
+        }
+        ("fptosi" | "fptoui", [value]) => {
+            let value = value.first().filter(|&&value| b.type_of(value).is_float())?;
+            Some(wide::from_float(b, *value).split(b, to))
+        }
         (_, [x, y]) => {
             let (types, x, y) = (b.function.types_of(x), wide::join(b, x, signed), wide::join(b, y, signed));
             match condition {

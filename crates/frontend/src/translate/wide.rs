@@ -3,7 +3,7 @@
 //! They are held as the pieces that they have in memory, and computed on in 128 bits.
 
 use crate::builtins::compare;
-use gridstep_ir::{BinaryOp, Builder, Check, Op, Predicate, Type, Value, Values};
+use gridstep_ir::{BinaryOp, Builder, Check, Conversion, Op, Predicate, Rounding, Type, UnaryOp, Value, Values};
 
 #[derive(Clone, Copy)]
 pub(super) struct Wide {
@@ -25,7 +25,43 @@ pub(super) fn join(b: &mut Builder, pieces: &[Value], signed: bool) -> Wide {
     Wide { low, high: if signed && start <= 64 { calc!(b; (low Ashr 63)) } else { high } }
 }
 
+/// Drops a float's fraction.
+pub(super) fn from_float(b: &mut Builder, value: Value) -> Wide {
+    let value = b.convert(Conversion::Float(Rounding::Nearest), value, Type::F64);
+    let (size, limb) = (b.unary(UnaryOp::Abs, value), b.float(Type::F64, 2f64.powi(64)));
+    let limbs = calc!(b; (size Fdiv limb));
+    let whole_limbs = b.unary(UnaryOp::Trunc, limbs);
+    let [low, high] = [calc!(b; (size Fsub (whole_limbs Fmul limb))), whole_limbs]
+        .map(|part| b.convert(Conversion::FloatToUnsigned, part, Type::I64));
+    let bits = b.bitcast(value, Type::I64);
+    let sign = calc!(b; (bits Ashr 63));
+    Wide { low, high }.with_sign(b, Wide { low: sign, high: sign })
+}
+
 impl Wide {
+    /// Rounds to the nearest.
+    pub fn into_float(self, b: &mut Builder, signed: bool, to: Type) -> Value {
+        if signed {
+            let (sign, is_negative) = (self.sign(b), b.compare_with(Predicate::Slt, self.high, 0.0));
+            let size = self.with_sign(b, sign).into_float(b, false, to);
+            let negated = b.unary(UnaryOp::Neg, size);
+            return b.select(is_negative, negated, size);
+        }
+        let (zeros, width) = (b.unary(UnaryOp::LeadingZeros, self.high), b.int(Type::I64, 64));
+        let excess = calc!(b; (width Sub zeros));
+        let top = self.shift(b, BinaryOp::Lshr, excess);
+        // The bits that were shifted out still break a tie.
+        let kept = top.shift(b, BinaryOp::Shl, excess).low;
+        let is_inexact = b.compare(Predicate::Ne, kept, self.low);
+        let sticky = b.resize(is_inexact, Type::I64, false);
+        let top = b.binary(BinaryOp::Or, top.low, sticky);
+        let top = b.convert(Conversion::UnsignedToFloat(Rounding::Nearest), top, to);
+        let scale = calc!(b; ((excess Add 1023) Shl 52));
+        let scale = b.bitcast(scale, Type::F64);
+        let scale = b.convert(Conversion::Float(Rounding::Nearest), scale, to);
+        calc!(b; (top Fmul scale))
+    }
+
     pub fn split(self, b: &mut Builder, types: &[Type]) -> Values {
         let mut start = 0;
         let piece = |&ty: &Type| {
