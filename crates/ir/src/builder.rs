@@ -108,6 +108,14 @@ impl Builder {
         targets
     }
 
+    /// Ends the block with a jump, and goes on in its target.
+    pub fn jump(&mut self, target: Block) {
+        let edges = vec![Edge { target, args: Values::new() }];
+        self.function.blocks[self.block].exit =
+            Exit { kind: ExitKind::Jump, args: Values::new(), edges, loc: self.loc };
+        self.block = target;
+    }
+
     /// The code that follows may define values that other blocks use, so it stays reachable until it is folded away.
     pub fn end_work_item(&mut self, kind: ExitKind) {
         let always = self.int(Type::Bool, 1);

@@ -130,7 +130,10 @@ pub(super) fn expand(b: &mut Builder, call: &Call) -> Option<Values> {
             let access = Access::scalar(b.type_of(*desired));
             let expected = b.load(*place, access.clone())[0];
             let [old, was_replaced] = Ordering::of(b, rest, 2).swap(b, *pointer, [expected, *desired]);
+            let [rest, failure] = b.branch(was_replaced);
+            b.block = failure;
             b.store(*place, &[old], access);
+            b.jump(rest);
             return one(was_replaced);
         }
         ("cas", [pointer, expected, desired, rest @ ..]) => {

@@ -117,3 +117,13 @@ kernel void wide_integers(global ulong *seeds) {
     Signed negative = -(Signed)seed * 1000 - 7;
     CHECK(negative < 0 && negative / 1000 == -(Signed)seed && negative % 1000 == -7 && negative >> 127 == -1);
 }
+
+// run: expected_value_is_kept_on_success 8 8 zero:8 zero:1
+kernel void expected_value_is_kept_on_success(global atomic_int *cells, global int *zero) {
+    local int expected;
+    if (get_local_id(0) == 0) expected = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    CHECK(atomic_compare_exchange_strong(cells + get_global_id(0), &expected, 5) && expected == 0);
+    int stale = *zero;
+    CHECK(!atomic_compare_exchange_strong(cells + get_global_id(0), &stale, 6) && stale == 5);
+}
