@@ -13,8 +13,12 @@ use smallvec::SmallVec;
 /// The content of a stretch of memory.
 #[derive(Default)]
 pub(super) struct Content {
-    /// Words, and then the bytes that are left over.
-    pieces: SmallVec<[Datum; 16]>,
+    /// The bits of each piece: words, and then the bytes that are left over. A fill has none.
+    bits: SmallVec<[u32; 16]>,
+    /// Their undefined bits, as far as the last piece that has any.
+    doubts: SmallVec<[(u32, Origin); 16]>,
+    /// Each byte of a fill.
+    filler: Datum,
     pointers: Vec<(u64, NotedPointer)>,
 }
 
@@ -24,16 +28,30 @@ fn pieces(size: u64) -> impl Iterator<Item = (u64, u32)> {
 }
 
 impl Content {
-    fn filled(size: u64, byte: Datum) -> Self {
-        let spread = |bits: u64, size: u32| (bits * 0x0101_0101) >> (32 - 8 * size);
-        let piece =
-            |(_, size)| Datum { bits: spread(byte.bits, size), undefined: spread(byte.undefined, size), ..byte };
-        Self { pieces: pieces(size).map(piece).collect(), pointers: Vec::new() }
+    fn filled(filler: Datum) -> Self {
+        Self { filler, ..Self::default() }
     }
 
     /// What stands in for the content of a read that was skipped.
-    pub fn excused(size: u64) -> Self {
-        Self::filled(size, Datum { bits: 0, undefined: 0xff, origin: Origin::EXCUSED })
+    pub fn excused() -> Self {
+        Self::filled(Datum { bits: 0, undefined: 0xff, origin: Origin::EXCUSED })
+    }
+
+    fn push(&mut self, piece: Datum) {
+        if piece.undefined != 0 {
+            self.doubts.resize(self.bits.len(), Default::default());
+            self.doubts.push((piece.undefined as u32, piece.origin));
+        }
+        self.bits.push(piece.bits as u32);
+    }
+
+    fn piece(&self, index: usize, size: u32) -> Datum {
+        let Some(&bits) = self.bits.get(index) else {
+            let spread = |bits: u64| (bits * 0x0101_0101) >> (32 - 8 * size);
+            return Datum { bits: spread(self.filler.bits), undefined: spread(self.filler.undefined), ..self.filler };
+        };
+        let (undefined, origin) = self.doubts.get(index).copied().unwrap_or_default();
+        Datum { bits: bits.into(), undefined: undefined.into(), origin }
     }
 }
 
@@ -46,7 +64,7 @@ impl<'w> Cursor<'_, 'w> {
             let source = self.reach_lane(lane, [from, from_provenance], &request);
             let content = source.map(|(source, offset)| self.fetch(record, &source, lane, offset, size));
             if let Some((target, offset)) = self.reach_lane(lane, [to, to_provenance], &request.to_write()) {
-                self.deposit(record, &target, (lane, offset, size), &content.unwrap_or_else(|| Content::excused(size)));
+                self.deposit(record, &target, (lane, offset, size), &content.unwrap_or_else(Content::excused));
             }
         }
     }
@@ -57,7 +75,7 @@ impl<'w> Cursor<'_, 'w> {
             let size = self.regs.get(size, lane);
             let request = Request { site, size, align: 1, reads: false, writes: true, copies_struct: true };
             if let Some((target, offset)) = self.reach_lane(lane, [to, provenance], &request) {
-                let content = Content::filled(size, self.datum(byte, lane));
+                let content = Content::filled(self.datum(byte, lane));
                 self.deposit(self.record_of(site, lane), &target, (lane, offset, size), &content);
             }
         }
@@ -91,11 +109,9 @@ impl<'w> Cursor<'_, 'w> {
         self.judge_suspects(site, AccessKind::Read, source);
         let noted = |start: u64| Some((start, self.noted_pointer(source, lane, offset + start)?));
         let pointers = (0..size / 4).filter_map(|word| noted(4 * word)).collect();
-        let loc = self.loc_of(site);
-        Content {
-            pieces: pieces(size).map(|(start, size)| self.read(source, lane, offset + start, size, loc)).collect(),
-            pointers,
-        }
+        let (loc, mut content) = (self.loc_of(site), Content { pointers, ..Content::default() });
+        pieces(size).for_each(|(start, size)| content.push(self.read(source, lane, offset + start, size, loc)));
+        content
     }
 
     pub(super) fn deposit(
@@ -111,8 +127,8 @@ impl<'w> Cursor<'_, 'w> {
         }
         if !self.worker.suspects.is_empty() {
             let loc = self.loc_of(site);
-            let mut pairs = pieces(size).zip(&content.pieces);
-            let is_unchanged = pairs.all(|((start, size), new)| {
+            let is_unchanged = pieces(size).enumerate().all(|(index, (start, size))| {
+                let new = content.piece(index, size);
                 (self.read(target, lane, offset + start, size, loc).bits ^ new.bits) & !new.undefined == 0
             });
             for suspect in std::mem::take(&mut self.worker.suspects) {
@@ -120,8 +136,8 @@ impl<'w> Cursor<'_, 'w> {
             }
         }
         self.worker.changes += u64::from(matches!(target.place, Place::Global(..)));
-        for ((start, size), &piece) in pieces(size).zip(&content.pieces) {
-            self.write(target, lane % LANES, offset + start, size, piece);
+        for (index, (start, size)) in pieces(size).enumerate() {
+            self.write(target, lane % LANES, offset + start, size, content.piece(index, size));
             self.note_pointer(target, lane, offset + start, None);
         }
         for &(start, entry) in &content.pointers {

@@ -135,7 +135,7 @@ impl Cursor<'_, '_> {
             else {
                 return;
             };
-            self.deposit(record, &target, (lane, offset, size), &content.unwrap_or_else(|| Content::excused(size)));
+            self.deposit(record, &target, (lane, offset, size), &content.unwrap_or_else(Content::excused));
             if self.wave.doomed != 0 {
                 return;
             }
