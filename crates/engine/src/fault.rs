@@ -54,6 +54,12 @@ pub(crate) enum Detail {
         at: [i64; 3],
         writes: bool,
     },
+    /// An image of integers is used as one of floats, or the reverse.
+    PixelType {
+        image: u64,
+        writes: bool,
+        as_floats: bool,
+    },
     Uninitialized {
         purpose: Purpose,
         source: Source,
@@ -68,6 +74,8 @@ pub(crate) enum Detail {
     Hang(Hang),
     Hazard(Hazard),
     Unsupported(String),
+    /// With the number of calls.
+    DeepRecursion(u32),
 }
 
 #[derive(Clone, Copy)]
@@ -194,6 +202,7 @@ impl Detail {
         match self {
             Self::Access(access) => access.problem.kind(),
             Self::Pixel { .. } => Kind::OutOfBounds,
+            Self::PixelType { .. } => Kind::AccessViolation,
             Self::Uninitialized { .. } => Kind::Uninitialized,
             Self::Race(_) => Kind::DataRace,
             Self::Divergence(_) => Kind::BarrierDivergence,
@@ -204,13 +213,14 @@ impl Detail {
             Self::Hang(_) => Kind::Hang,
             Self::Hazard(Hazard::SignedOverflow | Hazard::ConversionOutOfRange) => Kind::Overflow,
             Self::Hazard(Hazard::MadeNan | Hazard::MadeInfinity) => Kind::Nan,
-            Self::Unsupported(_) => Kind::Unsupported,
+            Self::Unsupported(_) | Self::DeepRecursion(_) => Kind::Unsupported,
         }
     }
 
     /// Whether the program went on without something that it asked for.
     pub fn skips_work(&self) -> bool {
-        matches!(self, Self::Pixel { .. } | Self::DivisionByZero | Self::Trap | Self::Hang(_) | Self::Unsupported(_))
+        matches!(self, Self::Pixel { .. } | Self::PixelType { .. } | Self::DivisionByZero | Self::Trap)
+            || matches!(self, Self::Hang(_) | Self::Unsupported(_) | Self::DeepRecursion(_))
             || matches!(self, Self::Access(access) if !access.goes_ahead())
     }
 }

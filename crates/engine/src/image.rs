@@ -140,6 +140,11 @@ impl ChannelType {
         matches!(self, Self::Snorm8 | Self::Snorm16 | Self::Signed8 | Self::Signed16 | Self::Signed32)
     }
 
+    /// Whether kernels see its values as floats, and not as integers.
+    pub(crate) fn gives_floats(self) -> bool {
+        self.is_normalised() || self.fields().is_some() || self.stored_as().is_float()
+    }
+
     fn is_normalised(self) -> bool {
         matches!(self, Self::Snorm8 | Self::Snorm16 | Self::Unorm8 | Self::Unorm16)
     }

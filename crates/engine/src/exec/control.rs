@@ -172,8 +172,7 @@ impl Wave {
             Exit::Call { routine, args, .. } => match level_of_call(code, split, *routine) {
                 Ok(level) => self.call(code, split, Frame { routine: *routine, level, block: 0 }, args),
                 Err(level) => {
-                    let feature = format!("recursion that is {level} calls deep");
-                    self.end_with(worker, group, split, block, Detail::Unsupported(feature));
+                    self.end_with(worker, group, split, block, Detail::DeepRecursion(level));
                     // All other work-items would probably take as long to get there.
                     worker.attempt.abandon();
                     None

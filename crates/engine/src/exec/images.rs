@@ -10,7 +10,7 @@ use crate::lanes;
 use crate::memory::Provenance;
 use crate::race::AccessKind;
 use crate::sampler::Sampler;
-use gridstep_ir::{ImageOp, Type, eval};
+use gridstep_ir::{Dialect, ImageOp, Type, eval};
 
 #[inline(always)]
 pub(super) fn bits_of(number: f64, ty: Type) -> u64 {
@@ -39,6 +39,11 @@ impl<'w> Cursor<'_, 'w> {
         }
         for lane in lanes::each(self.regs.mask & !skipped) {
             let done = self.open_image(step, site, lane).and_then(|(image, shape)| match op {
+                _ if !self.suits(op, shape, colour) => {
+                    let (writes, as_floats) = (matches!(op, ImageOp::Write(_)), colour.is_float());
+                    self.fault(step.loc, 1 << lane, Detail::PixelType { image: image.object, writes, as_floats });
+                    None
+                }
                 ImageOp::Read => self.sample(step, site, lane, (&image, shape), (coordinates, colour)),
                 ImageOp::Write(is_signed) => self.write_pixel(step, site, lane, (&image, shape), (colour, is_signed)),
                 ImageOp::Describe => {
@@ -52,6 +57,13 @@ impl<'w> Cursor<'_, 'w> {
             skipped |= u64::from(done.is_none()) << lane;
         }
         step.results.iter().filter(|_| skipped != 0).for_each(|&result| self.regs.excuse(result, colour, skipped));
+    }
+
+    /// Whether an image's channels can be used as this type. OpenCL leaves the rest undefined.
+    pub(super) fn suits(&self, op: ImageOp, shape: &ImageShape, colour: Type) -> bool {
+        matches!(op, ImageOp::Describe)
+            || shape.channel.gives_floats() == colour.is_float()
+            || self.plan.module.dialect() == Dialect::Cuda
     }
 
     fn open_image(&mut self, step: &Other, site: Site, lane: usize) -> Option<(Target<'w>, &'w ImageShape)> {

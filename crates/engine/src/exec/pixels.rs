@@ -101,6 +101,7 @@ impl<'w> Cursor<'_, 'w> {
             Some(&region.object).filter(|object| object.mappings.is_empty() && storage.size() <= u32::MAX.into())?;
         let image = Image { target, shape: object.image.as_ref()?, storage };
         match op {
+            _ if !self.suits(op, image.shape, types.1) => None,
             ImageOp::Read if object.readable => self.sample_at_once(step, site, &image, types),
             ImageOp::Write(is_signed) if object.writable => {
                 self.write_at_once(step, site, &image, (types.1, is_signed))

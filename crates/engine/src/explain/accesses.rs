@@ -154,6 +154,17 @@ impl Scene<'_> {
         let message = format!("{} of a pixel outside {}", verb(writes), subject.name);
         subject.add_to(Wording { help, ..Wording::brief(message, label) })
     }
+
+    pub(super) fn bad_pixel_type(&self, image: u64, writes: bool, as_floats: bool) -> Wording {
+        let (subject, verb, towards) = (self.object(image), verb(writes), if writes { "to" } else { "from" });
+        let (used, held, functions, example) = match as_floats {
+            true => ("floats", "integers", format!("{verb}_imagei or {verb}_imageui"), "CL_UNORM_INT8"),
+            false => ("integers", "floats or normalised", format!("{verb}_imagef"), "CL_UNSIGNED_INT8"),
+        };
+        let message = format!("{verb} of {used} {towards} {}, whose channels are {held}", subject.name);
+        let help = format!("use {functions}, or create the image with a channel type such as {example}");
+        subject.add_to(Wording::brief(message, "on a GPU, the result is undefined").helped(help))
+    }
 }
 
 fn wild_access(action: &str, address: u64) -> Wording {

@@ -21,7 +21,7 @@ pub(super) fn find<'a>(attempt: &Attempt, faults: &'a Faults) -> Vec<Cause<'a>> 
     for &fault in wanted.iter().filter(|fault| !wanted.iter().any(|other| explains(attempt, other, fault))) {
         let related = causes
             .iter_mut()
-            .find(|cause| cause.echoes.iter().chain([&cause.lead]).any(|known| share_cause(known, fault)));
+            .find(|cause| cause.echoes.iter().chain([&cause.lead]).any(|known| share_cause(attempt, known, fault)));
         match related {
             Some(cause) => {
                 cause.count = cause.count.max(fault.count);
@@ -40,7 +40,7 @@ pub(super) fn find<'a>(attempt: &Attempt, faults: &'a Faults) -> Vec<Cause<'a>> 
 /// Whether `effect` can be put down to `cause`.
 fn explains(attempt: &Attempt, cause: &Fault, effect: &Fault) -> bool {
     match (&cause.detail, &effect.detail) {
-        (Detail::Unsupported(_), Detail::Uninitialized { .. }) => true,
+        (Detail::Unsupported(_) | Detail::DeepRecursion(_), Detail::Uninitialized { .. }) => true,
         (Detail::Race(race), Detail::Uninitialized { source, .. }) => *source == Source::Shared(race.object),
         (Detail::Access(access), Detail::Uninitialized { source, .. }) => {
             access.writes && source_of(attempt, access) == Some(*source)
@@ -63,34 +63,56 @@ fn source_of(attempt: &Attempt, access: &BadAccess) -> Option<Source> {
     }))
 }
 
-fn is_local(race: &Race) -> bool {
-    Window::Local.offset_of(race.object).is_some()
+fn is_in_local_memory(address: u64) -> bool {
+    Window::Local.offset_of(address).is_some()
 }
 
-fn share_cause(a: &Fault, b: &Fault) -> bool {
-    let are_same_items = (a.group, a.item, a.count) == (b.group, b.item, b.count);
+fn is_local(race: &Race) -> bool {
+    is_in_local_memory(race.object)
+}
+
+fn share_cause(attempt: &Attempt, a: &Fault, b: &Fault) -> bool {
+    let start_together = (a.group, a.item) == (b.group, b.item);
+    let are_same_items = start_together && a.count == b.count;
+    // Such as the first that a missing guard lets through. The launch's own first meets all sorts of faults.
+    let single_out_an_item = start_together && (a.group, a.item) != (0, 0);
     match (&a.detail, &b.detail) {
         (Detail::Uninitialized { source: x, .. }, Detail::Uninitialized { source: y, .. }) => {
             x == y && *x != Source::Temporary
         }
         (Detail::Race(x), Detail::Race(y)) => {
-            // One barrier with the wrong flags leaves all that it was meant to order open.
             let share_a_line = a.key.lines().any(|line| b.key.lines().any(|other| line == other));
+            // One barrier with the wrong flags leaves all that it was meant to order open.
             (x.crossed_barrier && y.crossed_barrier && is_local(x) == is_local(y))
                 || (x.object == y.object && share_a_line)
+                || (lack_a_barrier_together(attempt, x, y) && (share_a_line || start_together))
         }
         (Detail::Access(x), Detail::Access(y)) if x.problem == y.problem => match x.problem {
             Problem::Released | Problem::ScopeEnded | Problem::Forbidden | Problem::Mapped => {
                 x.provenance == y.provenance
             }
-            // One bad index, used on one array or on several.
-            Problem::OutOfBounds => are_same_items && x.index() == y.index(),
-            Problem::Null | Problem::Wild | Problem::Foreign | Problem::Misaligned(_) => {
-                are_same_items && x.address == y.address
+            Problem::OutOfBounds => {
+                let is_one_local_array = x.provenance == y.provenance && is_in_local_memory(x.provenance.start());
+                // One bad index, used on one array or on several; or else too many work-items, or too small an array.
+                (are_same_items && x.index() == y.index())
+                    || (x.index() >= 0 && y.index() >= 0 && (single_out_an_item || is_one_local_array))
             }
+            Problem::Null | Problem::Wild | Problem::Foreign => are_same_items,
+            Problem::Misaligned(_) => are_same_items && x.provenance == y.provenance,
         },
+        (Detail::Pixel { .. }, Detail::Pixel { .. }) => single_out_an_item,
+        (Detail::Pixel { .. }, Detail::Access(access)) | (Detail::Access(access), Detail::Pixel { .. }) => {
+            single_out_an_item && access.problem == Problem::OutOfBounds
+        }
         (Detail::Unsupported(x), Detail::Unsupported(y)) => x == y,
-        (Detail::Hang(_), Detail::Hang(_)) => true,
+        (Detail::Hang(_), Detail::Hang(_)) | (Detail::DeepRecursion(_), Detail::DeepRecursion(_)) => true,
         _ => false,
     }
+}
+
+/// Whether both are a read and a write of local memory, in one stretch between barriers.
+fn lack_a_barrier_together(attempt: &Attempt, x: &Race, y: &Race) -> bool {
+    let needs_barrier = |race: &Race| is_local(race) && race.earlier_kind.writes() != race.later_kind.writes();
+    let stretch = |race: &Race| (attempt.plan.layout.group(race.later), attempt.plan.layout.time(race.later));
+    needs_barrier(x) && needs_barrier(y) && stretch(x) == stretch(y)
 }

@@ -105,6 +105,7 @@ impl Scene<'_> {
         match &self.fault.detail {
             Detail::Access(access) => self.bad_access(access),
             &Detail::Pixel { image, at, writes } => self.bad_pixel(image, at, writes),
+            &Detail::PixelType { image, writes, as_floats } => self.bad_pixel_type(image, writes, as_floats),
             &Detail::Uninitialized { purpose, source, read_at } => self.uninitialized(purpose, source, read_at),
             Detail::Race(race) => self.race(race),
             Detail::Divergence(divergence) => self.divergence(divergence),
@@ -115,6 +116,7 @@ impl Scene<'_> {
             Detail::Trap if self.is_at_assertion() => Wording::brief("an assertion failed", "the condition is false"),
             Detail::Trap => Wording::brief("the kernel reached a trap, or code that it marks as unreachable", ""),
             Detail::Unsupported(feature) => others::unsupported(feature),
+            &Detail::DeepRecursion(depth) => others::deep_recursion(depth),
         }
     }
 

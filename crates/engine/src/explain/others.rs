@@ -76,3 +76,9 @@ pub(super) fn unsupported(feature: &str) -> Wording {
     Wording::brief(format!("gridstep cannot run {feature}"), "")
         .noted("it was skipped, so the kernel's results are not to be trusted")
 }
+
+pub(super) fn deep_recursion(depth: u32) -> Wording {
+    Wording::brief(format!("gridstep cannot run recursion that is {depth} calls deep"), "")
+        .noted("the launch was abandoned")
+        .helped("check that the recursion ends; if it must go this deep, use a loop and a stack of your own")
+}

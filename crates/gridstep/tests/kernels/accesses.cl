@@ -160,3 +160,41 @@ kernel void in_the_last_turn(global int *out) {
         squares[k] = k * k; // expect: out-of-bounds
     out[I] = squares[3];
 }
+
+// run: one_missing_guard 16 8 floats:39 image:13:1:r zero:13
+kernel void one_missing_guard(global float *points, read_only image2d_t weights, global float *out) {
+    float x = points[3 * I]; // expect: out-of-bounds
+    float y = points[3 * I + 1]; // expect: out-of-bounds
+    float weight = read_imagef(weights, (int2)(I, 0)).x; // expect: out-of-bounds
+    out[I] = x * y * weight; // expect: out-of-bounds
+}
+
+// run: one_small_local_array 16 16 zero:16 local:16
+kernel void one_small_local_array(global int *out, local int *tile) {
+    tile[I] = 1; // expect: out-of-bounds
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[I] = tile[15 - I]; // expect: out-of-bounds
+}
+
+// run: one_null_pointer 4 4 null zero:4
+kernel void one_null_pointer(global int *pairs, global int *out) {
+    int first = pairs[2 * I]; // expect: null-pointer
+    out[I] = first + pairs[2 * I + 1]; // expect: null-pointer
+}
+
+// run: one_misaligned_pointer 4 4 zero:32 zero:16
+kernel void one_misaligned_pointer(global int *words, global int4 *out) {
+    global int4 *vectors = (global int4 *)(words + 1);
+    int4 first = vectors[I]; // expect: misaligned
+    out[I] = first + vectors[I + 1]; // expect: misaligned
+}
+
+// run: integers_from_floats 2 2 image:2:2:r zero:8
+kernel void integers_from_floats(read_only image2d_t image, global uint4 *out) {
+    out[I] = read_imageui(image, (int2)(I, 0)); // expect: access-violation
+}
+
+// run: integers_to_floats 2 2 image:2:2:w
+kernel void integers_to_floats(write_only image2d_t image) {
+    write_imagei(image, (int2)(I, 0), (int4)1); // expect: access-violation
+}

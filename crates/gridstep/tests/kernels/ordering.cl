@@ -144,3 +144,23 @@ kernel void one_wrong_flag(global int *real, global int *imaginary) {
     int sum = real[id ^ 1]; // expect: data-race
     sum += imaginary[id ^ 1]; // expect: data-race
 }
+
+// run: one_barrier_for_two_tiles 4x4 4x4 iota:16 zero:16
+kernel void one_barrier_for_two_tiles(global int *in, global int *out) {
+    local int left[4][4], right[4][4];
+    int x = get_local_id(0), y = get_local_id(1), sum = 0;
+    left[y][x] = in[4 * y + x]; // expect: data-race
+    right[y][x] = in[4 * x + y]; // expect: data-race
+    for (int k = 0; k < 4; k++) sum += left[y][k] * right[k][x]; // expect: data-race
+    out[4 * y + x] = sum;
+}
+
+// run: one_barrier_for_keys_and_values 8 8 zero:8
+kernel void one_barrier_for_keys_and_values(global int *out) {
+    local int keys[8], values[8];
+    int own = get_local_id(0);
+    keys[own] = own; // expect: data-race
+    values[own] = 2 * own; // expect: data-race
+    int key = keys[7 - own]; // expect: data-race
+    out[own] = key + values[7 - own]; // expect: data-race
+}

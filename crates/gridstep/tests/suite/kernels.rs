@@ -126,7 +126,9 @@ fn faults_of_ordering_are_found() {
 
 #[test]
 fn kernels_that_cannot_finish_are_reported() {
-    check_faulty("unfinished.cl").assert_says("gridstep cannot run recursion");
+    check_faulty("unfinished.cl")
+        .assert_says("gridstep cannot run recursion")
+        .assert_says("check that the recursion ends");
 }
 
 #[test]
