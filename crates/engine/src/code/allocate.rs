@@ -160,9 +160,11 @@ fn number_within(block: &mut Block, shared: &FxHashSet<Reg>) -> FxHashMap<Reg, R
 
 pub(super) fn allocate(mut draft: Draft, func: Func, is_kernel: bool, is_recursive: bool) -> Routine {
     let shared = find_live(&mut draft, is_kernel);
-    let loops = steering::outermost_loops(&draft.blocks).into_iter();
-    let loops: Vec<_> =
-        loops.map(|range| (steering::steering_registers(&draft.blocks[range.clone()]), range)).collect();
+    let loops = steering::outermost_loops(&draft.blocks).into_iter().map(|range| {
+        let blocks = &draft.blocks[range.clone()];
+        (steering::steering_registers(blocks), steering::sealed_registers(blocks), range)
+    });
+    let loops: Vec<_> = loops.collect();
     // The numbers are kept aside until all are known, since virtual and final ones would be confused.
     let numbers: Vec<_> = draft.blocks.iter_mut().map(|block| number_within(block, &shared)).collect();
     let first_shared = numbers.iter().flat_map(FxHashMap::values).max().map_or(0, |highest| highest + 1);
@@ -182,11 +184,14 @@ pub(super) fn allocate(mut draft: Draft, func: Func, is_kernel: bool, is_recursi
         block.live.iter_mut().for_each(|operand| renumber(operand, None));
     }
     draft.params.iter_mut().for_each(|operand| renumber(operand, None));
-    for (registers, range) in loops {
+    let in_order = |registers: FxHashSet<Reg>| -> Arc<[Reg]> {
         let mut numbers: Vec<Reg> = registers.iter().filter_map(|reg| shared_numbers.get(reg).copied()).collect();
         numbers.sort_unstable();
-        let numbers: Arc<[Reg]> = numbers.into();
-        draft.blocks[range].iter_mut().for_each(|block| block.steering = Some(Arc::clone(&numbers)));
+        numbers.into()
+    };
+    for (steering, sealed, range) in loops {
+        let registers = (Some(in_order(steering)), sealed.map(in_order));
+        draft.blocks[range].iter_mut().for_each(|block| (block.steering, block.sealed) = registers.clone());
     }
     Routine { func, blocks: draft.blocks, params: draft.params, initial, first_shared, is_recursive }
 }

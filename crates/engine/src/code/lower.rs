@@ -87,7 +87,7 @@ impl Lowerer<'_> {
 
     fn end_block(&mut self, exit: Exit, exit_loc: Loc) {
         let steps = std::mem::take(&mut self.steps);
-        self.blocks.push(Block { steps, exit, live: Vec::new(), exit_loc, origin: None, steering: None });
+        self.blocks.push(Block { steps, exit, live: Vec::new(), exit_loc, origin: None, steering: None, sealed: None });
         self.stretch = None;
     }
 

@@ -79,6 +79,8 @@ pub(crate) struct Block {
     pub origin: Option<gridstep_ir::Block>,
     /// In a loop, the sorted registers that bear on whether it ends.
     pub steering: Option<Arc<[Reg]>>,
+    /// In a loop whose decisions do not depend on memory, the sorted registers that they do depend on.
+    pub sealed: Option<Arc<[Reg]>>,
 }
 
 pub(crate) enum Step {

@@ -95,6 +95,10 @@ impl Group {
         self.waves.iter().filter_map(|seat| if let Seat::Running(wave) = seat { Some(&**wave) } else { None })
     }
 
+    pub(super) fn running_mut(&mut self) -> impl Iterator<Item = &mut Wave> {
+        self.waves.iter_mut().filter_map(|seat| if let Seat::Running(wave) = seat { Some(&mut **wave) } else { None })
+    }
+
     /// Takes a wave out of its seat, starting it if need be. None if it has finished.
     #[inline(always)]
     pub(super) fn take_wave(&mut self, worker: &mut Worker, index: usize) -> Option<Box<Wave>> {

@@ -1,6 +1,6 @@
 //! Notices that a group's state repeats, and says where it is stuck.
 
-use super::group::{Group, Seat};
+use super::group::Group;
 use super::wave::{self, Frame, Wave};
 use super::{Cursor, Worker};
 use crate::code::{Code, Site};
@@ -65,12 +65,12 @@ impl Orbit {
 
 impl Group {
     pub(super) fn follow_orbit(&mut self, worker: &Worker) {
-        let mut hasher = Xxh3::new();
-        for seat in &mut self.waves {
-            if let Seat::Running(wave) = seat {
-                wave.hash_state(worker.attempt.plan.code, &mut hasher);
-            }
+        let (code, mut hasher) = (worker.attempt.plan.code, Xxh3::new());
+        // Lanes that circle in a sealed loop never end, whatever the others do and whatever they read.
+        if self.running_mut().fold(false, |any, wave| any | wave.hash_sealed_loops(code, &mut hasher)) {
+            return self.orbit.follow(Mark { state: hasher.finish(), changes: worker.changes, reads: 0 });
         }
+        self.running_mut().for_each(|wave| wave.hash_state(code, &mut hasher));
         hasher.write(bytemuck::cast_slice(&self.state.local.data));
         self.orbit.follow(Mark { state: hasher.finish(), changes: worker.changes, reads: self.state.reads });
     }
@@ -104,6 +104,27 @@ pub(super) fn between_groups(plan: &Plan, hang: Hang) -> Fault {
 }
 
 impl Wave {
+    /// Hashes the splits that rest in the kernel's own sealed loops, and tells whether there are any.
+    fn hash_sealed_loops(&mut self, code: &Code, hasher: &mut Xxh3) -> bool {
+        let mut has_any = false;
+        for split in &self.resting {
+            // A caller could come back to the loop with the same values, and yet be getting somewhere.
+            let &[frame] = &split.stack[..] else { continue };
+            let block = &code.routines[frame.routine as usize].blocks[frame.block as usize];
+            let Some(sealed) = &block.sealed else { continue };
+            has_any = true;
+            (self.state.first_item, split.mask, frame).hash(hasher);
+            let (mut saved, regs) = (split.heads.iter().flatten(), self.files.of(code, frame));
+            for &operand in &block.live {
+                let head = saved.next().copied().unwrap_or_else(|| regs.head(operand));
+                if sealed.binary_search(&operand.reg).is_ok() {
+                    lanes::each(split.mask).for_each(|lane| hasher.write_u64(regs.get_as(head, operand, lane)));
+                }
+            }
+        }
+        has_any
+    }
+
     /// Hashes all that bears on where the lanes go next.
     fn hash_state(&mut self, code: &Code, hasher: &mut Xxh3) {
         hasher.write(bytemuck::cast_slice(&self.state.private.data));

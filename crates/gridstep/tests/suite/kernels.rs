@@ -131,6 +131,23 @@ fn kernels_that_cannot_finish_are_reported() {
         .assert_says("check that the recursion ends");
 }
 
+/// This needs the passes, without which the counter lies in memory like all else.
+#[test]
+fn a_loop_that_forgets_its_step_hangs_whatever_it_writes() {
+    let source = "// run: stuck 2 2 zero:2 4
+kernel void stuck(global int *sums, int n) {
+    for (int i = 0, j = 0; i < n; j++) sums[get_global_id(0)] += j; // expect: hang
+}
+// run: long_but_finite 2 2 zero:2 60000
+kernel void long_but_finite(global int *sums, int n) {
+    for (int i = 0; i < n; i++) sums[get_global_id(0)] += i;
+    while (sums[get_global_id(0)]-- & 0xffff) {}
+}
+";
+    let run = Scratch::with(&[("k.cl", source)]).run(&[], &[&RUN_KERNELS, "k.cl"]);
+    assert_eq!(run.assert_says("this loop never ends").marks("k.cl"), marks_in(source));
+}
+
 #[test]
 fn arithmetic_warnings_are_off_by_default() {
     let (scratch, run) = check_with("hazards.cl", &["--enable=overflow,nan"]);
