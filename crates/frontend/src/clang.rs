@@ -21,7 +21,7 @@ const SEARCH_VARIABLES: [&str; 3] = ["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_P
 const FLAGS: &str = "-x cl --target=spir64-unknown-unknown -O0 -U__SPIR__ -U__SPIR64__ -D__OPENCL_VERSION__=300 \
     -D__IMAGE_SUPPORT__=1 \
     -fno-color-diagnostics -fno-crash-diagnostics -fno-discard-value-names -cl-kernel-arg-info -ffp-contract=off \
-    -Wno-error=incompatible-pointer-types -Wno-error=int-conversion \
+    -fno-strict-float-cast-overflow -Wno-error=incompatible-pointer-types -Wno-error=int-conversion \
     -Xclang -disable-llvm-passes -Xclang -fsanitize-address-use-after-scope";
 
 #[derive(Clone, Debug, thiserror::Error)]

@@ -92,10 +92,7 @@ fn compute_wide(b: &mut Builder, inst: &Instruction, operands: &[Values], to: &[
             let to = to.first().filter(|to| to.is_float())?;
             Some(Values::from_slice(&[wide::join(b, pieces, signed).into_float(b, signed, *to)]))
         }
-        ("fptosi" | "fptoui", [value]) => {
-            let value = value.first().filter(|&&value| b.type_of(value).is_float())?;
-            Some(wide::from_float(b, *value).split(b, to))
-        }
+        ("fptosi" | "fptoui", [value]) => wide::from_float(b, value, to),
         (_, [x, y]) => {
             let (types, x, y) = (b.function.types_of(x), wide::join(b, x, signed), wide::join(b, y, signed));
             match condition {

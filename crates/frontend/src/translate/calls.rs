@@ -1,7 +1,7 @@
 //! Calls: to functions, through pointers, to intrinsics and built-ins, and inline assembly.
 
-use super::Unsupported;
 use super::function::{Translator, marked_name};
+use super::{Unsupported, wide};
 use crate::builtins::{self, Call, PRIMITIVE};
 use crate::llvm::{Instruction, Typed, unescape};
 use crate::ptx;
@@ -67,7 +67,12 @@ impl<'a> Translator<'a, '_, '_> {
             self.missing.push((self.builder.loc, callee));
             return self.builder.emit(Op::Unsupported(callee.to_owned()), &[], results);
         };
-        let expanded = builtins::expand(&mut self.builder, &call);
+        let expanded = match (call.name, args) {
+            ("fptosi" | "fptoui", [value]) if value.len() < results.len() => {
+                wide::from_float(&mut self.builder, value, results)
+            }
+            _ => builtins::expand(&mut self.builder, &call),
+        };
         let Some(values) = expanded.filter(|values| self.builder.function.types_of(values) == results) else {
             return self.builder.emit(Op::Unsupported(format!("`{}`", call.name)), &[], results);
         };

@@ -25,8 +25,9 @@ pub(super) fn join(b: &mut Builder, pieces: &[Value], signed: bool) -> Wide {
     Wide { low, high: if signed && start <= 64 { calc!(b; (low Ashr 63)) } else { high } }
 }
 
-/// Drops a float's fraction.
-pub(super) fn from_float(b: &mut Builder, value: Value) -> Wide {
+/// Drops a float's fraction, and gives the pieces.
+pub(super) fn from_float(b: &mut Builder, value: &[Value], to: &[Type]) -> Option<Values> {
+    let value = *value.first().filter(|&&value| b.type_of(value).is_float())?;
     let value = b.convert(Conversion::Float(Rounding::Nearest), value, Type::F64);
     let (size, limb) = (b.unary(UnaryOp::Abs, value), b.float(Type::F64, 2f64.powi(64)));
     let limbs = calc!(b; (size Fdiv limb));
@@ -35,7 +36,7 @@ pub(super) fn from_float(b: &mut Builder, value: Value) -> Wide {
         .map(|part| b.convert(Conversion::FloatToUnsigned, part, Type::I64));
     let bits = b.bitcast(value, Type::I64);
     let sign = calc!(b; (bits Ashr 63));
-    Wide { low, high }.with_sign(b, Wide { low: sign, high: sign })
+    Some(Wide { low, high }.with_sign(b, Wide { low: sign, high: sign }).split(b, to))
 }
 
 impl Wide {
