@@ -39,9 +39,14 @@ __GRIDSTEP_RANDOM unsigned curand(__GRIDSTEP_STATE) { return state->engine.next(
 
 // These exclude 0 and include 1.
 __GRIDSTEP_RANDOM float curand_uniform(__GRIDSTEP_STATE) { return (float(curand(state)) + 0.5f) / 4294967296.f; }
-__GRIDSTEP_RANDOM double curand_uniform_double(__GRIDSTEP_STATE) {
+__GRIDSTEP_RANDOM double __gridstep_uniform_53_bits(__GRIDSTEP_STATE) {
     const unsigned long long low = curand(state), high = curand(state);
     return (double(low ^ high << 21) + 0.5) / 9007199254740992.;
+}
+__GRIDSTEP_BOTH double curand_uniform_double(curandStateXORWOW* state) { return __gridstep_uniform_53_bits(state); }
+// cuRAND spends only one of Philox's words on this.
+__GRIDSTEP_BOTH double curand_uniform_double(curandStatePhilox4_32_10* state) {
+    return (double(curand(state)) + 1) / 4294967296.;
 }
 
 // By the Box-Muller transform.
@@ -50,7 +55,8 @@ __GRIDSTEP_RANDOM float2 curand_normal2(__GRIDSTEP_STATE) {
     return {radius * sinf(angle), radius * cosf(angle)};
 }
 __GRIDSTEP_RANDOM double2 curand_normal2_double(__GRIDSTEP_STATE) {
-    const double radius = sqrt(-2 * log(curand_uniform_double(state))), angle = 2 * M_PI * curand_uniform_double(state);
+    const double radius = sqrt(-2 * log(__gridstep_uniform_53_bits(state)));
+    const double angle = 2 * M_PI * __gridstep_uniform_53_bits(state);
     return {radius * sin(angle), radius * cos(angle)};
 }
 
@@ -74,7 +80,7 @@ __GRIDSTEP_BOTH float4 curand_uniform4(curandStatePhilox4_32_10* state) {
     return {curand_uniform(state), curand_uniform(state), curand_uniform(state), curand_uniform(state)};
 }
 __GRIDSTEP_BOTH double2 curand_uniform2_double(curandStatePhilox4_32_10* state) {
-    return {curand_uniform_double(state), curand_uniform_double(state)};
+    return {__gridstep_uniform_53_bits(state), __gridstep_uniform_53_bits(state)};
 }
 __GRIDSTEP_BOTH float4 curand_normal4(curandStatePhilox4_32_10* state) {
     const float2 first = curand_normal2(state), second = curand_normal2(state);

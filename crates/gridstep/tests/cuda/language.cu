@@ -129,9 +129,11 @@ __global__ void set_fields(Packet* unset) {
     CHECK(unset->low == 3);
 }
 
+// The results are stored first, since an optimiser decides some of the comparisons without shifting.
 __global__ void shifts(int width) {
-    CHECK((1u << width) - 1 == ~0u && ~0u >> width == 0 && -8 >> (width + 1) == -1);
-    CHECK(1ull << width == 0x100000000 && 1ull << 2 * width == 0);
+    volatile unsigned mask = (1u << width) - 1, none = ~0u >> width, sign = -8 >> (width + 1);
+    volatile unsigned long long wide = 1ull << width, gone = 1ull << 2 * width;
+    CHECK(mask == ~0u && none == 0 && sign == ~0u && wide == 0x100000000 && gone == 0);
 }
 
 __global__ void saturates() {

@@ -1,4 +1,4 @@
-// cuRAND's device API. The numbers are those that NVIDIA's samples publish for this seed.
+// cuRAND's device API. The numbers are those of cuRAND itself, in CUDA 13.0.
 #include "check.h"
 #include <curand.h>
 #include <curand_kernel.h>
@@ -28,11 +28,21 @@ template <class State> __global__ void skip() {
     CHECK(uniform > 0 && uniform <= 1 && fabs(curand_normal_double(&stepped)) < 6);
 }
 
+template <class State> __global__ void doubles(double uniform, double normal, double second_normal) {
+    State state;
+    curand_init(99, 3, 5, &state);
+    State again = state;
+    CHECK(fabs(curand_uniform_double(&state) - uniform) < 1e-15);
+    CHECK(fabs(curand_normal_double(&again) - normal) < 1e-12 && fabs(curand_normal_double(&again) - second_normal) < 1e-12);
+}
+
 int main() {
     DeviceArray<curandState> states(5);
     seed<<<1, 5>>>(states.data);
     draw<<<1, 5>>>(states.data);
     skip<curandState><<<1, 1>>>();
     skip<curandStatePhilox4_32_10_t><<<1, 1>>>();
+    doubles<curandState><<<1, 1>>>(0.80075459338998689, -0.655529816367202, -0.121169996917283);
+    doubles<curandStatePhilox4_32_10_t><<<1, 1>>>(0.62447533244267106, -0.120219175800589, 0.72008492488667);
     return finish();
 }

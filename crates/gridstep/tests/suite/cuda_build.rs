@@ -176,6 +176,7 @@ fn files_as_users_save_them_build_for_the_chosen_architecture() {
 fn what_cannot_be_honoured_is_refused_by_name() {
     let scratch = project(INLINE_SCALE);
     scratch.write("blas.cu", "#include <cublas_v2.h>\n");
+    scratch.write("random.cu", "#include <curand.h>\ncurandGenerator_t generator;\n");
     scratch.write("wrong.cu", "__global__ void kernel() { no_such_function(); }\n");
     scratch.write("loop", "-optf loop");
     for (arguments, complaint) in [
@@ -183,6 +184,7 @@ fn what_cannot_be_honoured_is_refused_by_name() {
         ("kernel.cu -m32", "`-m32` cannot be honoured"),
         ("kernel.cu -lcublas", "cuBLAS is one of NVIDIA's prebuilt libraries"),
         ("-c blas.cu", "cuBLAS is one of NVIDIA's prebuilt libraries"),
+        ("-c random.cu", "cuRAND's host API is one of NVIDIA's prebuilt libraries"),
         ("-c wrong.cu", "wrong.cu:1:28: error: use of undeclared identifier 'no_such_function'"),
         ("kernel.cu --use-fast-math", "unknown flag `--use-fast-math`; did you mean `--use_fast_math`?"),
         ("kernel.cu -arch=volta", "unknown GPU architecture `volta`"),
