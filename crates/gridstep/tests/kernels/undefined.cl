@@ -111,11 +111,3 @@ kernel void beside_padding(global uint *in, global uint *out) {
     first = second;
     out[tag_of(first, *in) % 4] = 1;
 }
-
-// run: an_infinite_constant_is_defined 1 1 iota:4
-kernel void an_infinite_constant_is_defined(global int *data) {
-    int least = INFINITY;
-    for (int k = 0; k < 4; k++)
-        if (data[k] < least) least = data[k];
-    data[least] = 1;
-}

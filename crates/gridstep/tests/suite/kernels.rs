@@ -45,6 +45,24 @@ fn the_language_computes_what_pocl_does() {
 }
 
 #[test]
+fn wide_integers_compute_what_pocl_does() {
+    check_against_oracle("wide.cl");
+}
+
+#[test]
+fn a_constant_that_is_too_large_for_its_integer_saturates() {
+    let source = r#"// run: show 1 1
+kernel void show() {
+    int least = INFINITY;
+    uint most = -1e10f;
+    printf("saturated to %d and %u\n", least, most);
+}
+"#;
+    let run = Scratch::with(&[("k.cl", source)]).run(&[], &[&RUN_KERNELS, "k.cl"]);
+    assert!(run.assert_clean().stdout.contains("saturated to 2147483647 and 0"), "{}", run.stdout);
+}
+
+#[test]
 fn built_ins_compute_what_pocl_does() {
     check_against_oracle("built_ins.cl");
 }
