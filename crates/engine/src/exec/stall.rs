@@ -75,6 +75,12 @@ impl Group {
         self.orbit.follow(Mark { state: hasher.finish(), changes: worker.changes, reads: self.state.reads });
     }
 
+    /// Where some of its work-items used up their turn.
+    pub fn loop_trail(&self, plan: &Plan) -> Option<Trail> {
+        let (frame, callers) = self.running().find_map(|wave| wave.resting.first())?.stack.split_last()?;
+        Some(wave::trail(plan.code, loop_position(plan, *frame), callers))
+    }
+
     pub(super) fn report_hang(&mut self, plan: &Plan, hang: Hang) {
         let polls = matches!(hang, Hang::Stalled { polled: Some(_), .. });
         let stuck = self.running().flat_map(|wave| wave.resting.iter().map(move |split| (wave, split)));

@@ -17,6 +17,8 @@ use std::time::{Duration, Instant};
 const TICK: Duration = Duration::from_millis(50);
 /// A launch that runs this long may be killed before it ends, so its findings come out early, without values.
 const PATIENCE: Duration = Duration::from_secs(3);
+/// A group that runs this long may be in an endless loop whose state does not repeat.
+const LONG_FOR_A_GROUP: Duration = Duration::from_secs(10);
 /// Workers that are ahead wait once this much of their output is held back.
 const MOST_HELD: usize = 16 << 20;
 
@@ -42,6 +44,9 @@ struct Book {
     shown: usize,
     announced: Announced,
     last_news: Duration,
+    /// The oldest group that still runs, and since when it has been that.
+    oldest: (u64, Duration),
+    has_named_slow_group: bool,
 }
 
 struct Batch {
@@ -84,6 +89,11 @@ impl<'a> Ledger<'a> {
             return;
         }
         book.print(self.host, &std::mem::take(&mut worker.printed));
+        if let Some(group) = resident.first().filter(|group| book.is_newly_slow(group, elapsed)) {
+            let plan = worker.attempt.plan;
+            let place = group.loop_trail(plan).map(|trail| explain::leading_location(&plan.module.debug, &trail));
+            place.into_iter().for_each(|place| self.host.group_is_slow(LONG_FOR_A_GROUP, place));
+        }
         let hand_over = || worker.attempt.stop(Stop::Handover(resident.first().map_or(first, Group::position)));
         if self.host.debugger() == Debugger::TakesOver && worker.attempt.can_hand_over() {
             hand_over();
@@ -149,6 +159,13 @@ impl<'a> Ledger<'a> {
 }
 
 impl Book {
+    fn is_newly_slow(&mut self, oldest: &Group, elapsed: Duration) -> bool {
+        if self.oldest.0 != oldest.position() || self.oldest.1.is_zero() {
+            self.oldest = (oldest.position(), elapsed);
+        }
+        elapsed > self.oldest.1 + LONG_FOR_A_GROUP && !std::mem::replace(&mut self.has_named_slow_group, true)
+    }
+
     fn print(&mut self, host: &dyn Host, text: &[u8]) {
         let new = &text[self.shown.saturating_sub(self.printed).min(text.len())..];
         if !new.is_empty() {

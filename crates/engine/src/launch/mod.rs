@@ -88,6 +88,9 @@ pub trait Host: Sync {
     /// In groups. It is called often, and not at all for a short launch.
     fn progress(&self, _done: u64, _total: u64) {}
 
+    /// One group has run for this long, and is now in the loop at this place. It is called once at most.
+    fn group_is_slow(&self, _time: Duration, _place: Location) {}
+
     /// Lets others have the device for a moment, because the launch waits on global memory.
     fn let_others_run(&self, _wait: Wait) -> Outside {
         Outside::Nobody

@@ -116,6 +116,15 @@ fn a_million_faults_are_one_report() {
 }
 
 #[test]
+fn a_loop_that_only_counts_is_named_before_any_time_limit() {
+    let kernel = "kernel void k(global int *x) {\n for (ulong i = 0; i != 2 * x[0] + 1; i += 2) x[0]++; }";
+    let body = format!("{} clFinish(queue);", launching(kernel, 1));
+    let run = capped(&host("", &body).0, &["--timeout=12"], "exec ./host");
+    run.assert_says("one group of `k` has run for 10 s, and is in the loop at ");
+    assert_eq!(run.kinds(), [Kind::Hang]);
+}
+
+#[test]
 fn endless_recursion_is_refused() {
     let kernel = "int f(int n) { int a[200]; a[n % 200] = n; return a[n % 200] + f(n + 1); } kernel void k(global int *x) { x[get_global_id(0)] = f(0); }";
     let run = run("", &(launching(kernel, 1 << 22) + "clFinish(queue);"));

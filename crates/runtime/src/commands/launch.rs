@@ -17,6 +17,7 @@ use gridstep_report::{Finding, Id, Kind, Location, Role};
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
 
 #[derive(Clone)]
 pub enum KernelArgument {
@@ -222,6 +223,16 @@ impl Host for Surroundings<'_> {
     fn progress(&self, done: u64, total: u64) {
         self.has_shown_progress.store(true, Ordering::Relaxed);
         send_message(Message::Progress { kernel: self.kernel.to_owned(), done, total });
+    }
+
+    fn group_is_slow(&self, time: Duration, place: Location) {
+        let (kernel, seconds) = (self.kernel, time.as_secs());
+        let group = if self.launch.kernel.signature().dialect == Dialect::Cuda { "block" } else { "group" };
+        let place = if place.line.is_some() { format!("the loop at {place}") } else { "a loop".into() };
+        notice(&format!(
+            "gridstep: note: one {group} of `{kernel}` has run for {seconds} s, and is in {place}; \
+             if that is endless, `--timeout` ends it"
+        ));
     }
 
     fn let_others_run(&self, wait: Wait) -> Outside {
