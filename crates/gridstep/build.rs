@@ -1,4 +1,4 @@
-//! Builds the driver and lists the CUDA headers, to be embedded, since `cargo install` delivers only executables.
+//! Builds the libraries and lists the CUDA headers, to be embedded, since `cargo install` delivers only executables.
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
@@ -24,14 +24,19 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut cargo = Command::new(std::env::var("CARGO")?);
     cargo
         .current_dir(&workspace)
-        .args(["build", "--release", "--package", "gridstep-driver", "--target", &target, "--target-dir"])
+        .args(["build", "--release", "--package", "gridstep-driver", "--package", "gridstep-ptrace"])
+        .args(["--target", &target, "--target-dir"])
         .arg(&folder);
     if !cargo.env_remove("RUSTC_WORKSPACE_WRAPPER").stdout(std::io::stderr()).status()?.success() {
         return Err("the driver did not build".into());
     }
-    let library = std::fs::read(folder.join(target).join("release/libgridstep_driver.so"))?;
-    println!("cargo::rustc-env=DRIVER_HASH={:016x}", xxhash_rust::xxh3::xxh3_64(&library));
-    std::fs::write(out.join("driver.so"), library)?;
+    let mut hash = 0;
+    for name in ["driver", "ptrace"] {
+        let library = std::fs::read(folder.join(&target).join(format!("release/libgridstep_{name}.so")))?;
+        hash = xxhash_rust::xxh3::xxh3_64_with_seed(&library, hash);
+        std::fs::write(out.join(format!("{name}.so")), library)?;
+    }
+    println!("cargo::rustc-env=DRIVER_HASH={hash:016x}");
 
     let headers = workspace.join("crates/gridstep/cuda");
     println!("cargo::rerun-if-changed={}", headers.display());

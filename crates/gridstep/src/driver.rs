@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Once;
 
 pub const NAME: &str = "libgridstep.so";
+pub const FOLDER: &str = concat!("driver-", env!("DRIVER_HASH"));
 pub const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/driver.so"));
 
 /// Debian's loader reads the first variable. Others add what the second lists, so it must not be left as it was.
@@ -67,7 +68,7 @@ pub fn unpack(name: &str, files: &[(&str, &[u8])]) -> Result<PathBuf> {
 
 /// The folder that holds the driver.
 pub fn folder() -> Result<PathBuf> {
-    unpack(concat!("driver-", env!("DRIVER_HASH")), &[(NAME, LIBRARY)])
+    unpack(FOLDER, &[(NAME, LIBRARY)])
 }
 
 /// NVIDIA's runtime opens `libcuda.so.1`. Where there is no GPU, the driver answers to that, and says to rebuild.

@@ -118,17 +118,9 @@ std::arch::global_asm!(
     // The caller of a kernel whose host has gone on. It never runs.
     "function gridstep_launch; .cfi_undefined rip; nop; nop; end gridstep_launch",
     //
-    // gdb before 14 cannot write the vector registers of newer CPUs, and so must find them unchanged after a call.
+    // The script calls this, and knows by its frame that a request is under way.
     "function gridstep_request",
-    "push rbp; .cfi_def_cfa_offset 16; .cfi_offset rbp, -16; mov rbp, rsp; .cfi_def_cfa_register rbp",
-    "push rbx; sub rsp, 4096; and rsp, -64",
-    "mov eax, 1; cpuid; mov ebx, ecx; bt ebx, 27; jnc 2f",
-    "lea rdi, [rsp + 512]; xor eax, eax; mov ecx, 8; rep stosq",
-    "mov eax, 0xe7; xor edx, edx; xsave64 [rsp]",
-    "2: call {serve_request}",
-    "mov rsi, rax; bt ebx, 27; jnc 3f",
-    "mov eax, 0xe7; xor edx, edx; xrstor64 [rsp]",
-    "3: mov rax, rsi; mov rbx, [rbp - 8]; leave; ret",
+    "push rax; .cfi_def_cfa_offset 16; call {serve_request}; pop rcx; .cfi_def_cfa_offset 8; ret",
     "end gridstep_request",
     //
     // A function's thunk calls this, with the function in r11 and its stand-in's table in r10.

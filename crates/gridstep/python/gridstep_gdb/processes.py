@@ -143,11 +143,23 @@ def _start_afresh(interpreter: Interpreter | None) -> None:
         interpreter.restore()
 
 
+def _withdraw_preload() -> None:
+    """The library that mends gdb 13 is for gdb alone."""
+    users, is_ours, _ = os.environ.get("LD_PRELOAD", "").partition(":libgridstep-ptrace.so")
+    if users and is_ours:
+        os.environ["LD_PRELOAD"] = users
+        gdb.execute(f"set environment LD_PRELOAD={users}")
+    elif is_ours:
+        del os.environ["LD_PRELOAD"]
+        gdb.execute("unset environment LD_PRELOAD")
+
+
 def install(socket_name: str, script: str | None) -> None:
     interpreter = None if script is None else Interpreter(script)
     _start_listening(socket_name)
     # The program's environment is a copy. What `shell` runs must not wait for gdb, which waits for it.
     os.environ.pop("GRIDSTEP_SETTINGS", None)
+    _withdraw_preload()
     commands.quietly(Exit)
     stops.on_prompt.append(_await_launch)
     gdb.events.stop.connect(_check_attached)

@@ -37,7 +37,7 @@ const SCRIPT: &[(&str, &[u8])] = modules! {
 const START_VARIABLES: [&str; 3] = ["GRIDSTEP_GDB_FOLDER", "GRIDSTEP_GDB_SOCKET", "GRIDSTEP_GDB_SCRIPT"];
 
 pub fn run(arguments: Vec<OsString>) -> Result<u8> {
-    let (gdb, _) = find().context("gdb is unfit")?;
+    let (gdb, version) = find().context("gdb is unfit")?;
     let Arguments { mut words, script, process, speaks_mi } = Arguments::read(arguments);
     if let Err(refusal) = may_trace(process) {
         let _ = writeln!(std::io::stderr(), "gridstep: {refusal:#}");
@@ -59,6 +59,7 @@ pub fn run(arguments: Vec<OsString>) -> Result<u8> {
          __import__('gridstep_gdb').start(*_given)"
     );
     let mut command = Command::new(&gdb);
+    requirements::mend(&mut command, &version)?;
     let _terminals = front_ends::connect(&mut command, &mut words, speaks_mi)?;
     command.args(["-iex", &start]).args(words).envs(driver::environment()?);
     command.env(SETTINGS_VARIABLE, serde_json::to_string(&settings)?);

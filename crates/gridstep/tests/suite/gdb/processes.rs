@@ -245,3 +245,30 @@ fn a_refusal_of_ptrace_is_named_with_its_fix() {
     }
     assert!(run(&["doctor"]).stdout.contains("refused  ptrace: the system refuses ptrace"));
 }
+
+#[test]
+fn the_program_gets_the_users_preloads_and_no_others() {
+    let scratch = Scratch::with(&[(
+        "p.c",
+        "#include <stdio.h>\n#include <stdlib.h>
+        double half(double x) { return x / 2; }
+        int main() { printf(\"preloads: [%s]\\n\", getenv(\"LD_PRELOAD\") ?: \"none\"); }",
+    )]);
+    scratch.compile("p.c".as_ref(), &["-g"]);
+    for preloads in [None, Some("libm.so.6 libdl.so.2")] {
+        let shown = preloads.unwrap_or("none");
+        // gdb 13 can make this call on a CPU with AMX only with our library.
+        let session = format!(
+            "(gdb) start
+            (gdb) print half(5)
+            = 2.5
+            (gdb) continue
+            preloads: [{shown}]
+            (gdb) shell echo \"[${{LD_PRELOAD-none}}]\"
+            [{shown}]"
+        );
+        let mut gdb = gdb_command(&scratch, &session, &["./host"]);
+        gdb.env_remove("LD_PRELOAD").envs(preloads.map(|preloads| ("LD_PRELOAD", preloads)));
+        compare(&session, &Run::of(&mut gdb).stdout);
+    }
+}
